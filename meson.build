@@ -1,0 +1,78 @@
+project('gridhelm', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+app_id = 'org.gridhelm.Gridhelm'
+
+config = configuration_data()
+config.set_quoted('HELM_VERSION', meson.project_version())
+config.set_quoted('HELM_APP_ID', app_id)
+config.set_quoted('GETTEXT_PACKAGE', meson.project_name())
+config.set_quoted('HELM_LOCALEDIR', get_option('prefix') / get_option('localedir'))
+configure_file(output: 'config.h', configuration: config)
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
+  cc.get_supported_arguments(
+    '-Wno-unused-parameter', '-Wno-missing-field-initializers', '-Wshadow', '-Wformat=2', '-Wundef', '-Wvla',
+    '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wold-style-definition', '-Wpointer-arith',
+    '-Wwrite-strings', '-Wfloat-conversion', '-Wimplicit-fallthrough', '-Wredundant-decls',
+    '-ffunction-sections', '-fdata-sections', '-fstack-protector-strong',
+  ),
+  language: 'c',
+)
+
+includes = include_directories('.', 'src')
+glib_dep = dependency('glib-2.0', version: '>= 2.74')
+math_dep = cc.find_library('m')
+
+# The master copies the agent and the commands to hosts that have nothing but sshd, so both are static.
+# Sanitizers only work with dynamic linking.
+static_tools = get_option('b_sanitize') == 'none'
+tool_glib_dep = dependency('glib-2.0', static: static_tools)
+tool_link_args = static_tools ? ['-static', '-Wl,--gc-sections'] : []
+
+subdir('src/common')
+foreach part : ['src/ssh', 'src/backend/scheduler', 'src/backend', 'src/agents', 'src/cli', 'examples']
+  if fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach
+foreach part : ['data', 'src/ui', 'po']
+  if get_option('console') and fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach
+
+# The programs find each other side by side, here as in bindir.
+if is_variable('backend_dep')
+  executable('gridhelmd', 'src/backend/main.c', dependencies: backend_dep, install: true)
+endif
+if is_variable('agent_dep')
+  executable('gridhelm-agent', 'src/agents/main.c',
+    dependencies: [agent_dep, tool_glib_dep], link_args: tool_link_args, install: true)
+endif
+if is_variable('cli_dep')
+  executable('gridhelmctl', 'src/cli/main.c',
+    dependencies: [cli_dep, tool_glib_dep], link_args: tool_link_args, install: true)
+endif
+if is_variable('ui_dep')
+  executable('gridhelm', 'src/ui/main.c', dependencies: ui_dep, install: true)
+endif
+if is_variable('primes_sources')
+  executable('gridhelm-primes', primes_sources, dependencies: primes_deps, install: true)
+endif
+
+foreach part : ['tests/common', 'tests/ssh', 'tests/scheduler', 'tests/backend', 'tests/agents', 'tests/cli',
+                'tests/ui', 'bench']
+  if get_option('tests') and fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach

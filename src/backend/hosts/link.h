@@ -1,0 +1,45 @@
+/* One try at a byte stream to a host's agent: log in, put the agent there if need be, and run its bridge.
+ * Nothing here blocks the main loop, and callbacks come from it, never from within a call below. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct HelmLink HelmLink;
+
+/* Copied by helm_link_new (). */
+typedef struct
+{
+  const char *grid_id;       /* hexadecimal; names the agent's folder */
+  const char *address;       /* [USER@]HOST, or NULL for this computer, without SSH */
+  const char *ssh_config;    /* or NULL */
+  const char *ssh_auth_sock; /* or NULL for the master's own */
+} HelmLinkOptions;
+
+typedef enum
+{
+  HELM_QUESTION_HOST_KEY,
+  HELM_QUESTION_PASSPHRASE,
+  HELM_QUESTION_PASSWORD,
+} HelmQuestionKind;
+
+/* Any of these may free the link. */
+typedef struct
+{
+  /* @stage is "connecting", "login", "upload" or "starting"; @fraction is of the whole. */
+  void (*progress) (const char *stage, double fraction, gpointer user_data);
+  /* @subject is the key's type and fingerprint, the key file, or the account. To be met with
+   * helm_link_answer (). If this is NULL nobody can be asked, and the link fails saying what it needs. */
+  void (*question) (HelmQuestionKind kind, const char *subject, gpointer user_data);
+  /* The callee owns the stream socket @fd. Its first byte is the agent's first. */
+  void (*opened) (int fd, gpointer user_data);
+  /* The last call, before or after "opened". The message is one sentence for people. After "opened" it comes
+   * whenever the stream ends, once the other end of @fd is closed. */
+  void (*closed) (const GError *error, gpointer user_data);
+} HelmLinkCallbacks;
+
+HelmLink *helm_link_new (const HelmLinkOptions *options, const HelmLinkCallbacks *callbacks,
+                         gpointer user_data);
+/* NULL declines. Any other @answer accepts a host key, or is the secret. */
+void helm_link_answer (HelmLink *self, const char *answer);
+/* Ends the link at any stage, without waiting and without further callbacks. */
+void helm_link_free (HelmLink *self);

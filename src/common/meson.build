@@ -1,0 +1,27 @@
+# Only GLib's headers: each program links GLib itself, statically or not.
+common_uses = [glib_dep.partial_dependency(compile_args: true, includes: true), math_dep]
+
+common_sources = files(
+  'catalog.c',
+  'channel.c',
+  'client.c',
+  'error.c',
+  'host-names.c',
+  'paths.c',
+  'quantity.c',
+  'ranges.c',
+  'record.c',
+  'records.c',
+  'settings.c',
+  'table.c',
+  'text.c',
+)
+if fs.exists('submit/meson.build')
+  subdir('submit')
+endif
+
+common_dep = declare_dependency(
+  link_with: static_library('common', common_sources, include_directories: includes, dependencies: common_uses),
+  include_directories: includes,
+  dependencies: common_uses,
+)

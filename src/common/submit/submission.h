@@ -1,0 +1,20 @@
+/* From the words of a qsub line to a job description. The console's dialog goes the same way. */
+#pragma once
+
+#include "common/job.h"
+
+typedef struct
+{
+  HelmJobSpec *spec;
+  char verify; /* -w: one of "ewnpv", or 0 */
+  gboolean terse;
+  gboolean sync;
+} HelmSubmission;
+
+/* Reads @words (without "qsub"), the default files and the script with its directives, as if in @folder.
+ * A compiled program in place of a script is run as it is, and by mpirun with any -pe but smp.
+ * Fails, naming the cause, on a bad option, an unreadable script or a missing folder. Blocks on files. */
+HelmSubmission *helm_submission_new (const char *const *words, const char *folder, GError **error);
+void helm_submission_free (HelmSubmission *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (HelmSubmission, helm_submission_free)

@@ -1,0 +1,34 @@
+/* Lists and NAME=VALUE pairs as people write them. */
+#pragma once
+
+#include <glib.h>
+
+static inline const char *
+helm_or_empty (const char *string)
+{
+  return string ? string : "";
+}
+
+static inline gboolean
+helm_is_empty (const char *string)
+{
+  return !string || !*string;
+}
+
+/* A read-only view in which NULL is the empty list. */
+const char *const *helm_strv (char *const *strv);
+
+/* Splits at commas and blanks, leaving [brackets] whole. NULL and "NONE" give the empty list. */
+GStrv helm_split_list (const char *text);
+
+/* The value of the last NAME=VALUE in @pairs, or NULL. */
+const char *helm_pairs_get (char *const *pairs, const char *name);
+
+/* Sets *@name to a copy of what precedes "=", and returns what follows, or NULL without "=". */
+const char *helm_pair_split (const char *pair, char **name);
+
+/* Orders node2 before node10. */
+int helm_compare_names (const char *a, const char *b);
+
+/* A copy that is safe on a terminal: valid UTF-8, with "?" for each control character. */
+char *helm_printable (const char *bytes);
