@@ -40,7 +40,8 @@ tool_glib_dep = dependency('glib-2.0', static: static_tools)
 tool_link_args = static_tools ? ['-static', '-Wl,--gc-sections'] : []
 
 subdir('src/common')
-foreach part : ['src/ssh', 'src/backend/scheduler', 'src/backend', 'src/agents', 'src/cli', 'examples']
+foreach part : ['src/ssh', 'src/backend/scheduler', 'src/backend', 'src/agents', 'src/cli', 'examples',
+                'man', 'completion']
   if fs.exists(part / 'meson.build')
     subdir(part)
   endif
