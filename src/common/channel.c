@@ -111,7 +111,7 @@ finalize (gpointer data)
 static void
 fail_calls (HelmChannel *self)
 {
-  g_autoptr (GError) error = g_error_new (HELM_ERROR, HELM_ERROR_UNREACHABLE, _("The connection was lost"));
+  g_autoptr (GError) error = g_error_new (HELM_ERROR, HELM_ERROR_UNREACHABLE, _ ("The connection was lost"));
   g_autoptr (GList) calls = g_hash_table_get_values (self->calls);
 
   g_hash_table_steal_all (self->calls);
@@ -207,7 +207,7 @@ read_some (HelmChannel *self, GError **error)
   if (n > 0)
     memcpy (buffer_grow (&self->input, n), chunk, n);
   else if (n == 0 || (errno != EAGAIN && errno != EINTR))
-    return helm_fail (error, HELM_ERROR_UNREACHABLE, _("The connection was closed"));
+    return helm_fail (error, HELM_ERROR_UNREACHABLE, _ ("The connection was closed"));
   return TRUE;
 }
 
@@ -225,7 +225,7 @@ take_message (HelmChannel *self, HelmMessage *message, GError **error)
   start = self->input.bytes->data + self->input.used;
   memcpy (&header, start, sizeof header);
   if (header.magic != FRAME_MAGIC || header.length > HELM_MAX_MESSAGE_BYTES)
-    return helm_fail (error, HELM_ERROR_PROTOCOL, _("A message is malformed or too large"));
+    return helm_fail (error, HELM_ERROR_PROTOCOL, _ ("A message is malformed or too large"));
   if (buffer_length (&self->input) < sizeof header + header.length)
     return TRUE;
 
@@ -233,7 +233,7 @@ take_message (HelmChannel *self, HelmMessage *message, GError **error)
   buffer_consume (&self->input, sizeof header + header.length);
   frame = g_variant_ref_sink (g_variant_new_from_bytes (FRAME_TYPE, bytes, FALSE));
   if (!g_variant_is_normal_form (frame))
-    return helm_fail (error, HELM_ERROR_PROTOCOL, _("A message is malformed or too large"));
+    return helm_fail (error, HELM_ERROR_PROTOCOL, _ ("A message is malformed or too large"));
   g_variant_get (frame, "(su@a{sv})", &message->kind, &message->serial, &message->body);
   return TRUE;
 }
@@ -420,9 +420,9 @@ wait_for (HelmChannel *self, short events, int timeout_ms, GError **error)
   struct pollfd watch = { self->fd, events, 0 };
 
   if (self->fd < 0)
-    return helm_fail (error, HELM_ERROR_UNREACHABLE, _("The connection was closed"));
+    return helm_fail (error, HELM_ERROR_UNREACHABLE, _ ("The connection was closed"));
   if (poll (&watch, 1, timeout_ms) == 0)
-    return helm_fail (error, HELM_ERROR_UNREACHABLE, _("There was no answer in %d s"), timeout_ms / 1000);
+    return helm_fail (error, HELM_ERROR_UNREACHABLE, _ ("There was no answer in %d s"), timeout_ms / 1000);
   return TRUE;
 }
 

@@ -21,7 +21,7 @@ start_master (HelmConnectMode mode, GError **error)
                      &status, error))
     return FALSE;
   return status == 0 ||
-         helm_fail (error, HELM_ERROR_FAILED, _("The master did not start: %s"), g_strstrip (complaint));
+         helm_fail (error, HELM_ERROR_FAILED, _ ("The master did not start: %s"), g_strstrip (complaint));
 }
 
 static int
@@ -41,8 +41,8 @@ connect_to_master (HelmConnectMode mode, GError **error)
   if (!g_error_matches (failure, HELM_ERROR, HELM_ERROR_UNREACHABLE))
     g_propagate_error (error, g_steal_pointer (&failure));
   else if (mode == HELM_CONNECT_ONLY)
-    helm_fail (error, HELM_ERROR_UNREACHABLE,
-               _("The master of the grid “%s” is not running"), helm_grid_name ());
+    helm_fail (error, HELM_ERROR_UNREACHABLE, _ ("The master of the grid “%s” is not running"),
+               helm_grid_name ());
   else if (start_master (mode, error))
     return helm_socket_connect (path, error);
   return -1;

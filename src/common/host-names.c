@@ -41,9 +41,9 @@ add_address (Expansion *expansion, const char *address, GError **error)
 {
   if (!is_address (address))
     return helm_fail (error, HELM_ERROR_INVALID,
-                      _("“%s” is not a host name: write node1, user@node1 or node[01-08]"), address);
+                      _ ("“%s” is not a host name: write node1, user@node1 or node[01-08]"), address);
   if (++expansion->n_expanded > HELM_MAX_HOSTS)
-    return helm_fail (error, HELM_ERROR_INVALID, _("The list names more than %d hosts"), HELM_MAX_HOSTS);
+    return helm_fail (error, HELM_ERROR_INVALID, _ ("The list names more than %d hosts"), HELM_MAX_HOSTS);
   if (g_hash_table_add (expansion->seen, g_ascii_strdown (address, -1)))
     g_strv_builder_add (expansion->addresses, address);
   return TRUE;
@@ -71,7 +71,7 @@ expand (Expansion *expansion, const char *pattern, GError **error)
       if (!ends[0] || !helm_parse_int (g_strstrip (ends[0]), 0, G_MAXINT32, &first) ||
           !helm_parse_int (ends[1] ? g_strstrip (ends[1]) : ends[0], first, G_MAXINT32, &last))
         return helm_fail (error, HELM_ERROR_INVALID,
-                          _("“[%s]” is not a range: count upwards, as in [01-08] or [1,3,5-7]"), inside);
+                          _ ("“[%s]” is not a range: count upwards, as in [01-08] or [1,3,5-7]"), inside);
       for (gint64 number = first; number <= last; number++)
         {
           g_autofree char *next = g_strdup_printf ("%.*s%0*d%s", (int) (open - pattern), pattern,
@@ -95,8 +95,8 @@ expand_line (Expansion *expansion, char *line, GError **error)
   for (char **pattern = patterns; *pattern; pattern++)
     {
       if (strlen (*pattern) > MAX_ADDRESS_BYTES)
-        return helm_fail (error, HELM_ERROR_INVALID,
-                          _("A host name is longer than %d bytes"), MAX_ADDRESS_BYTES);
+        return helm_fail (error, HELM_ERROR_INVALID, _ ("A host name is longer than %d bytes"),
+                          MAX_ADDRESS_BYTES);
       if (!expand (expansion, *pattern, error))
         return FALSE;
     }
@@ -117,6 +117,6 @@ helm_expand_hosts (const char *text, GError **error)
       return NULL;
   if (expansion.n_expanded > 0)
     return g_strv_builder_end (addresses);
-  helm_fail (error, HELM_ERROR_INVALID, _("No host is named"));
+  helm_fail (error, HELM_ERROR_INVALID, _ ("No host is named"));
   return NULL;
 }

@@ -30,7 +30,7 @@ helm_grid_folder (GError **error)
   if (strchr (name, '/') || name[0] == '.')
     {
       helm_fail (error, HELM_ERROR_INVALID,
-                 _("GRIDHELM_GRID is “%s”, but a grid’s name cannot hold “/” or start with “.”"), name);
+                 _ ("GRIDHELM_GRID is “%s”, but a grid’s name cannot hold “/” or start with “.”"), name);
       return NULL;
     }
   path = helm_is_empty (home) ? g_build_filename (g_get_user_state_dir (), "gridhelm", name, NULL)
@@ -45,11 +45,11 @@ helm_make_private_folder (const char *path, GError **error)
   struct stat folder;
 
   if (g_mkdir_with_parents (path, 0700) < 0 || lstat (path, &link) < 0 || stat (path, &folder) < 0)
-    return helm_fail_errno (error, _("Cannot make the folder %s"), path);
+    return helm_fail_errno (error, _ ("Cannot make the folder %s"), path);
   if (link.st_uid != geteuid () || folder.st_uid != geteuid ())
-    return helm_fail (error, HELM_ERROR_DENIED, _("The folder %s belongs to another user"), path);
+    return helm_fail (error, HELM_ERROR_DENIED, _ ("The folder %s belongs to another user"), path);
   if ((folder.st_mode & 077) && chmod (path, 0700) < 0)
-    return helm_fail_errno (error, _("Cannot make the folder %s private"), path);
+    return helm_fail_errno (error, _ ("Cannot make the folder %s private"), path);
   return TRUE;
 }
 
@@ -98,7 +98,7 @@ helm_socket_listen (const char *path, GError **error)
   int fd = open_socket (path, TRUE);
 
   if (fd < 0)
-    helm_fail_errno (error, _("Cannot listen on %s"), path);
+    helm_fail_errno (error, _ ("Cannot listen on %s"), path);
   return fd;
 }
 
@@ -108,13 +108,13 @@ helm_socket_connect (const char *path, GError **error)
   int fd = open_socket (path, FALSE);
 
   if (fd < 0 && (errno == ENOENT || errno == ECONNREFUSED))
-    helm_fail (error, HELM_ERROR_UNREACHABLE, _("Nothing listens on %s"), path);
+    helm_fail (error, HELM_ERROR_UNREACHABLE, _ ("Nothing listens on %s"), path);
   else if (fd < 0)
-    helm_fail_errno (error, _("Cannot connect to %s"), path);
+    helm_fail_errno (error, _ ("Cannot connect to %s"), path);
   else if (!helm_socket_peer_is_self (fd))
     {
       close (fd);
-      helm_fail (error, HELM_ERROR_DENIED, _("The socket %s belongs to another user"), path);
+      helm_fail (error, HELM_ERROR_DENIED, _ ("The socket %s belongs to another user"), path);
       return -1;
     }
   return fd;

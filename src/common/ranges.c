@@ -212,7 +212,7 @@ helm_parse_task_range (const char *text, gint64 *first, gint64 *last, gint64 *st
       !helm_parse_int (parts[n_parts > 1], *first, HELM_MAX_TASK_ID, last) ||
       (n_parts > 2 && !helm_parse_int (parts[2], 1, HELM_MAX_TASK_ID, step)))
     return helm_fail (error, HELM_ERROR_INVALID,
-                      _("“%s” is not a task range: write FIRST[-LAST[:STEP]], counting up from 1"), text);
+                      _ ("“%s” is not a task range: write FIRST[-LAST[:STEP]], counting up from 1"), text);
   *last -= (*last - *first) % *step;
   return TRUE;
 }

@@ -186,7 +186,7 @@ gboolean
 helm_record_update (const HelmRecordType *type, gpointer record, GVariant *dict, GError **error)
 {
   if (!dict || !g_variant_is_of_type (dict, G_VARIANT_TYPE_VARDICT))
-    return helm_fail (error, HELM_ERROR_PROTOCOL, _("A message lacks a part that it needs"));
+    return helm_fail (error, HELM_ERROR_PROTOCOL, _ ("A message lacks a part that it needs"));
 
   for (gsize i = 0, n = g_variant_n_children (dict); i < n; i++)
     {
@@ -199,7 +199,7 @@ helm_record_update (const HelmRecordType *type, gpointer record, GVariant *dict,
       if (!field)
         continue;
       if (!g_str_equal (g_variant_get_type_string (value), field_types[field->type].signature))
-        return helm_fail (error, HELM_ERROR_PROTOCOL, _("The field “%s” has the wrong type"), field->name);
+        return helm_fail (error, HELM_ERROR_PROTOCOL, _ ("The field “%s” has the wrong type"), field->name);
       value_free (field->type, load (field, record));
       store (field, record, value_unpack (field->type, value));
     }

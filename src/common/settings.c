@@ -15,255 +15,124 @@ static const char *const noun_names[HELM_N_NOUNS] = { "config", "host",     "hos
 
 static const HelmSetting settings[] = {
   { HELM_NOUN_CONFIG, HELM_SETTING_TEXT, "load_formula", "cpu + io*0.5 + mem*0.25 + slowness",
-    N_("Weighted sum of load values; the host with the lowest is chosen") },
-    { HELM_NOUN_CONFIG, HELM_SETTING_CHOICE, "queue_sort_method", "load",
-      N_("Whether load or a queue’s sequence number counts first"), .choices = "load seqno" },
-      { HELM_NOUN_CONFIG, HELM_SETTING_PAIRS, "job_load_adjustments", "cpu=100,np_load_avg=1",
-        N_("Added to a host’s values for each slot just given out, divided by its processors") },
-        { HELM_NOUN_CONFIG, HELM_SETTING_TIME, "load_adjustment_decay_time", "5",
-          N_("Time over which those additions fade") },
-          { HELM_NOUN_CONFIG, HELM_SETTING_TIME, "reserve_after", "300",
-            N_("Time a job is passed over before hosts are reserved for it") },
-            { HELM_NOUN_CONFIG, HELM_SETTING_INT, "maxujobs", "0",
-              N_("Most running jobs of one user; 0 is no cap"), 0, G_MAXINT32 },
-              { HELM_NOUN_CONFIG, HELM_SETTING_INT, "maxgjobs", "0",
-                N_("Most running jobs of one Unix group; 0 is no cap"), 0, G_MAXINT32 },
-                { HELM_NOUN_CONFIG, HELM_SETTING_INT, "max_u_jobs", "0",
-                  N_("Most unfinished jobs of one user; 0 is no cap"), 0, G_MAXINT32 },
-                  { HELM_NOUN_CONFIG, HELM_SETTING_INT, "max_jobs", "0",
-                    N_("Most unfinished jobs in the grid; 0 is no cap"), 0, G_MAXINT32 },
-                    { HELM_NOUN_CONFIG, HELM_SETTING_INT, "max_aj_instances", "0",
-                      N_("Most running tasks of one array; 0 is no cap"), 0, G_MAXINT32 },
-                      { HELM_NOUN_CONFIG, HELM_SETTING_INT, "max_aj_tasks", "0",
-                        N_("Most tasks in one array; 0 is the built-in limit"), 0, HELM_MAX_ARRAY_TASKS },
-                        { HELM_NOUN_CONFIG, HELM_SETTING_PAIRS, "complex_values", "",
-                          N_("Resources of the whole grid, such as licences") },
-                          { HELM_NOUN_CONFIG, HELM_SETTING_PATH, "sendmail", "/usr/sbin/sendmail",
-                            N_("Program that sends the mail that jobs ask for") },
+    N_ ("Weighted sum of load values; the host with the lowest is chosen") },
+  { HELM_NOUN_CONFIG, HELM_SETTING_CHOICE, "queue_sort_method", "load",
+    N_ ("Whether load or a queue’s sequence number counts first"), .choices = "load seqno" },
+  { HELM_NOUN_CONFIG, HELM_SETTING_PAIRS, "job_load_adjustments", "cpu=100,np_load_avg=1",
+    N_ ("Added to a host’s values for each slot just given out, divided by its processors") },
+  { HELM_NOUN_CONFIG, HELM_SETTING_TIME, "load_adjustment_decay_time", "5",
+    N_ ("Time over which those additions fade") },
+  { HELM_NOUN_CONFIG, HELM_SETTING_TIME, "reserve_after", "300",
+    N_ ("Time a job is passed over before hosts are reserved for it") },
+  { HELM_NOUN_CONFIG, HELM_SETTING_INT, "maxujobs", "0", N_ ("Most running jobs of one user; 0 is no cap"), 0,
+    G_MAXINT32 },
+  { HELM_NOUN_CONFIG, HELM_SETTING_INT, "maxgjobs", "0",
+    N_ ("Most running jobs of one Unix group; 0 is no cap"), 0, G_MAXINT32 },
+  { HELM_NOUN_CONFIG, HELM_SETTING_INT, "max_u_jobs", "0",
+    N_ ("Most unfinished jobs of one user; 0 is no cap"), 0, G_MAXINT32 },
+  { HELM_NOUN_CONFIG, HELM_SETTING_INT, "max_jobs", "0", N_ ("Most unfinished jobs in the grid; 0 is no cap"),
+    0, G_MAXINT32 },
+  { HELM_NOUN_CONFIG, HELM_SETTING_INT, "max_aj_instances", "0",
+    N_ ("Most running tasks of one array; 0 is no cap"), 0, G_MAXINT32 },
+  { HELM_NOUN_CONFIG, HELM_SETTING_INT, "max_aj_tasks", "0",
+    N_ ("Most tasks in one array; 0 is the built-in limit"), 0, HELM_MAX_ARRAY_TASKS },
+  { HELM_NOUN_CONFIG, HELM_SETTING_PAIRS, "complex_values", "",
+    N_ ("Resources of the whole grid, such as licences") },
+  { HELM_NOUN_CONFIG, HELM_SETTING_PATH, "sendmail", "/usr/sbin/sendmail",
+    N_ ("Program that sends the mail that jobs ask for") },
 
-                            { HELM_NOUN_HOST, HELM_SETTING_TEXT, "address", "",
-                              N_("Where SSH connects, as [USER@]HOST; empty for the master’s own host") },
-                              { HELM_NOUN_HOST, HELM_SETTING_PATH, "ssh_config", "",
-                                N_("SSH configuration file to use in place of the usual ones") },
-                                { HELM_NOUN_HOST, HELM_SETTING_BOOL, "enabled", "true",
-                                  N_("Whether new jobs may start on the host") },
-                                  { HELM_NOUN_HOST, HELM_SETTING_TEXT, "note", "",
-                                    N_("Why the host is disabled") },
-                                    { HELM_NOUN_HOST, HELM_SETTING_INT, "slots", "",
-                                      N_("Slots over all queues; empty for one on each processor"), 0,
-                                          HELM_MAX_SLOTS },
-                                      { HELM_NOUN_HOST, HELM_SETTING_NUMBER, "speed", "",
-                                        N_("Speed of one core, about 100 for a current one; empty to measure it"),
-                                            0.001, 1e9 },
-                                        { HELM_NOUN_HOST, HELM_SETTING_PATH, "load_sensor", "",
-                                          N_("Program on the host that reports more load values") },
-                                          { HELM_NOUN_HOST, HELM_SETTING_PAIRS, "load_scaling", "",
-                                            N_("Factors for the host’s load values") },
-                                            { HELM_NOUN_HOST, HELM_SETTING_PAIRS, "complex_values", "",
-                                              N_("Resources of the host; mem_free replaces the measured memory") },
-                                              { HELM_NOUN_HOST, HELM_SETTING_LIST, "gpus", "",
-                                                N_("GPUs, as CUDA_VISIBLE_DEVICES names them; empty to find them") },
+  { HELM_NOUN_HOST, HELM_SETTING_TEXT, "address", "",
+    N_ ("Where SSH connects, as [USER@]HOST; empty for the master’s own host") },
+  { HELM_NOUN_HOST, HELM_SETTING_PATH, "ssh_config", "",
+    N_ ("SSH configuration file to use in place of the usual ones") },
+  { HELM_NOUN_HOST, HELM_SETTING_BOOL, "enabled", "true", N_ ("Whether new jobs may start on the host") },
+  { HELM_NOUN_HOST, HELM_SETTING_TEXT, "note", "", N_ ("Why the host is disabled") },
+  { HELM_NOUN_HOST, HELM_SETTING_INT, "slots", "",
+    N_ ("Slots over all queues; empty for one on each processor"), 0, HELM_MAX_SLOTS },
+  { HELM_NOUN_HOST, HELM_SETTING_NUMBER, "speed", "",
+    N_ ("Speed of one core, about 100 for a current one; empty to measure it"), 0.001, 1e9 },
+  { HELM_NOUN_HOST, HELM_SETTING_PATH, "load_sensor", "",
+    N_ ("Program on the host that reports more load values") },
+  { HELM_NOUN_HOST, HELM_SETTING_PAIRS, "load_scaling", "", N_ ("Factors for the host’s load values") },
+  { HELM_NOUN_HOST, HELM_SETTING_PAIRS, "complex_values", "",
+    N_ ("Resources of the host; mem_free replaces the measured memory") },
+  { HELM_NOUN_HOST, HELM_SETTING_LIST, "gpus", "",
+    N_ ("GPUs, as CUDA_VISIBLE_DEVICES names them; empty to find them") },
 
-                                                { HELM_NOUN_HOSTGROUP, HELM_SETTING_LIST, "hostlist", "",
-                                                  N_("Hosts and other groups") },
+  { HELM_NOUN_HOSTGROUP, HELM_SETTING_LIST, "hostlist", "", N_ ("Hosts and other groups") },
 
-                                                  { HELM_NOUN_QUEUE, HELM_SETTING_LIST, "hostlist",
-                                                    HELM_ALL_HOSTS, N_("Hosts and host groups") },
-                                                    { HELM_NOUN_QUEUE, HELM_SETTING_INT, "seq_no", "0",
-                                                      N_("Place in the order of queues"), 0, G_MAXINT32 },
-                                                      { HELM_NOUN_QUEUE, HELM_SETTING_SLOTS, "slots", "",
-                                                        N_("Slots on each host, as in 4,[node1=8]; empty for all that the host has") },
-                                                        { HELM_NOUN_QUEUE, HELM_SETTING_LIST, "pe_list", "*",
-                                                          N_("Parallel environments on offer; may have wildcards") },
-                                                          { HELM_NOUN_QUEUE, HELM_SETTING_PAIRS,
-                                                            "load_thresholds", "",
-                                                            N_("Load values past which no job starts") },
-                                                            { HELM_NOUN_QUEUE, HELM_SETTING_PAIRS,
-                                                              "suspend_thresholds", "",
-                                                              N_("Load values past which running jobs are suspended") },
-                                                              { HELM_NOUN_QUEUE, HELM_SETTING_INT, "nsuspend",
-                                                                "1",
-                                                                N_("Jobs suspended or resumed at a time"), 1,
-                                                                    G_MAXINT32 },
-                                                                { HELM_NOUN_QUEUE, HELM_SETTING_TIME,
-                                                                  "suspend_interval", "300",
-                                                                  N_("Time between such steps") },
-                                                                  { HELM_NOUN_QUEUE, HELM_SETTING_PAIRS,
-                                                                    "complex_values", "",
-                                                                    N_("Resources of the queue on each host") },
-                                                                    { HELM_NOUN_QUEUE, HELM_SETTING_INT,
-                                                                      "priority", "0",
-                                                                      N_("Nice value of jobs"), 0, 20 },
-                                                                      { HELM_NOUN_QUEUE, HELM_SETTING_BOOL,
-                                                                        "rerun", "false",
-                                                                        N_("Whether jobs that do not say may be run again") },
-                                                                        { HELM_NOUN_QUEUE, HELM_SETTING_TIME,
-                                                                          "notify", "5",
-                                                                          N_("Time from the warning signal of -notify to the deed") },
-                                                                          { HELM_NOUN_QUEUE,
-                                                                            HELM_SETTING_PATH, "tmpdir", "",
-                                                                            N_("Where each job’s TMPDIR is made; empty for the agent’s folder") },
-                                                                            { HELM_NOUN_QUEUE,
-                                                                              HELM_SETTING_LIST,
-                                                                              "disabled_on", "",
-                                                                              N_("Hosts on which the queue starts no jobs") },
-                                                                              { HELM_NOUN_QUEUE,
-                                                                                HELM_SETTING_LIST,
-                                                                                "suspended_on", "",
-                                                                                N_("Hosts on which the queue’s jobs are suspended") },
-                                                                                { HELM_NOUN_QUEUE,
-                                                                                  HELM_SETTING_TIME, "s_rt",
-                                                                                  "INFINITY",
-                                                                                  N_("Run time at which a job gets SIGUSR1") },
-                                                                                  { HELM_NOUN_QUEUE,
-                                                                                    HELM_SETTING_TIME, "h_rt",
-                                                                                    "INFINITY",
-                                                                                    N_("Run time at which a job is killed") },
-                                                                                    { HELM_NOUN_QUEUE,
-                                                                                      HELM_SETTING_TIME,
-                                                                                      "s_cpu", "INFINITY",
-                                                                                      N_("CPU time for each slot at which a job gets SIGXCPU") },
-                                                                                      { HELM_NOUN_QUEUE,
-                                                                                        HELM_SETTING_TIME,
-                                                                                        "h_cpu", "INFINITY",
-                                                                                        N_("CPU time for each slot at which a job is killed") },
-                                                                                        { HELM_NOUN_QUEUE,
-                                                                                          HELM_SETTING_MEMORY,
-                                                                                          "s_rss", "INFINITY",
-                                                                                          N_("Resident memory for each slot at which a job gets SIGXCPU") },
-                                                                                          { HELM_NOUN_QUEUE,
-                                                                                            HELM_SETTING_MEMORY,
-                                                                                            "h_rss",
-                                                                                            "INFINITY",
-                                                                                            N_("Resident memory for each slot at which a job is killed") },
-                                                                                            { HELM_NOUN_QUEUE,
-                                                                                              HELM_SETTING_MEMORY,
-                                                                                              "s_vmem",
-                                                                                              "INFINITY",
-                                                                                              N_("Memory and swap for each slot at which a job gets SIGXCPU") },
-                                                                                              { QUEUE (
-                                                                                                    MEMORY),
-                                                                                                "h_vmem",
-                                                                                                "INFINITY",
-                                                                                                N_("Memory and swap for each slot at which a job is killed") },
-                                                                                                { QUEUE (
-                                                                                                      MEMORY),
-                                                                                                  "s_fsize",
-                                                                                                  "INFINITY",
-                                                                                                  N_("Soft limit on a file’s size") },
-                                                                                                  { QUEUE (
-                                                                                                        MEMORY),
-                                                                                                    "h_fsize",
-                                                                                                    "INFINIT"
-                                                                                                    "Y",
-                                                                                                    N_("Hard limit on a file’s size") },
-                                                                                                    { QUEUE (
-                                                                                                          MEMORY),
-                                                                                                      "s_"
-                                                                                                      "data",
-                                                                                                      "INFINI"
-                                                                                                      "TY",
-                                                                                                      N_("Soft limit on a process’s data segment, for each slot") },
-                                                                                                      { QUEUE (
-                                                                                                            MEMORY),
-                                                                                                        "h_"
-                                                                                                        "dat"
-                                                                                                        "a",
-                                                                                                        "INFI"
-                                                                                                        "NIT"
-                                                                                                        "Y",
-                                                                                                        N_("Hard limit on a process’s data segment, for each slot") },
-                                                                                                        { QUEUE (
-                                                                                                              MEMORY),
-                                                                                                          "s_"
-                                                                                                          "st"
-                                                                                                          "ac"
-                                                                                                          "k",
-                                                                                                          "IN"
-                                                                                                          "FI"
-                                                                                                          "NI"
-                                                                                                          "T"
-                                                                                                          "Y",
-                                                                                                          N_("Soft limit on a process’s stack") },
-                                                                                                          { QUEUE (
-                                                                                                                MEMORY),
-                                                                                                            "h_stack",
-                                                                                                            "INFINITY",
-                                                                                                            N_("Hard limit on a process’s stack") },
-                                                                                                            { QUEUE (
-                                                                                                                  MEMORY),
-                                                                                                              "s_core",
-                                                                                                              "INFINITY",
-                                                                                                              N_("Soft limit on a core file") },
-                                                                                                              { QUEUE (
-                                                                                                                    MEMORY),
-                                                                                                                "h_core",
-                                                                                                                "INFINITY",
-                                                                                                                N_("Hard limit on a core file") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_LIST, "hostlist", HELM_ALL_HOSTS, N_ ("Hosts and host groups") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_INT, "seq_no", "0", N_ ("Place in the order of queues"), 0, G_MAXINT32 },
+  { HELM_NOUN_QUEUE, HELM_SETTING_SLOTS, "slots", "",
+    N_ ("Slots on each host, as in 4,[node1=8]; empty for all that the host has") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_LIST, "pe_list", "*",
+    N_ ("Parallel environments on offer; may have wildcards") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_PAIRS, "load_thresholds", "", N_ ("Load values past which no job starts") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_PAIRS, "suspend_thresholds", "",
+    N_ ("Load values past which running jobs are suspended") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_INT, "nsuspend", "1", N_ ("Jobs suspended or resumed at a time"), 1,
+    G_MAXINT32 },
+  { HELM_NOUN_QUEUE, HELM_SETTING_TIME, "suspend_interval", "300", N_ ("Time between such steps") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_PAIRS, "complex_values", "", N_ ("Resources of the queue on each host") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_INT, "priority", "0", N_ ("Nice value of jobs"), 0, 20 },
+  { HELM_NOUN_QUEUE, HELM_SETTING_BOOL, "rerun", "false",
+    N_ ("Whether jobs that do not say may be run again") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_TIME, "notify", "5",
+    N_ ("Time from the warning signal of -notify to the deed") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_PATH, "tmpdir", "",
+    N_ ("Where each job’s TMPDIR is made; empty for the agent’s folder") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_LIST, "disabled_on", "", N_ ("Hosts on which the queue starts no jobs") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_LIST, "suspended_on", "",
+    N_ ("Hosts on which the queue’s jobs are suspended") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_TIME, "s_rt", "INFINITY", N_ ("Run time at which a job gets SIGUSR1") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_TIME, "h_rt", "INFINITY", N_ ("Run time at which a job is killed") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_TIME, "s_cpu", "INFINITY",
+    N_ ("CPU time for each slot at which a job gets SIGXCPU") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_TIME, "h_cpu", "INFINITY",
+    N_ ("CPU time for each slot at which a job is killed") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_MEMORY, "s_rss", "INFINITY",
+    N_ ("Resident memory for each slot at which a job gets SIGXCPU") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_MEMORY, "h_rss", "INFINITY",
+    N_ ("Resident memory for each slot at which a job is killed") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_MEMORY, "s_vmem", "INFINITY",
+    N_ ("Memory and swap for each slot at which a job gets SIGXCPU") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_MEMORY, "h_vmem", "INFINITY",
+    N_ ("Memory and swap for each slot at which a job is killed") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_MEMORY, "s_fsize", "INFINITY", N_ ("Soft limit on a file’s size") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_MEMORY, "h_fsize", "INFINITY", N_ ("Hard limit on a file’s size") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_MEMORY, "s_data", "INFINITY",
+    N_ ("Soft limit on a process’s data segment, for each slot") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_MEMORY, "h_data", "INFINITY",
+    N_ ("Hard limit on a process’s data segment, for each slot") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_MEMORY, "s_stack", "INFINITY", N_ ("Soft limit on a process’s stack") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_MEMORY, "h_stack", "INFINITY", N_ ("Hard limit on a process’s stack") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_MEMORY, "s_core", "INFINITY", N_ ("Soft limit on a core file") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_MEMORY, "h_core", "INFINITY", N_ ("Hard limit on a core file") },
 
-                                                                                                                { HELM_NOUN_PE,
-                                                                                                                  HELM_SETTING_INT,
-                                                                                                                  "slots",
-                                                                                                                  "999999",
-                                                                                                                  N_("Most slots in use by all of its jobs"),
-                                                                                                                      0,
-                                                                                                                      G_MAXINT32 },
-                                                                                                                  { HELM_NOUN_PE,
-                                                                                                                    HELM_SETTING_ALLOCATION,
-                                                                                                                    "allocation_rule",
-                                                                                                                    "$fill_up",
-                                                                                                                    N_("How slots are spread; a number is the slots on each host"),
-                                                                                                                        .choices =
-                                                                                                                            "$fill_up $round_robin $pe_slots" },
-                                                                                                                    { HELM_NOUN_PE,
-                                                                                                                      HELM_SETTING_BOOL,
-                                                                                                                      "match_mpi",
-                                                                                                                      "true",
-                                                                                                                      N_("Whether a job’s hosts must have one and the same Open MPI version") },
+  { HELM_NOUN_PE, HELM_SETTING_INT, "slots", "999999", N_ ("Most slots in use by all of its jobs"), 0,
+    G_MAXINT32 },
+  { HELM_NOUN_PE, HELM_SETTING_ALLOCATION, "allocation_rule", "$fill_up",
+    N_ ("How slots are spread; a number is the slots on each host"),
+    .choices = "$fill_up $round_robin $pe_slots" },
+  { HELM_NOUN_PE, HELM_SETTING_BOOL, "match_mpi", "true",
+    N_ ("Whether a job’s hosts must have one and the same Open MPI version") },
 
-                                                                                                                      { RESOURCE (
-                                                                                                                            TEXT),
-                                                                                                                        "shortcut",
-                                                                                                                        "",
-                                                                                                                        N_("A second name") },
-                                                                                                                        { RESOURCE (
-                                                                                                                              CHOICE),
-                                                                                                                          "type",
-                                                                                                                          "INT",
-                                                                                                                          N_("Kind of value"),
-                                                                                                                              .choices =
-                                                                                                                                  "INT DOUBLE MEMORY TIME BOOL STRING CSTRING RESTRING HOST" },
-                                                                                                                          { RESOURCE (
-                                                                                                                                CHOICE),
-                                                                                                                            "relop",
-                                                                                                                            "<=", N_("How a request compares with what is on offer; text and BOOL use == or !="), .choices = "<= < >= > == !=" },
-                                                                                                                            { RESOURCE (
-                                                                                                                                  CHOICE),
-                                                                                                                              "requestable",
-                                                                                                                              "YES",
-                                                                                                                              N_("Whether jobs may, or must, ask for it"),
-                                                                                                                                  .choices =
-                                                                                                                                      "YES NO FORCED" },
-                                                                                                                              { RESOURCE (
-                                                                                                                                    CHOICE),
-                                                                                                                                "consumable",
-                                                                                                                                "NO",
-                                                                                                                                N_("Whether a job uses it up: for each slot (YES), once (JOB) or on each host (HOST)"),
-                                                                                                                                    .choices =
-                                                                                                                                        "NO YES JOB HOST" },
-                                                                                                                                { RESOURCE (
-                                                                                                                                      TEXT),
-                                                                                                                                  "default",
-                                                                                                                                  "",
-                                                                                                                                  N_("What a job that does not ask consumes") },
+  { HELM_NOUN_RESOURCE, HELM_SETTING_TEXT, "shortcut", "", N_ ("A second name") },
+  { HELM_NOUN_RESOURCE, HELM_SETTING_CHOICE, "type", "INT", N_ ("Kind of value"),
+    .choices = "INT DOUBLE MEMORY TIME BOOL STRING CSTRING RESTRING HOST" },
+  { HELM_NOUN_RESOURCE, HELM_SETTING_CHOICE, "relop",
+    "<=", N_ ("How a request compares with what is on offer; text and BOOL use == or !="),
+    .choices = "<= < >= > == !=" },
+  { HELM_NOUN_RESOURCE, HELM_SETTING_CHOICE, "requestable", "YES",
+    N_ ("Whether jobs may, or must, ask for it"), .choices = "YES NO FORCED" },
+  { HELM_NOUN_RESOURCE, HELM_SETTING_CHOICE, "consumable", "NO",
+    N_ ("Whether a job uses it up: for each slot (YES), once (JOB) or on each host (HOST)"),
+    .choices = "NO YES JOB HOST" },
+  { HELM_NOUN_RESOURCE, HELM_SETTING_TEXT, "default", "", N_ ("What a job that does not ask consumes") },
 
-                                                                                                                                  { PROJECT (
-                                                                                                                                        TEXT),
-                                                                                                                                    "description",
-                                                                                                                                    "",
-                                                                                                                                    N_("What the project is") },
-                                                                                                                                    { 0 },
-                                                                                                                                };
+  { HELM_NOUN_PROJECT, HELM_SETTING_TEXT, "description", "", N_ ("What the project is") },
+  { 0 },
+};
 
 const char *
 helm_noun_name (HelmNoun noun)
@@ -292,7 +161,7 @@ helm_setting_find (HelmNoun noun, const char *name, GError **error)
   for (const HelmSetting *setting = settings; setting->name; setting++)
     if (setting->noun == noun && g_ascii_strcasecmp (setting->name, name) == 0)
       return setting;
-  helm_fail (error, HELM_ERROR_INVALID, _("“%s” is not a %s setting"), name, helm_noun_name (noun));
+  helm_fail (error, HELM_ERROR_INVALID, _ ("“%s” is not a %s setting"), name, helm_noun_name (noun));
   return NULL;
 }
 
@@ -383,27 +252,27 @@ describe_expected (const HelmSetting *setting)
   switch (setting->type)
     {
     case HELM_SETTING_PATH:
-      return g_strdup (_("an absolute path"));
+      return g_strdup (_ ("an absolute path"));
     case HELM_SETTING_BOOL:
-      return g_strdup (_("true or false"));
+      return g_strdup (_ ("true or false"));
     case HELM_SETTING_INT:
-      return g_strdup_printf (_("a whole number from %.0f to %.0f"), setting->min, setting->max);
+      return g_strdup_printf (_ ("a whole number from %.0f to %.0f"), setting->min, setting->max);
     case HELM_SETTING_NUMBER:
-      return g_strdup_printf (_("a number from %g to %.0f"), setting->min, setting->max);
+      return g_strdup_printf (_ ("a number from %g to %.0f"), setting->min, setting->max);
     case HELM_SETTING_TIME:
-      return g_strdup (_("seconds, H:M:S or INFINITY"));
+      return g_strdup (_ ("seconds, H:M:S or INFINITY"));
     case HELM_SETTING_MEMORY:
-      return g_strdup (_("a size such as 512M, or INFINITY"));
+      return g_strdup (_ ("a size such as 512M, or INFINITY"));
     case HELM_SETTING_CHOICE:
-      return g_strdup_printf (_("one of %s"), setting->choices);
+      return g_strdup_printf (_ ("one of %s"), setting->choices);
     case HELM_SETTING_ALLOCATION:
-      return g_strdup_printf (_("a number of slots or one of %s"), setting->choices);
+      return g_strdup_printf (_ ("a number of slots or one of %s"), setting->choices);
     case HELM_SETTING_PAIRS:
-      return g_strdup (_("a list of NAME=VALUE"));
+      return g_strdup (_ ("a list of NAME=VALUE"));
     case HELM_SETTING_SLOTS:
-      return g_strdup (_("a number, with exceptions as in 4,[node1=8]"));
+      return g_strdup (_ ("a number, with exceptions as in 4,[node1=8]"));
     default:
-      return g_strdup (_("a list of names"));
+      return g_strdup (_ ("a list of names"));
     }
 }
 
@@ -416,8 +285,8 @@ helm_setting_parse (const HelmSetting *setting, const char *value, GError **erro
 
   if (strlen (trimmed) > MAX_VALUE_BYTES)
     {
-      helm_fail (error, HELM_ERROR_INVALID,
-                 _("The value of %s is longer than %d bytes"), setting->name, MAX_VALUE_BYTES);
+      helm_fail (error, HELM_ERROR_INVALID, _ ("The value of %s is longer than %d bytes"), setting->name,
+                 MAX_VALUE_BYTES);
       return NULL;
     }
   if (!*trimmed || (!*setting->fallback && g_ascii_strcasecmp (trimmed, "NONE") == 0))
@@ -425,6 +294,6 @@ helm_setting_parse (const HelmSetting *setting, const char *value, GError **erro
   if ((parsed = parse_value (setting, trimmed)))
     return parsed;
   expected = describe_expected (setting);
-  helm_fail (error, HELM_ERROR_INVALID, _("%s must be %s, not “%s”"), setting->name, expected, trimmed);
+  helm_fail (error, HELM_ERROR_INVALID, _ ("%s must be %s, not “%s”"), setting->name, expected, trimmed);
   return NULL;
 }

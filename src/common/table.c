@@ -142,7 +142,7 @@ helm_table_new (GVariant *dict, const char *key, const HelmRecordType *type, GEr
     valid = read_column (self, type, &type->fields[i]);
   if (valid)
     return g_steal_pointer (&self);
-  helm_fail (error, HELM_ERROR_PROTOCOL, _("The table “%s” is damaged"), key);
+  helm_fail (error, HELM_ERROR_PROTOCOL, _ ("The table “%s” is damaged"), key);
   return NULL;
 }
 
