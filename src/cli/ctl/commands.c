@@ -1,0 +1,310 @@
+/* gridhelmctl's command line: the table of commands, the options and the help. */
+#include "config.h"
+
+#include "cli/commands.h"
+#include "cli/ctl/ctl.h"
+#include "cli/ctl/output.h"
+
+#include <getopt.h>
+#include <glib/gi18n-lib.h>
+#include <locale.h>
+#include <stdio.h>
+
+#define WITH(option) (1U << HELM_CTL_##option)
+#define ANY_NUMBER G_MAXUINT
+/* Stands for each noun that has named objects. */
+#define ANY_NOUN "NOUN"
+#define FIRST_OPTION_CODE 256
+
+static const struct
+{
+  const char *name;
+  char letter;
+  const char *argument;
+  const char *help;
+} options[HELM_CTL_N_OPTIONS] = {
+  [HELM_CTL_JSON] = { "json", 0, NULL, N_ ("Report in JSON") },
+  [HELM_CTL_HERE] = { "here", 0, NULL, N_ ("Move the grid to this machine if it was another’s") },
+  [HELM_CTL_ALL] = { "all", 0, NULL, N_ ("End running jobs and the agents too") },
+  [HELM_CTL_SSH_CONFIG] = { "ssh-config", 'F', "FILE", N_ ("Use this SSH configuration file") },
+  [HELM_CTL_SLOTS] = { "slots", 0, "N", N_ ("The same as slots=N") },
+  [HELM_CTL_ACCEPT_NEW] = { "accept-new", 0, NULL,
+                            N_ ("Trust unknown host keys without asking; changed ones are still refused") },
+  [HELM_CTL_REASON] = { "reason", 'r', "TEXT", N_ ("Say why, for others to see") },
+  [HELM_CTL_FINISHED] = { "finished", 'n', "N", N_ ("List the newest N finished jobs, or “all”") },
+  [HELM_CTL_STDERR] = { "stderr", 'e', NULL, N_ ("Show the error file instead") },
+  [HELM_CTL_FOLLOW] = { "follow", 'f', NULL, N_ ("Go on until the job ends") },
+  [HELM_CTL_MARKDOWN] = { "markdown", 0, NULL, N_ ("Write the manual’s reference page") },
+  [HELM_CTL_HELP] = { "help", 'h', NULL, N_ ("Show help") },
+  [HELM_CTL_VERSION] = { "version", 0, NULL, N_ ("Show the version") },
+};
+
+typedef struct
+{
+  const char *word;
+  const char *verb;
+  int (*run) (const HelmCtlLine *line);
+  guint min_args;
+  guint max_args;
+  guint options;
+  const char *usage;
+  const char *help;
+} Command;
+
+/* The first that matches counts. */
+static const Command commands[] = {
+  { "start", NULL, helm_ctl_start, 0, 0, WITH (HERE), "", N_ ("Start the master") },
+  { "stop", NULL, helm_ctl_stop, 0, 0, WITH (ALL), "", N_ ("End the master and leave jobs running") },
+  { "status", NULL, helm_ctl_status, 0, 0, 0, "", N_ ("Say whether the master runs, and sum up the grid") },
+  { "env", NULL, helm_ctl_env, 0, 0, 0, "", N_ ("Print shell code that puts qsub and the rest on PATH") },
+  { "settings", NULL, helm_ctl_settings, 0, 1, WITH (MARKDOWN), "[NOUN]", N_ ("Explain the settings") },
+  { "host", "add", helm_ctl_host_add, 1, ANY_NUMBER, WITH (SSH_CONFIG) | WITH (SLOTS) | WITH (ACCEPT_NEW),
+    "[USER@]HOST... [KEY=VALUE...]", N_ ("Add hosts over SSH, such as node[01-08]") },
+  { "host", "disable", helm_ctl_host_switch, 1, ANY_NUMBER, WITH (REASON), "NAME...",
+    N_ ("Start no new jobs there; running ones finish") },
+  { "host", "enable", helm_ctl_host_switch, 1, ANY_NUMBER, 0, "NAME...", N_ ("Start jobs there again") },
+  { "host", "remove", helm_ctl_object_remove, 1, ANY_NUMBER, 0, "NAME...",
+    N_ ("Remove hosts, with their running jobs and agents") },
+  { "queue", "disable", helm_ctl_queue_control, 1, ANY_NUMBER, 0, "QUEUE[@HOST]...",
+    N_ ("Start no new jobs in a queue") },
+  { "queue", "enable", helm_ctl_queue_control, 1, ANY_NUMBER, 0, "QUEUE[@HOST]...",
+    N_ ("Start jobs in it again") },
+  { "queue", "suspend", helm_ctl_queue_control, 1, ANY_NUMBER, 0, "QUEUE[@HOST]...",
+    N_ ("Pause a queue’s running jobs too") },
+  { "queue", "resume", helm_ctl_queue_control, 1, ANY_NUMBER, 0, "QUEUE[@HOST]...", N_ ("Let them go on") },
+  { ANY_NOUN, "list", helm_ctl_object_list, 0, ANY_NUMBER, 0, "[NAME...]", N_ ("List them in a table") },
+  { ANY_NOUN, "show", helm_ctl_object_show, 1, 1, 0, "NAME", N_ ("Show one with all its settings") },
+  { ANY_NOUN, "add", helm_ctl_object_add, 1, ANY_NUMBER, 0, "NAME... [KEY=VALUE...]", N_ ("Add new ones") },
+  { ANY_NOUN, "set", helm_ctl_object_set, 2, ANY_NUMBER, 0, "NAME... KEY=VALUE...",
+    N_ ("Change settings; KEY= restores the default") },
+  { ANY_NOUN, "remove", helm_ctl_object_remove, 1, ANY_NUMBER, 0, "NAME...", N_ ("Remove them") },
+  { "config", "show", helm_ctl_object_show, 0, 0, 0, "", N_ ("Show the grid-wide settings") },
+  { "config", "set", helm_ctl_object_set, 1, ANY_NUMBER, 0, "KEY=VALUE...",
+    N_ ("Change them; KEY= restores the default") },
+  { "job", "list", helm_ctl_job_list, 0, ANY_NUMBER, WITH (FINISHED), "[ID|NAME...]",
+    N_ ("List unfinished jobs and the newest finished ones") },
+  { "job", "show", helm_ctl_job_show, 1, 1, 0, "ID", N_ ("Show a job, why it waits and how hosts suit it") },
+  { "job", "output", helm_ctl_job_output, 1, 1, WITH (STDERR) | WITH (FOLLOW), "ID[.TASK]",
+    N_ ("Print a job’s output, from whichever host has it") },
+  { 0 },
+};
+
+static HelmNoun
+noun_of (const char *word)
+{
+  HelmNoun noun;
+
+  return helm_noun_parse (word, &noun) ? noun : HELM_N_NOUNS;
+}
+
+static gboolean
+is_about (const Command *command, const char *word)
+{
+  if (g_str_equal (command->word, ANY_NOUN))
+    return noun_of (word) != HELM_N_NOUNS && noun_of (word) != HELM_NOUN_CONFIG;
+  return g_str_equal (command->word, word);
+}
+
+/* With a NULL @verb, the first command that starts with @word. */
+static const Command *
+find_command (const char *word, const char *verb)
+{
+  for (const Command *command = commands; command->word; command++)
+    if (is_about (command, word) && (!command->verb || !verb || g_str_equal (command->verb, verb)))
+      return command;
+  return NULL;
+}
+
+static char *
+format_usage (const Command *command, const char *word)
+{
+  return g_strchomp (g_strjoin (" ", word, command->verb ? command->verb : command->usage,
+                                command->verb ? command->usage : NULL, NULL));
+}
+
+static void
+print_options (guint wanted)
+{
+  HelmSheet *sheet = helm_sheet_new (2, 2);
+
+  printf ("\n%s\n", _ ("Options:"));
+  for (int i = 0; i < HELM_CTL_N_OPTIONS; i++)
+    if (wanted & 1U << i)
+      {
+        const char letter[] = { '-', options[i].letter, ',', '\0' };
+
+        helm_sheet_take (sheet,
+                         g_strchomp (g_strdup_printf ("%3s --%s %s", options[i].letter ? letter : "",
+                                                      options[i].name, helm_or_empty (options[i].argument))));
+        helm_sheet_add (sheet, _ (options[i].help));
+      }
+  helm_sheet_finish (sheet);
+}
+
+/* All commands, or those that start with @word. */
+static void
+print_commands (const char *word)
+{
+  HelmSheet *sheet = helm_sheet_new (2, 2);
+
+  printf ("%s\n\n%s\n", _ ("Usage: gridhelmctl COMMAND [OPTION...]"), _ ("Commands:"));
+  for (const Command *command = commands; command->word; command++)
+    if (!word || find_command (word, command->verb) == command)
+      {
+        helm_sheet_take (sheet, format_usage (command, word ? word : command->word));
+        helm_sheet_add (sheet, _ (command->help));
+      }
+  helm_sheet_finish (sheet);
+}
+
+static void
+print_overview (void)
+{
+  print_commands (NULL);
+  printf ("\n%s", _ ("NOUN is one of:"));
+  for (HelmNoun noun = HELM_NOUN_CONFIG + 1; noun < HELM_N_NOUNS; noun++)
+    printf (" %s", helm_noun_name (noun));
+  printf ("\n%s", _ ("These are commands too:"));
+  for (const HelmCommand *command = helm_q_commands (); command->name; command++)
+    printf (" %s", command->name);
+  putchar ('\n');
+  print_options (WITH (JSON) | WITH (HELP) | WITH (VERSION));
+  printf ("\n%s\n", _ ("“gridhelmctl COMMAND --help” tells more. GRIDHELM_GRID picks the grid."));
+}
+
+static void
+print_help (const char *word, const Command *command)
+{
+  gboolean takes_settings = !command || strstr (command->usage, "KEY=");
+
+  if (command)
+    {
+      g_autofree char *usage = format_usage (command, word);
+
+      printf ("%s gridhelmctl %s\n%s\n", _ ("Usage:"), usage, _ (command->help));
+      print_options (command->options | WITH (JSON) | WITH (HELP));
+    }
+  else
+    print_commands (word);
+  if (takes_settings && noun_of (word) != HELM_N_NOUNS)
+    {
+      putchar ('\n');
+      helm_ctl_print_settings (noun_of (word));
+    }
+}
+
+static int
+option_of_code (int code)
+{
+  for (int i = 0; i < HELM_CTL_N_OPTIONS; i++)
+    if (code == FIRST_OPTION_CODE + i || code == options[i].letter)
+      return i;
+  return -1;
+}
+
+/* Options may stand anywhere. What is left goes to @words. */
+static gboolean
+parse_options (int argc, char **argv, HelmCtlLine *line, GPtrArray *words)
+{
+  struct option long_options[HELM_CTL_N_OPTIONS + 1] = { 0 };
+  g_autoptr (GString) letters = g_string_new ("-");
+  int code;
+
+  for (int i = 0; i < HELM_CTL_N_OPTIONS; i++)
+    {
+      long_options[i] =
+          (struct option){ options[i].name, options[i].argument != NULL, NULL, FIRST_OPTION_CODE + i };
+      if (options[i].letter)
+        g_string_append_printf (letters, "%c%s", options[i].letter, options[i].argument ? ":" : "");
+    }
+  argv[0] = (char *) g_get_prgname ();
+  while ((code = getopt_long (argc, argv, letters->str, long_options, NULL)) != -1)
+    if (code == 1)
+      g_ptr_array_add (words, optarg);
+    else if (option_of_code (code) >= 0)
+      line->options[option_of_code (code)] = helm_or_empty (optarg);
+    else
+      return FALSE;
+  for (; optind < argc; optind++)
+    g_ptr_array_add (words, argv[optind]);
+  return TRUE;
+}
+
+static int
+refuse_usage (const char *word)
+{
+  helm_cli_warn (_ ("Try “gridhelmctl %s%s--help”"), helm_or_empty (word), word ? " " : "");
+  return HELM_EXIT_USAGE;
+}
+
+static int
+run_command (const Command *command, const char *word, const HelmCtlLine *line)
+{
+  g_autofree char *usage = format_usage (command, word);
+  guint n_args = g_strv_length ((char **) line->args);
+
+  for (int i = 0; i < HELM_CTL_N_OPTIONS; i++)
+    if (line->options[i] && !((command->options | WITH (JSON)) & 1U << i))
+      {
+        helm_cli_warn (_ ("--%s does not go with “%s”"), options[i].name, usage);
+        return refuse_usage (word);
+      }
+  if (n_args >= command->min_args && n_args <= command->max_args)
+    return command->run (line);
+  helm_cli_warn ("%s gridhelmctl %s", _ ("Usage:"), usage);
+  return HELM_EXIT_USAGE;
+}
+
+static int
+dispatch (const char *const *words, HelmCtlLine *line)
+{
+  const char *word = words[0];
+  const Command *command = find_command (word, NULL);
+
+  if (!command)
+    {
+      helm_cli_warn (_ ("“%s” is not a command"), word);
+      return refuse_usage (NULL);
+    }
+  line->noun = noun_of (word);
+  line->verb = command->verb ? words[1] : NULL;
+  line->args = words + (line->verb ? 2 : 1);
+  if (command->verb)
+    command = line->verb ? find_command (word, line->verb) : NULL;
+
+  if (line->verb && !command)
+    {
+      helm_cli_warn (_ ("“%s %s” is not a command"), word, line->verb);
+      return refuse_usage (word);
+    }
+  if (command && !line->options[HELM_CTL_HELP])
+    return run_command (command, word, line);
+  print_help (word, command);
+  return line->options[HELM_CTL_HELP] ? EXIT_SUCCESS : HELM_EXIT_USAGE;
+}
+
+int
+helm_ctl_main (int argc, char **argv)
+{
+  g_autoptr (GPtrArray) words = g_ptr_array_new_null_terminated (1, NULL, TRUE);
+  HelmCtlLine line = { 0 };
+
+  setlocale (LC_MESSAGES, "");
+  bindtextdomain (GETTEXT_PACKAGE, HELM_LOCALEDIR);
+  bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
+
+  if (!parse_options (argc, argv, &line, words))
+    return refuse_usage (NULL);
+  if (words->len > 0 && g_str_equal (words->pdata[0], "help"))
+    line.options[HELM_CTL_HELP] = g_ptr_array_steal_index (words, 0);
+
+  if (line.options[HELM_CTL_VERSION])
+    {
+      puts ("gridhelmctl " HELM_VERSION);
+      return EXIT_SUCCESS;
+    }
+  if (words->len > 0)
+    return dispatch ((const char *const *) words->pdata, &line);
+  print_overview ();
+  return line.options[HELM_CTL_HELP] ? EXIT_SUCCESS : HELM_EXIT_USAGE;
+}

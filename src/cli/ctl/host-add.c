@@ -1,0 +1,187 @@
+/* host add: shows the master's progress and puts its questions to the terminal. */
+#include "config.h"
+
+#include "cli/ctl/ctl.h"
+#include "cli/ctl/output.h"
+#include "common/quantity.h"
+
+#include <glib/gi18n-lib.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define REQUEST_SERIAL 1
+
+typedef struct
+{
+  const HelmCtlLine *line;
+  guint n_hosts;
+  guint n_settled;
+  gboolean shows_progress;
+  gboolean lacked_consent;
+} Adding;
+
+static void
+erase_progress (const Adding *adding)
+{
+  if (adding->shows_progress)
+    fputs ("\r\033[K", stderr);
+}
+
+static void
+show_progress (Adding *adding, GVariant *progress)
+{
+  const char *name = helm_or_empty (helm_dict_get_text (progress, "name"));
+  const char *stage = helm_or_empty (helm_dict_get_text (progress, "stage"));
+  g_autofree char *text = NULL;
+
+  if (g_str_equal (stage, "up") || g_str_equal (stage, "failed"))
+    adding->n_settled++;
+  if (!adding->shows_progress)
+    return;
+  text = helm_printable (name);
+  erase_progress (adding);
+  fprintf (stderr, "[%u/%u] %.50s: %.12s", adding->n_settled, adding->n_hosts, text, stage);
+}
+
+static gboolean
+confirm (const char *prompt)
+{
+  g_autofree char *reply = NULL;
+  gboolean yes = FALSE;
+  size_t size = 0;
+
+  fputs (prompt, stderr);
+  return getline (&reply, &size, stdin) > 0 && helm_parse_bool (g_strstrip (reply), &yes) && yes;
+}
+
+static char *
+format_prompt (GVariant *question)
+{
+  const char *kind = helm_or_empty (helm_dict_get_text (question, "kind"));
+  g_autofree char *name = helm_printable (helm_dict_get_text (question, "name"));
+  g_autofree char *subject = helm_printable (helm_dict_get_text (question, "subject"));
+
+  if (g_str_equal (kind, "host-key"))
+    return g_strdup_printf (_ ("The host key of %s is not known yet. Its fingerprint is\n  %s\n"), name,
+                            subject);
+  if (g_str_equal (kind, "passphrase"))
+    return g_strdup_printf (_ ("Passphrase for %s: "), subject);
+  return g_strdup_printf (_ ("Password for %s: "), *subject ? subject : name);
+}
+
+static void
+answer (Adding *adding, HelmChannel *channel, GVariant *question)
+{
+  g_autofree char *prompt = format_prompt (question);
+  gboolean can_ask = isatty (STDIN_FILENO);
+  char *secret = NULL;
+  gboolean accept;
+
+  erase_progress (adding);
+  if (g_strcmp0 (helm_dict_get_text (question, "kind"), "host-key") == 0)
+    {
+      fputs (prompt, stderr);
+      accept = adding->line->options[HELM_CTL_ACCEPT_NEW] || (can_ask && confirm (_ ("Trust it? (yes/no) ")));
+      adding->lacked_consent |= !accept && !can_ask;
+    }
+  else
+    {
+      secret = can_ask ? getpass (prompt) : NULL;
+      accept = !helm_is_empty (secret);
+    }
+  helm_channel_send (channel, "answer", 0,
+                     helm_dict_new ("id", g_variant_new_int64 (helm_dict_get_int (question, "id")), "accept",
+                                    g_variant_new_boolean (accept), "secret", helm_variant_new_text (secret),
+                                    NULL));
+  if (secret)
+    explicit_bzero (secret, strlen (secret));
+}
+
+static GVariant *
+await_outcome (Adding *adding, HelmChannel *channel, GError **error)
+{
+  g_auto (HelmMessage) message = { 0 };
+
+  while (helm_channel_receive_sync (channel, &message, -1, error))
+    if (g_str_equal (message.kind, "host-progress"))
+      show_progress (adding, message.body);
+    else if (g_str_equal (message.kind, "question"))
+      answer (adding, channel, message.body);
+    else if (g_str_equal (message.kind, "error"))
+      {
+        g_propagate_error (error, helm_error_unpack (message.body));
+        break;
+      }
+    else if (message.serial == REQUEST_SERIAL)
+      return g_steal_pointer (&message.body);
+  return NULL;
+}
+
+static int
+report (const Adding *adding, GVariant *outcome)
+{
+  g_auto (GStrv) added = helm_dict_dup_texts (outcome, "added");
+  g_autoptr (GVariant) failed = g_variant_lookup_value (outcome, "failed", G_VARIANT_TYPE ("a{ss}"));
+  gsize n_failed = failed ? g_variant_n_children (failed) : 0;
+  gboolean in_json = adding->line->options[HELM_CTL_JSON] != NULL;
+  json_t *failures = json_object ();
+
+  for (const char *const *name = helm_strv (added); !in_json && *name; name++)
+    helm_say (_ ("%s is up"), *name);
+  for (gsize i = 0; i < n_failed; i++)
+    {
+      const char *name, *why;
+
+      g_variant_get_child (failed, i, "{&s&s}", &name, &why);
+      helm_cli_warn ("%s: %s", name, why);
+      json_object_set_new (failures, name, json_string (why));
+    }
+  if (adding->lacked_consent)
+    helm_cli_warn (_ ("To trust a new host key, run this on a terminal or add --accept-new"));
+  if (in_json)
+    helm_json_print (
+        json_pack ("{s:o,s:O}", "added", helm_json_texts (helm_strv (added)), "failed", failures));
+  json_decref (failures);
+  return n_failed > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+/* The master runs in another folder. */
+static char *
+make_absolute (const char *path)
+{
+  g_autofree char *here = g_get_current_dir ();
+
+  if (helm_is_empty (path))
+    return NULL;
+  return g_path_is_absolute (path) ? g_strdup (path) : g_build_filename (here, path, NULL);
+}
+
+int
+helm_ctl_host_add (const HelmCtlLine *line)
+{
+  g_autoptr (GVariant) settings = helm_ctl_dup_settings (line);
+  g_auto (GStrv) names = helm_ctl_dup_names (line);
+  g_autofree char *addresses = g_strjoinv (" ", names);
+  g_autofree char *ssh_config = make_absolute (line->options[HELM_CTL_SSH_CONFIG]);
+  g_autofree char *ssh_agent = make_absolute (g_getenv ("SSH_AUTH_SOCK"));
+  Adding adding = { line, g_strv_length (names), .shows_progress = isatty (STDERR_FILENO) };
+  g_autoptr (GVariant) outcome = NULL;
+  g_autoptr (GError) error = NULL;
+  HelmChannel *channel;
+
+  if (ssh_config && access (ssh_config, R_OK) < 0)
+    {
+      helm_fail_errno (&error, _ ("Cannot read %s"), ssh_config);
+      helm_cli_fail (error);
+    }
+  channel = helm_cli_connect (HELM_CONNECT_START);
+  helm_channel_send (channel, "host-add", REQUEST_SERIAL,
+                     helm_dict_new ("addresses", helm_variant_new_text (addresses), "ssh_config",
+                                    helm_variant_new_string (ssh_config), "ssh_auth_sock",
+                                    helm_variant_new_string (ssh_agent), "settings", settings, NULL));
+  outcome = await_outcome (&adding, channel, &error);
+  erase_progress (&adding);
+  if (!outcome)
+    helm_cli_fail (error);
+  return report (&adding, outcome);
+}
