@@ -1,0 +1,29 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/org/gridhelm/Gridhelm">
+    <file alias="style.css">ui/style.css</file>
+    <file alias="gtk/help-overlay.ui">ui/help-overlay.ui</file>
+    <file>ui/add-hosts-dialog.ui</file>
+    <file>ui/host-card.ui</file>
+    <file>ui/hosts-page.ui</file>
+    <file>ui/instance-row.ui</file>
+    <file>ui/job-details.ui</file>
+    <file>ui/jobs-page.ui</file>
+    <file>ui/joining-row.ui</file>
+    <file>ui/output-view.ui</file>
+    <file>ui/queues-page.ui</file>
+    <file>ui/status-label.ui</file>
+    <file>ui/submit-dialog.ui</file>
+    <file>ui/verdict-row.ui</file>
+    <file>ui/window.ui</file>
+  </gresource>
+  <gresource prefix="/org/gridhelm/Gridhelm/icons/scalable/actions">
+    <file alias="helm-hosts-symbolic.svg">icons/helm-hosts-symbolic.svg</file>
+    <file alias="helm-jobs-symbolic.svg">icons/helm-jobs-symbolic.svg</file>
+    <file alias="helm-queues-symbolic.svg">icons/helm-queues-symbolic.svg</file>
+    <file alias="helm-waiting-symbolic.svg">icons/helm-waiting-symbolic.svg</file>
+  </gresource>
+  <gresource prefix="/org/gridhelm/Gridhelm/icons/scalable/apps">
+    <file alias="org.gridhelm.Gridhelm.svg">icons/org.gridhelm.Gridhelm.svg</file>
+  </gresource>
+</gresources>

@@ -1,0 +1,11 @@
+/* Add Hosts. Closing only hides it: hosts that need no answer go on joining, and a toast tells the outcome.
+ */
+#pragma once
+
+#include "ui/model/grid.h"
+#include "ui/widgets/util.h"
+
+#define HELM_TYPE_ADD_HOSTS_DIALOG (helm_add_hosts_dialog_get_type ())
+G_DECLARE_FINAL_TYPE (HelmAddHostsDialog, helm_add_hosts_dialog, HELM, ADD_HOSTS_DIALOG, AdwWindow)
+
+GtkWindow *helm_add_hosts_dialog_new (HelmGrid *grid);

@@ -1,0 +1,51 @@
+ui_uses = [
+  common_dep,
+  dependency('gtk4', version: '>= 4.8', include_type: 'system'),
+  dependency('libadwaita-1', version: '>= 1.2', include_type: 'system'),
+  dependency('libnotify', include_type: 'system'),
+  declare_dependency(compile_args: [
+    '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8',
+    '-DGDK_VERSION_MAX_ALLOWED=GDK_VERSION_4_8',
+    '-DADW_VERSION_MIN_REQUIRED=ADW_VERSION_1_2',
+    '-DADW_VERSION_MAX_ALLOWED=ADW_VERSION_1_2',
+  ]),
+]
+
+ui_sources = files(
+  'application.c',
+  'grid-actions.c',
+  'hosts/add-hosts-dialog.c',
+  'hosts/host-card.c',
+  'hosts/hosts-page.c',
+  'hosts/joining-row.c',
+  'jobs/job-cell.c',
+  'jobs/job-details.c',
+  'jobs/jobs-page.c',
+  'jobs/output-view.c',
+  'model/connection.c',
+  'model/grid.c',
+  'model/item-list.c',
+  'model/item.c',
+  'model/load-history.c',
+  'model/status.c',
+  'notifier.c',
+  'queues/instance-row.c',
+  'queues/queues-page.c',
+  'submit/draft.c',
+  'submit/example.c',
+  'submit/submit-dialog.c',
+  'widgets/item-view.c',
+  'widgets/load-graph.c',
+  'widgets/path-row.c',
+  'widgets/status-label.c',
+  'widgets/util.c',
+  'widgets/verdict-row.c',
+  'window.c',
+)
+
+# The resources register themselves, so nothing would pull them out of a library.
+ui_dep = declare_dependency(
+  link_with: static_library('ui', ui_sources, dependencies: ui_uses),
+  sources: ui_resources,
+  dependencies: ui_uses,
+)

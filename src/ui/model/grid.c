@@ -1,0 +1,354 @@
+#include "config.h"
+
+#include "common/text.h"
+#include "ui/model/grid.h"
+
+#define MAX_WATCHED_JOBS 500
+
+struct _HelmGrid
+{
+  GObject parent_instance;
+  char *name;
+  HelmConnection *connection;
+  GCancellable *cancellable;
+  HelmItemList *jobs;
+  HelmItemList *hosts;
+  HelmItemList *queues;
+  GArray *finished;  /* ids, in the order of ending */
+  GArray *watched;   /* ids, once for each watcher */
+  GHashTable *loads; /* host name → HelmLoadHistory */
+  guint watch_id;
+};
+
+G_DEFINE_FINAL_TYPE (HelmGrid, helm_grid, G_TYPE_OBJECT)
+
+enum
+{
+  JOBS_CHANGED,
+  HOSTS_CHANGED,
+  TICK,
+  JOB_ENDED,
+  HOST_LOST,
+  N_SIGNALS
+};
+
+static guint signals[N_SIGNALS];
+
+static int
+compare_jobs (gconstpointer a, gconstpointer b)
+{
+  const HelmJobRow *first = a, *second = b;
+
+  return (first->id < second->id) - (first->id > second->id);
+}
+
+static int
+compare_hosts (gconstpointer a, gconstpointer b)
+{
+  const HelmHostRow *first = a, *second = b;
+
+  return helm_compare_names (first->name, second->name);
+}
+
+static int
+compare_queues (gconstpointer a, gconstpointer b)
+{
+  const HelmQueueRow *first = a, *second = b;
+  int order = helm_compare_names (first->queue, second->queue);
+
+  return order ? order : helm_compare_names (first->host, second->host);
+}
+
+const HelmJobRow *
+helm_grid_find_job (HelmGrid *self, gint64 id)
+{
+  HelmItem *item = helm_item_list_find (self->jobs, &(HelmJobRow){ .id = id });
+
+  return item ? helm_item_get_row (item) : NULL;
+}
+
+const HelmHostRow *
+helm_grid_find_host (HelmGrid *self, const char *name)
+{
+  HelmItem *item = helm_item_list_find (self->hosts, &(HelmHostRow){ .name = (char *) name });
+
+  return item ? helm_item_get_row (item) : NULL;
+}
+
+guint
+helm_grid_count_unfinished_jobs (HelmGrid *self)
+{
+  return g_list_model_get_n_items (G_LIST_MODEL (self->jobs)) - self->finished->len;
+}
+
+/* NULL if the key is missing or the table damaged. */
+static HelmTable *
+read_table (GVariant *body, const char *key, const HelmRecordType *type)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (HelmTable) table = helm_table_new (body, key, type, &error);
+
+  if (!table)
+    g_warning ("%s", error->message);
+  return table && table->columns ? g_steal_pointer (&table) : NULL;
+}
+
+static void
+merge_jobs (HelmGrid *self, GVariant *body, HelmMerge merge)
+{
+  g_autoptr (HelmTable) table = read_table (body, "jobs", helm_job_row_type ());
+  guint n_excess;
+
+  if (merge == HELM_MERGE_WHOLE)
+    g_array_set_size (self->finished, 0);
+  else if (!table || table->n_rows == 0)
+    return;
+  for (gsize i = 0; table && i < table->n_rows; i++)
+    {
+      const HelmJobRow *job = helm_table_row (table, HelmJobRow, i);
+      const HelmJobRow *before;
+      gboolean just_ended;
+
+      if (!helm_job_state_is_final (job->state))
+        continue;
+      /* A snapshot's unknown finished jobs are history, but a short job's first change may be its end. */
+      before = helm_grid_find_job (self, job->id);
+      just_ended = before ? !helm_job_state_is_final (before->state) : merge == HELM_MERGE_CHANGES;
+      if (just_ended || merge == HELM_MERGE_WHOLE)
+        g_array_append_val (self->finished, job->id);
+      if (just_ended)
+        g_signal_emit (self, signals[JOB_ENDED], 0, job);
+    }
+  helm_item_list_merge (self->jobs, table ? table : &(HelmTable){ 0 }, merge);
+
+  n_excess = MAX (self->finished->len, HELM_MAX_FINISHED_JOBS) - HELM_MAX_FINISHED_JOBS;
+  for (guint i = 0; i < n_excess; i++)
+    helm_item_list_remove (self->jobs, &(HelmJobRow){ .id = g_array_index (self->finished, gint64, i) });
+  g_array_remove_range (self->finished, 0, n_excess);
+  g_signal_emit (self, signals[JOBS_CHANGED], 0);
+}
+
+static gboolean
+is_lost (const HelmHostRow *host)
+{
+  return host->state == HELM_HOST_UNREACHABLE && !host->connecting;
+}
+
+static void
+merge_hosts (HelmGrid *self, GVariant *body, HelmMerge merge)
+{
+  g_autoptr (HelmTable) hosts = read_table (body, "hosts", helm_host_row_type ());
+  g_autoptr (HelmTable) queues = read_table (body, "queues", helm_queue_row_type ());
+  g_auto (GStrv) removed = helm_dict_dup_texts (body, "removed_hosts");
+
+  for (const char *const *name = helm_strv (removed); *name; name++)
+    {
+      helm_item_list_remove (self->hosts, &(HelmHostRow){ .name = (char *) *name });
+      g_hash_table_remove (self->loads, *name);
+    }
+  for (gsize i = 0; hosts && i < hosts->n_rows; i++)
+    {
+      const HelmHostRow *host = helm_table_row (hosts, HelmHostRow, i);
+      const HelmHostRow *before = helm_grid_find_host (self, host->name);
+
+      if (before && !is_lost (before) && is_lost (host))
+        g_signal_emit (self, signals[HOST_LOST], 0, host);
+    }
+  if (hosts || merge == HELM_MERGE_WHOLE)
+    helm_item_list_merge (self->hosts, hosts ? hosts : &(HelmTable){ 0 }, merge);
+  if (queues)
+    helm_item_list_merge (self->queues, queues, HELM_MERGE_WHOLE);
+  if (merge == HELM_MERGE_WHOLE || (hosts && hosts->n_rows > 0) || queues || *helm_strv (removed))
+    g_signal_emit (self, signals[HOSTS_CHANGED], 0);
+}
+
+static void
+merge_load (HelmGrid *self, GVariant *body)
+{
+  g_autoptr (HelmTable) table = read_table (body, "load", helm_load_row_type ());
+
+  if (!table || table->n_rows == 0)
+    return;
+  for (gsize i = 0; i < table->n_rows; i++)
+    {
+      const HelmLoadRow *row = helm_table_row (table, HelmLoadRow, i);
+      HelmLoadHistory *history = g_hash_table_lookup (self->loads, row->host);
+
+      if (history)
+        helm_load_history_append (history, row);
+    }
+  g_signal_emit (self, signals[TICK], 0);
+}
+
+static void
+on_load_history (GVariant *body, const GError *error, gpointer data)
+{
+  HelmGrid *self = data;
+  g_autoptr (HelmTable) table = body ? read_table (body, "load", helm_load_row_type ()) : NULL;
+  HelmLoadHistory *history;
+
+  if (!table || table->n_rows == 0)
+    return;
+  history = g_hash_table_lookup (self->loads, helm_table_row (table, HelmLoadRow, 0)->host);
+  if (history)
+    helm_load_history_fill (history, table->rows, table->n_rows);
+}
+
+HelmLoadHistory *
+helm_grid_get_load (HelmGrid *self, const char *host)
+{
+  HelmLoadHistory *history = g_hash_table_lookup (self->loads, host);
+
+  if (history)
+    return history;
+  history = helm_load_history_new ();
+  g_hash_table_insert (self->loads, g_strdup (host), history);
+  helm_connection_call (self->connection, "load-history",
+                        helm_dict_new ("host", helm_variant_new_text (host), NULL), self->cancellable,
+                        on_load_history, self);
+  return history;
+}
+
+static void
+send_watched (gpointer data)
+{
+  HelmGrid *self = data;
+  guint n = MIN (self->watched->len, MAX_WATCHED_JOBS);
+  const gint64 *latest = n > 0 ? &g_array_index (self->watched, gint64, self->watched->len - n) : NULL;
+  GVariant *ids = g_variant_new_fixed_array (G_VARIANT_TYPE_INT64, latest, n, sizeof *latest);
+
+  self->watch_id = 0;
+  helm_connection_call (self->connection, "watch", helm_dict_new ("ids", ids, NULL), NULL, NULL, NULL);
+}
+
+static void
+send_watched_soon (HelmGrid *self)
+{
+  if (!self->watch_id)
+    self->watch_id = g_idle_add_once (send_watched, self);
+}
+
+void
+helm_grid_watch_job (HelmGrid *self, gint64 id)
+{
+  g_array_append_val (self->watched, id);
+  send_watched_soon (self);
+}
+
+void
+helm_grid_unwatch_job (HelmGrid *self, gint64 id)
+{
+  for (guint i = 0; i < self->watched->len; i++)
+    if (g_array_index (self->watched, gint64, i) == id)
+      {
+        g_array_remove_index (self->watched, i);
+        break;
+      }
+  send_watched_soon (self);
+}
+
+static void
+on_snapshot (HelmGrid *self, GVariant *body)
+{
+  merge_hosts (self, body, HELM_MERGE_WHOLE);
+  merge_jobs (self, body, HELM_MERGE_WHOLE);
+  send_watched_soon (self);
+}
+
+static void
+on_changes (HelmGrid *self, GVariant *body)
+{
+  merge_hosts (self, body, HELM_MERGE_CHANGES);
+  merge_jobs (self, body, HELM_MERGE_CHANGES);
+  merge_load (self, body);
+}
+
+HelmGrid *
+helm_grid_new (const char *name, HelmConnection *connection)
+{
+  HelmGrid *self = g_object_new (HELM_TYPE_GRID, NULL);
+
+  self->name = g_utf8_make_valid (name, -1);
+  self->connection = g_object_ref (connection);
+  g_signal_connect_object (connection, "event::snapshot", G_CALLBACK (on_snapshot), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (connection, "event::changes", G_CALLBACK (on_changes), self, G_CONNECT_SWAPPED);
+  return self;
+}
+
+const char *
+helm_grid_get_name (HelmGrid *self)
+{
+  return self->name;
+}
+
+HelmConnection *
+helm_grid_get_connection (HelmGrid *self)
+{
+  return self->connection;
+}
+
+HelmItemList *
+helm_grid_get_jobs (HelmGrid *self)
+{
+  return self->jobs;
+}
+
+HelmItemList *
+helm_grid_get_hosts (HelmGrid *self)
+{
+  return self->hosts;
+}
+
+HelmItemList *
+helm_grid_get_queues (HelmGrid *self)
+{
+  return self->queues;
+}
+
+static void
+helm_grid_finalize (GObject *object)
+{
+  HelmGrid *self = HELM_GRID (object);
+
+  helm_cancel (&self->cancellable);
+  g_clear_handle_id (&self->watch_id, g_source_remove);
+  g_object_unref (self->connection);
+  g_object_unref (self->jobs);
+  g_object_unref (self->hosts);
+  g_object_unref (self->queues);
+  g_array_unref (self->finished);
+  g_array_unref (self->watched);
+  g_hash_table_unref (self->loads);
+  g_free (self->name);
+  G_OBJECT_CLASS (helm_grid_parent_class)->finalize (object);
+}
+
+static guint
+add_signal (const char *name, guint n_rows)
+{
+  return g_signal_new (name, HELM_TYPE_GRID, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, n_rows,
+                       G_TYPE_POINTER);
+}
+
+static void
+helm_grid_class_init (HelmGridClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = helm_grid_finalize;
+  signals[JOBS_CHANGED] = add_signal ("jobs-changed", 0);
+  signals[HOSTS_CHANGED] = add_signal ("hosts-changed", 0);
+  signals[TICK] = add_signal ("tick", 0);
+  signals[JOB_ENDED] = add_signal ("job-ended", 1);
+  signals[HOST_LOST] = add_signal ("host-lost", 1);
+}
+
+static void
+helm_grid_init (HelmGrid *self)
+{
+  self->cancellable = g_cancellable_new ();
+  self->jobs = helm_item_list_new (helm_job_row_type (), compare_jobs);
+  self->hosts = helm_item_list_new (helm_host_row_type (), compare_hosts);
+  self->queues = helm_item_list_new (helm_queue_row_type (), compare_queues);
+  self->finished = g_array_new (FALSE, FALSE, sizeof (gint64));
+  self->watched = g_array_new (FALSE, FALSE, sizeof (gint64));
+  self->loads = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_object_unref);
+}

@@ -1,0 +1,108 @@
+#include "config.h"
+
+#include "common/quantity.h"
+#include "ui/model/status.h"
+
+#include <glib/gi18n-lib.h>
+
+HelmStatus
+helm_job_status (const HelmJobRow *job)
+{
+  if (job->deleting && !helm_job_state_is_final (job->state))
+    return (HelmStatus){ _ ("Deleting"), "user-trash-symbolic", "warning" };
+  if (job->starting && job->state == HELM_JOB_WAITING)
+    return (HelmStatus){ _ ("Starting"), "media-playback-start-symbolic", "dim-label" };
+  switch (job->state)
+    {
+    case HELM_JOB_WAITING:
+      return (HelmStatus){ _ ("Waiting"), "helm-waiting-symbolic", "warning" };
+    case HELM_JOB_HELD:
+      return (HelmStatus){ _ ("Held"), "changes-prevent-symbolic", "warning" };
+    case HELM_JOB_RUNNING:
+      return (HelmStatus){ _ ("Running"), "media-playback-start-symbolic", "accent" };
+    case HELM_JOB_SUSPENDED:
+      return (HelmStatus){ _ ("Suspended"), "media-playback-pause-symbolic", "warning" };
+    case HELM_JOB_LOST:
+      return (HelmStatus){ _ ("Lost"), "dialog-question-symbolic", "error" };
+    case HELM_JOB_DONE:
+      return (HelmStatus){ _ ("Done"), "object-select-symbolic", "success" };
+    case HELM_JOB_FAILED:
+      return (HelmStatus){ _ ("Failed"), "dialog-error-symbolic", "error" };
+    case HELM_JOB_DELETED:
+      return (HelmStatus){ _ ("Deleted"), "user-trash-symbolic", "dim-label" };
+    default:
+      return (HelmStatus){ _ ("Error"), "dialog-warning-symbolic", "error" };
+    }
+}
+
+static HelmStatus
+status_of_host_state (gint64 state)
+{
+  switch (state)
+    {
+    case HELM_HOST_UP:
+      return (HelmStatus){ _ ("Up"), "object-select-symbolic", "success" };
+    case HELM_HOST_DISABLED:
+      return (HelmStatus){ _ ("Disabled"), "action-unavailable-symbolic", "warning" };
+    case HELM_HOST_QUARANTINED:
+      return (HelmStatus){ _ ("Quarantined"), "dialog-warning-symbolic", "error" };
+    default:
+      return (HelmStatus){ _ ("Unreachable"), "dialog-error-symbolic", "error" };
+    }
+}
+
+HelmStatus
+helm_host_status (const HelmHostRow *host)
+{
+  if (host->connecting)
+    return (HelmStatus){ _ ("Connecting"), "helm-waiting-symbolic", "dim-label" };
+  return status_of_host_state (host->state);
+}
+
+HelmStatus
+helm_queue_status (const HelmQueueRow *instance)
+{
+  if (instance->unreachable)
+    return status_of_host_state (HELM_HOST_UNREACHABLE);
+  if (instance->disabled)
+    return status_of_host_state (HELM_HOST_DISABLED);
+  if (instance->suspended || instance->suspend_alarm)
+    return (HelmStatus){ _ ("Suspended"), "media-playback-pause-symbolic", "warning" };
+  if (instance->load_alarm)
+    return (HelmStatus){ _ ("Overloaded"), "dialog-warning-symbolic", "warning" };
+  if (instance->reserved)
+    return (HelmStatus){ _ ("Reserved"), "helm-waiting-symbolic", "accent" };
+  return status_of_host_state (HELM_HOST_UP);
+}
+
+char *
+helm_describe_slots (gint64 used, gint64 total)
+{
+  return g_strdup_printf (ngettext ("%ld of %ld slot in use", "%ld of %ld slots in use", total), (long) used,
+                          (long) total);
+}
+
+char *
+helm_describe_job_hosts (const HelmJobRow *job)
+{
+  GString *text = g_string_new (job->hosts);
+
+  g_string_replace (text, ",", ", ", 0);
+  return g_string_free (text, FALSE);
+}
+
+char *
+helm_describe_run_time (const HelmJobRow *job)
+{
+  gint64 end_ms = helm_job_state_is_final (job->state) ? job->ended_ms : g_get_real_time () / 1000;
+
+  return job->started_ms ? helm_format_time ((double) MAX (end_ms - job->started_ms, 0) / 1000) : NULL;
+}
+
+char *
+helm_describe_exit_status (const HelmJobRow *job)
+{
+  gboolean known = helm_job_state_is_final (job->state) && job->exit_status != HELM_NO_EXIT_STATUS;
+
+  return known ? g_strdup_printf ("%" G_GINT64_FORMAT, job->exit_status) : NULL;
+}

@@ -1,0 +1,37 @@
+/* The base of every widget that shows one HelmItem, and the factory that recycles such widgets in long lists.
+ */
+#pragma once
+
+#include "ui/model/grid.h"
+#include "ui/widgets/util.h"
+
+#define HELM_TYPE_ITEM_VIEW (helm_item_view_get_type ())
+G_DECLARE_DERIVABLE_TYPE (HelmItemView, helm_item_view, HELM, ITEM_VIEW, AdwBin)
+
+struct _HelmItemViewClass
+{
+  AdwBinClass parent_class;
+
+  /* Optional: the view gets or loses an item. */
+  void (*bind) (HelmItemView *self, gconstpointer row);
+  void (*unbind) (HelmItemView *self, gconstpointer row);
+  /* After bind, and whenever the item changes. */
+  void (*refresh) (HelmItemView *self, gconstpointer row);
+};
+
+/* Makes views of @type. They get @grid, which may be NULL, and @variant, whose meaning is their own. */
+GtkListItemFactory *helm_item_view_factory_new (GType type, HelmGrid *grid, int variant);
+/* Shows @model in a GtkListView or GtkGridView without selection. */
+void helm_item_view_fill_list (gpointer list, gpointer model, GType type, HelmGrid *grid);
+
+void helm_item_view_set_grid (HelmItemView *self, HelmGrid *grid);
+void helm_item_view_set_item (HelmItemView *self, HelmItem *item);
+/* Does nothing without an item. */
+void helm_item_view_refresh (HelmItemView *self);
+
+HelmGrid *helm_item_view_get_grid (gpointer self);
+int helm_item_view_get_variant (gpointer self);
+/* NULL without an item. */
+gconstpointer helm_item_view_get_row (gpointer self);
+/* Only for a view that a factory made. */
+guint helm_item_view_get_position (gpointer self);

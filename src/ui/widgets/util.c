@@ -1,0 +1,59 @@
+#include "config.h"
+
+#include "common/text.h"
+#include "ui/widgets/util.h"
+#include "ui/window.h"
+
+void
+helm_label_show (GtkLabel *label, const char *text)
+{
+  if (!g_str_equal (gtk_label_get_text (label), helm_or_empty (text)))
+    gtk_label_set_text (label, helm_or_empty (text));
+  gtk_widget_set_visible (GTK_WIDGET (label), !helm_is_empty (text));
+}
+
+void
+helm_widget_set_style (gpointer widget, const char *css_class, gboolean on)
+{
+  if (on)
+    gtk_widget_add_css_class (widget, css_class);
+  else
+    gtk_widget_remove_css_class (widget, css_class);
+}
+
+void
+helm_widget_set_accessible_name (gpointer widget, const char *format, ...)
+{
+  g_autofree char *name = NULL;
+  va_list arguments;
+
+  va_start (arguments, format);
+  name = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  gtk_accessible_update_property (widget, GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+}
+
+AdwToast *
+helm_toast (gpointer widget, const char *format, ...)
+{
+  GtkWindow *window = GTK_WINDOW (gtk_widget_get_root (widget));
+  g_autofree char *markup = NULL;
+  va_list arguments;
+  AdwToast *toast;
+
+  va_start (arguments, format);
+  markup = g_markup_vprintf_escaped (format, arguments);
+  va_end (arguments);
+  while (gtk_window_get_transient_for (window))
+    window = gtk_window_get_transient_for (window);
+  toast = adw_toast_new (markup);
+  helm_window_add_toast (HELM_WINDOW (window), toast);
+  return toast;
+}
+
+void
+helm_toast_failure (GVariant *body, const GError *error, gpointer widget)
+{
+  if (error)
+    helm_toast (widget, "%s", error->message);
+}

@@ -1,0 +1,18 @@
+/* Small things that several widgets need. */
+#pragma once
+
+#include <adwaita.h>
+
+#define HELM_RESOURCE_PATH "/org/gridhelm/Gridhelm"
+#define HELM_TEMPLATE(name) HELM_RESOURCE_PATH "/ui/" name ".ui"
+
+/* Shows plain @text, or hides the label if there is none. */
+void helm_label_show (GtkLabel *label, const char *text);
+void helm_widget_set_style (gpointer widget, const char *css_class, gboolean on);
+void helm_widget_set_accessible_name (gpointer widget, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* Shows a toast of plain text in the main window that @widget belongs to, be it through a dialog. The toast
+ * is returned, borrowed, so that it can be given a button. */
+AdwToast *helm_toast (gpointer widget, const char *format, ...) G_GNUC_PRINTF (2, 3);
+/* A HelmReplyFunc that shows a failure as a toast; its data is a widget. */
+void helm_toast_failure (GVariant *body, const GError *error, gpointer widget);
