@@ -1,0 +1,44 @@
+/* One remote command: an SSH channel joined to a socket. Nothing here blocks. */
+#pragma once
+
+#include "ssh/connection.h"
+
+#include <libssh/callbacks.h>
+#include <libssh/libssh.h>
+#include <poll.h>
+
+typedef enum
+{
+  HELM_SSH_COMMAND_OPENING,
+  HELM_SSH_COMMAND_STARTING,
+  HELM_SSH_COMMAND_RUNNING,
+  HELM_SSH_COMMAND_ENDED,
+} HelmSshCommandState;
+
+typedef struct
+{
+  char *line;
+  int fd;
+  HelmSshExitFunc on_exit;
+  gpointer user_data;
+
+  HelmSshCommandState state;
+  int status;
+  GString *errors;
+
+  ssh_channel channel;
+  struct ssh_channel_callbacks_struct callbacks;
+  GByteArray *input;  /* read from the socket, not yet taken by the channel */
+  GByteArray *output; /* the other way */
+  gboolean input_ended;
+  gboolean output_ended;
+  gboolean remote_closed;
+} HelmSshCommand;
+
+HelmSshCommand *helm_ssh_command_new (const char *line, int fd, HelmSshExitFunc on_exit, gpointer user_data);
+void helm_ssh_command_free (HelmSshCommand *self);
+
+/* What the command waits for on its socket. */
+struct pollfd helm_ssh_command_get_poll (const HelmSshCommand *self);
+/* Does what can be done now, given the socket's @revents. Returns whether to call again without waiting. */
+gboolean helm_ssh_command_advance (HelmSshCommand *self, ssh_session session, short revents);
