@@ -1,0 +1,6 @@
+mpi_dep = dependency('mpi', language: 'c', required: false)
+
+if mpi_dep.found()
+  primes_sources = files('primes/primes.c')
+  primes_deps = [mpi_dep]
+endif
