@@ -2,19 +2,8 @@
 
 #include "cli/commands.h"
 
-#pragma weak helm_qacct_main
-#pragma weak helm_qalter_main
 #pragma weak helm_qconf_main
-#pragma weak helm_qdel_main
-#pragma weak helm_qhold_main
-#pragma weak helm_qhost_main
-#pragma weak helm_qmod_main
-#pragma weak helm_qresub_main
-#pragma weak helm_qrls_main
 #pragma weak helm_qrsh_main
-#pragma weak helm_qselect_main
-#pragma weak helm_qstat_main
-#pragma weak helm_qsub_main
 
 const HelmCommand *
 helm_q_commands (void)

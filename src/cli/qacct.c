@@ -1,0 +1,345 @@
+#include "config.h"
+
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "cli/job-facts.h"
+#include "cli/output.h"
+#include "cli/qacct-record.h"
+#include "cli/queues.h"
+#include "cli/tasks.h"
+#include "common/quantity.h"
+#include "common/submit/options.h"
+
+#include <fnmatch.h>
+
+#define MS_A_DAY (G_GINT64_CONSTANT (86400) * 1000)
+#define USAGE_HEADING \
+  "    WALLCLOCK         UTIME         STIME           CPU             MEMORY                 IO                IOW"
+
+/* What records can be chosen and summed by, in the order of the columns. */
+typedef enum
+{
+  KEY_HOST,
+  KEY_QUEUE,
+  KEY_GROUP,
+  KEY_OWNER,
+  KEY_PROJECT,
+  KEY_DEPARTMENT,
+  KEY_PE,
+  KEY_SLOTS,
+  N_KEYS,
+} Key;
+
+static const char *const key_headings[N_KEYS] = { "HOST",    "CLUSTER QUEUE", "GROUP", "OWNER",
+                                                  "PROJECT", "DEPARTMENT",    "PE",    "SLOTS" };
+
+typedef struct
+{
+  const char *keys[N_KEYS]; /* NULL if not asked for; empty for every value */
+  const char *account;
+  const char *jobs;
+  const char *tasks;
+  const char *by_end;
+  const char *resources;
+  gint64 since_ms;
+  gint64 until_ms;
+  HelmQueues *queues; /* those that offer the resources */
+} Query;
+
+typedef struct
+{
+  gint64 wallclock_s;
+  double user_s;
+  double system_s;
+  double memory;
+  double io;
+} Sum;
+
+static gint64
+parse_date (const char *option, const char *text)
+{
+  gint64 time_ms = 0;
+
+  if (text && !helm_parse_date_time (text, &time_ms))
+    helm_cli_die ("invalid argument \"%s\" for %s: write [[CC]YY]MMDDhhmm[.SS]", text, option);
+  return time_ms;
+}
+
+static void
+set_period (Query *query, const char *begin, const char *end, const char *days)
+{
+  gint64 n_days;
+
+  query->since_ms = parse_date ("-b", begin);
+  /* The last second counts in full. */
+  query->until_ms = end ? parse_date ("-e", end) + 999 : 0;
+  if (!days)
+    return;
+  if (!helm_parse_int (days, 1, 1000000, &n_days))
+    helm_cli_die ("invalid argument \"%s\" for -d: write a number of days", days);
+  if (!begin)
+    query->since_ms = MAX ((end ? query->until_ms : g_get_real_time () / 1000) - n_days * MS_A_DAY, 0);
+  else if (!end)
+    query->until_ms = query->since_ms + n_days * MS_A_DAY;
+}
+
+static void
+read_query (Query *query, char **words)
+{
+  const char *begin = NULL;
+  const char *end = NULL;
+  const char *days = NULL;
+  const char *file = NULL;
+  const char *reservation = NULL;
+  const char *ignored = NULL;
+  const HelmFlag flags[] = {
+    { "-A", "ACCOUNT", &query->account, "only jobs of this account" },
+    { "-ar", "[ID]", &reservation, "refused: there are no advance reservations" },
+    { "-b", "DATE_TIME", &begin, "only jobs started from [[CC]YY]MMDDhhmm[.SS]" },
+    { "-d", "DAYS", &days, "only jobs started in the last days, or from -b, or up to -e" },
+    { "-D", "[DEPARTMENT]", &query->keys[KEY_DEPARTMENT], "sum by department, of which there is one" },
+    { "-e", "DATE_TIME", &end, "only jobs started up to this time" },
+    { "-E", NULL, &query->by_end, "-b, -d and -e go by the time that jobs ended" },
+    { "-f", "FILE", &file, "refused: the master keeps the records" },
+    { "-g", "[GROUP]", &query->keys[KEY_GROUP], "sum for this group, or for each" },
+    { "-h", "[HOST]", &query->keys[KEY_HOST], "sum for this host, or for each" },
+    { "-j", "[JOB]", &query->jobs, "list the records of an id, name or pattern, or all" },
+    { "-l", "NAME=VALUE,...", &query->resources, "only jobs in queues that offer these resources" },
+    { "-m", NULL, &ignored, "ignored: a parallel job has one record" },
+    { "-o", "[USER]", &query->keys[KEY_OWNER], "sum for this user, or for each (also -u)", "-u" },
+    { "-P", "[PROJECT]", &query->keys[KEY_PROJECT], "sum for this project, or for each" },
+    { "-pe", "[NAME]", &query->keys[KEY_PE], "sum for this parallel environment, or for each" },
+    { "-q", "[QUEUE[@HOST]]", &query->keys[KEY_QUEUE], "sum for this queue, or for each" },
+    { "-slots", "[COUNT]", &query->keys[KEY_SLOTS], "sum for this number of slots, or for each" },
+    { "-t", "FIRST[-LAST[:STEP]],...", &query->tasks, "with -j, only these tasks" },
+    { 0 },
+  };
+
+  g_strfreev (helm_parse_flags (words, flags, NULL));
+  if (file)
+    helm_cli_die ("-f is refused: the master keeps the records, and there is no accounting file");
+  if (reservation)
+    helm_cli_die ("-ar is refused: there are no advance reservations");
+  if (query->tasks && !query->jobs)
+    helm_cli_die ("-t needs -j");
+  helm_tasks_check (query->tasks);
+  set_period (query, begin, end, days);
+}
+
+static char *
+dup_key (const HelmAccount *account, Key key)
+{
+  const char *texts[N_KEYS] = {
+    [KEY_QUEUE] = *account->queue ? account->queue : "UNKNOWN",
+    [KEY_GROUP] = account->group,
+    [KEY_OWNER] = account->owner,
+    [KEY_PROJECT] = account->project,
+    [KEY_DEPARTMENT] = "defaultdepartment",
+    [KEY_PE] = account->pe,
+  };
+
+  if (key == KEY_HOST)
+    return helm_account_dup_host (account);
+  if (key == KEY_SLOTS)
+    return g_strdup_printf ("%d", (int) account->slots);
+  return helm_printable (*texts[key] ? texts[key] : "NONE");
+}
+
+static char *
+dup_instance (const HelmAccount *account)
+{
+  return g_strndup (account->allotment, strcspn (account->allotment, "="));
+}
+
+static gboolean
+is_chosen (const Query *query, const HelmAccount *account)
+{
+  for (Key key = 0; key < N_KEYS; key++)
+    if (!helm_is_empty (query->keys[key]))
+      {
+        g_autofree char *value = key == KEY_QUEUE && strchr (query->keys[key], '@') ? dup_instance (account)
+                                                                                    : dup_key (account, key);
+
+        if (fnmatch (query->keys[key], value, key == KEY_HOST ? FNM_CASEFOLD : 0) != 0)
+          return FALSE;
+      }
+  if (query->queues)
+    {
+      g_autofree char *instance = dup_instance (account);
+
+      if (!g_hash_table_contains (query->queues->by_name, instance))
+        return FALSE;
+    }
+  if (query->by_end &&
+      (account->ended_ms < query->since_ms || (query->until_ms && account->ended_ms > query->until_ms)))
+    return FALSE;
+  return !query->account || g_str_equal (query->account, *account->account ? account->account : "sge");
+}
+
+/* Tasks that were deleted together share a record, but each is shown by itself. Returns how many were. */
+static gsize
+print_records (const Query *query, const HelmAccount *account)
+{
+  gsize n_printed = 0;
+
+  if (!*account->tasks && !query->tasks)
+    {
+      helm_print_account (account, 0);
+      return 1;
+    }
+  for (HelmTaskIter iter = { account->tasks }; helm_task_iter_next (&iter);)
+    if (!query->tasks || helm_tasks_contain (query->tasks, iter.task))
+      {
+        helm_print_account (account, iter.task);
+        n_printed++;
+      }
+  return n_printed;
+}
+
+/* @sums maps the values of the chosen keys, each ended by a line feed, to a Sum. */
+static void
+add_to_sums (GHashTable *sums, const Query *query, const HelmAccount *account)
+{
+  g_autoptr (GString) name = g_string_new (NULL);
+  Sum *sum;
+
+  for (Key key = 0; key < N_KEYS; key++)
+    if (query->keys[key])
+      {
+        g_autofree char *value = dup_key (account, key);
+
+        g_string_append_printf (name, "%s\n", value);
+      }
+  if (!(sum = g_hash_table_lookup (sums, name->str)))
+    {
+      sum = g_new0 (Sum, 1);
+      g_hash_table_insert (sums, g_strdup (name->str), sum);
+    }
+  sum->wallclock_s += helm_account_get_wallclock_s (account);
+  sum->user_s += account->user_s;
+  sum->system_s += account->system_s;
+  sum->memory += helm_account_get_memory (account);
+  sum->io += helm_account_get_io (account);
+}
+
+/* Prints the records or adds them up, a page at a time. Returns how many were printed. */
+static gsize
+read_accounts (const Query *query, GHashTable *sums)
+{
+  gboolean more = TRUE;
+  gsize n_printed = 0;
+  gint64 after = 0;
+
+  while (more)
+    {
+      g_autoptr (GVariant) reply =
+          helm_cli_call ("account-list",
+                         helm_dict_new ("target", helm_variant_new_text (query->jobs), "since_ms",
+                                        g_variant_new_int64 (query->by_end ? 0 : query->since_ms), "until_ms",
+                                        g_variant_new_int64 (query->by_end ? 0 : query->until_ms), "after",
+                                        g_variant_new_int64 (after), NULL));
+      g_autoptr (HelmTable) accounts = helm_cli_table (reply, "accounts", helm_account_type ());
+
+      for (gsize i = 0; i < accounts->n_rows; i++)
+        {
+          const HelmAccount *account = helm_table_row (accounts, HelmAccount, i);
+
+          after = account->number;
+          if (!is_chosen (query, account))
+            continue;
+          if (query->jobs)
+            n_printed += print_records (query, account);
+          if (helm_is_empty (query->jobs))
+            add_to_sums (sums, query, account);
+        }
+      more = helm_dict_get_bool (reply, "more") && accounts->n_rows > 0;
+    }
+  return n_printed;
+}
+
+static void
+print_sum (const Sum *sum)
+{
+  printf ("%13" G_GINT64_FORMAT " %13.3f %13.3f %13.3f %18.3f %18.3f %18.3f\n", sum->wallclock_s, sum->user_s,
+          sum->system_s, sum->user_s + sum->system_s, sum->memory, sum->io, 0.0);
+}
+
+static void
+print_sums (const Query *query, GHashTable *sums)
+{
+  g_autoptr (GList) names = g_list_sort (g_hash_table_get_keys (sums), (GCompareFunc) helm_compare_names);
+  const char *headings[N_KEYS];
+  int widths[N_KEYS]; /* negative for the columns that are aligned left */
+  int n_columns = 0;
+  gsize length = strlen (USAGE_HEADING);
+
+  for (Key key = 0; key < N_KEYS; key++)
+    if (query->keys[key])
+      {
+        headings[n_columns] = key_headings[key];
+        widths[n_columns++] = (int) strlen (key_headings[key]);
+      }
+  for (GList *name = names; name; name = name->next)
+    {
+      g_auto (GStrv) values = g_strsplit (name->data, "\n", -1);
+
+      for (int i = 0; i < n_columns; i++)
+        widths[i] = MAX (widths[i], (int) strlen (values[i]));
+    }
+
+  if (n_columns == 0)
+    puts ("Total System Usage");
+  for (int i = 0; i < n_columns; i++)
+    {
+      length += widths[i] + 1;
+      if (headings[i] != key_headings[KEY_SLOTS])
+        widths[i] = -widths[i];
+      printf ("%*s ", widths[i], headings[i]);
+    }
+  puts (USAGE_HEADING);
+  helm_print_rule ('=', length);
+  if (n_columns == 0 && !names)
+    print_sum (&(Sum){ 0 });
+  for (GList *name = names; name; name = name->next)
+    {
+      g_auto (GStrv) values = g_strsplit (name->data, "\n", -1);
+
+      for (int i = 0; i < n_columns; i++)
+        printf ("%*s ", widths[i], values[i]);
+      print_sum (g_hash_table_lookup (sums, name->data));
+    }
+}
+
+int
+helm_qacct_main (int argc, char **argv)
+{
+  g_autoptr (GHashTable) sums = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  g_autoptr (HelmQueues) queues = NULL;
+  g_auto (GStrv) job_and_tasks = NULL;
+  g_autofree char *job = NULL;
+  Query query = { 0 };
+  gsize n_printed;
+
+  read_query (&query, argv + 1);
+  job_and_tasks = g_strsplit (helm_or_empty (query.jobs), ".", 2);
+  if (job_and_tasks[0] && job_and_tasks[1] && helm_is_job_id (job_and_tasks[0]) &&
+      g_ascii_isdigit (*job_and_tasks[1]))
+    {
+      query.jobs = job_and_tasks[0];
+      query.tasks = job_and_tasks[1];
+    }
+  if (query.resources)
+    query.queues = queues = helm_queues_new (&(HelmQueueFilter){ .resources = query.resources });
+
+  n_printed = read_accounts (&query, sums);
+  if (helm_is_empty (query.jobs))
+    print_sums (&query, sums);
+  if (helm_is_empty (query.jobs) || n_printed > 0)
+    return EXIT_SUCCESS;
+  job = helm_printable (query.jobs);
+  if (query.tasks)
+    fprintf (stderr, "error: Job-array tasks %s.%s not found\n", job, query.tasks);
+  else
+    fprintf (stderr, "error: job %s %s not found\n", helm_is_job_id (job) ? "id" : "name", job);
+  return EXIT_FAILURE;
+}
