@@ -9,7 +9,6 @@
 #include <glib/gi18n-lib.h>
 
 #define TYPING_PAUSE_MS 300
-#define ANY_QUEUE "*"
 
 struct _HelmSubmitDialog
 {
@@ -31,8 +30,9 @@ struct _HelmSubmitDialog
   GCancellable *busy; /* set while the form is being checked or submitted */
   guint pause_id;
   gboolean submitting;
-  gboolean refused; /* the master's answer stays until the next edit */
-  gboolean filling; /* the fields are being set from the script, not by the user */
+  gboolean submitted; /* the fields were chosen for a job that is now in the queue */
+  gboolean refused;   /* the master's answer stays until the next edit */
+  gboolean filling;   /* the fields are being set from the script, not by the user */
   gboolean ranks_chosen;
   gboolean queue_chosen;
   gboolean folder_chosen;
@@ -66,7 +66,7 @@ read_form (HelmSubmitDialog *self)
   if (self->ranks_chosen)
     draft->ranks = gtk_spin_button_get_value_as_int (self->ranks);
   if (self->queue_chosen)
-    draft->queue = g_strdup (queue == 0 ? ANY_QUEUE : gtk_string_list_get_string (self->queue_names, queue));
+    draft->queue = g_strdup (queue == 0 ? "" : gtk_string_list_get_string (self->queue_names, queue));
   return draft;
 }
 
@@ -151,6 +151,7 @@ on_submitted (GVariant *body, const GError *error, gpointer data)
       return;
     }
   gtk_widget_set_visible (GTK_WIDGET (self), FALSE);
+  self->submitted = TRUE;
   helm_announce_submission (gtk_window_get_transient_for (GTK_WINDOW (self)), body);
 }
 
@@ -215,6 +216,18 @@ on_edited (HelmSubmitDialog *self)
   helm_cancel (&self->busy);
   g_clear_handle_id (&self->pause_id, g_source_remove);
   self->pause_id = g_timeout_add_once (TYPING_PAUSE_MS, on_pause, self);
+}
+
+/* What was chosen for the last job must not override the directives of another script. */
+static void
+on_program_changed (HelmSubmitDialog *self)
+{
+  if (self->submitted)
+    {
+      self->submitted = self->ranks_chosen = self->queue_chosen = self->folder_chosen = FALSE;
+      gtk_editable_set_text (self->arguments, "");
+    }
+  on_edited (self);
 }
 
 static void
@@ -352,6 +365,7 @@ helm_submit_dialog_class_init (HelmSubmitDialogClass *klass)
   gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, error);
   gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, outlook);
   gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, list);
+  gtk_widget_class_bind_template_callback (widget_class, on_program_changed);
   gtk_widget_class_bind_template_callback (widget_class, on_edited);
   gtk_widget_class_bind_template_callback (widget_class, on_ranks_changed);
   gtk_widget_class_bind_template_callback (widget_class, on_queue_changed);
