@@ -16,6 +16,7 @@ struct _HelmAddHostsDialog
   GtkEditable *slots;
   GtkLabel *error;
   GtkWidget *add_button;
+  GtkWidget *form;
   GtkWidget *hint;
   GtkWidget *results;
   GtkLabel *summary;
@@ -78,10 +79,25 @@ show_state (HelmAddHostsDialog *self)
                                       n_failed);
 
   helm_label_show (self->summary, summary);
+  gtk_widget_set_visible (self->form, !self->adding);
   gtk_widget_set_visible (self->hint, n_hosts == 0);
   gtk_widget_set_visible (self->results, n_hosts > 0);
   gtk_widget_set_visible (self->retry_button, !self->adding && n_failed > 0);
   gtk_widget_set_sensitive (self->add_button, !self->adding && *gtk_editable_get_text (self->addresses));
+}
+
+/* In a long list a question could wait out of sight. */
+static void
+scroll_to_question (HelmAddHostsDialog *self)
+{
+  const HelmJoining *host;
+
+  for (guint i = 0; (host = helm_item_list_get_row (self->hosts, i)); i++)
+    if (*host->question)
+      {
+        gtk_widget_activate_action (GTK_WIDGET (self->list), "list.scroll-to-item", "u", i);
+        return;
+      }
 }
 
 static void
@@ -115,6 +131,7 @@ on_answer (GtkWidget *widget, const char *action, GVariant *parameter)
   for (guint i = 0; key && (host = helm_item_list_get_row (self->hosts, i)); i++)
     if (g_str_equal (host->question, "passphrase") && g_str_equal (host->subject, key))
       send_answer (self, host, accept, secret);
+  scroll_to_question (self);
 }
 
 static void
@@ -143,6 +160,7 @@ on_question (HelmAddHostsDialog *self, GVariant *body)
     helm_item_list_put (self->hosts, &asking);
   else
     send_answer (self, &asking, FALSE, NULL);
+  scroll_to_question (self);
 }
 
 static void
@@ -186,6 +204,7 @@ on_added (GVariant *body, const GError *error, gpointer data)
       helm_item_list_clear (self->hosts);
     }
   show_state (self);
+  gtk_widget_grab_focus (GTK_WIDGET (self->addresses));
   if (n_failed > 0 && !gtk_widget_get_visible (GTK_WIDGET (self)))
     g_object_set (helm_toast (self, "%s", gtk_label_get_text (self->summary)), "button-label", _ ("_Details"),
                   "action-name", "win.add-hosts", NULL);
@@ -289,6 +308,7 @@ helm_add_hosts_dialog_class_init (HelmAddHostsDialogClass *klass)
   gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, add_button);
   gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, results);
   gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, hint);
+  gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, form);
   gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, summary);
   gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, retry_button);
   gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, list);

@@ -24,7 +24,7 @@ static const struct
   int width;
   gboolean numeric;
 } columns[N_COLUMNS] = {
-  { N_ ("Job"), 64, TRUE },        { N_ ("Name"), 124 },      { N_ ("State"), 112 },
+  { N_ ("Job"), 68, TRUE },        { N_ ("Name"), 124 },      { N_ ("State"), 112 },
   { N_ ("Slots"), 48, TRUE },      { N_ ("Time"), 80, TRUE }, { N_ ("Exit"), 44, TRUE },
   { N_ ("Hosts or Reason"), 130 },
 };
@@ -97,8 +97,7 @@ create_child (Column column)
 {
   if (column == COLUMN_STATE)
     return g_object_new (HELM_TYPE_STATUS_LABEL, NULL);
-  return g_object_new (GTK_TYPE_INSCRIPTION, "xalign", columns[column].numeric ? 1.0 : 0.0, "text-overflow",
-                       GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, NULL);
+  return g_object_new (GTK_TYPE_INSCRIPTION, "text-overflow", GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, NULL);
 }
 
 static void

@@ -6,6 +6,7 @@
 #include "ui/submit/draft.h"
 
 #include <glib/gi18n-lib.h>
+#include <unistd.h>
 
 HELM_DEFINE_RECORD (HelmDraft, helm_draft, HELM_DRAFT_FIELDS)
 
@@ -35,7 +36,8 @@ read_words (const char *const *words, const char *folder, GError **error)
 HelmJobSpec *
 helm_draft_build (const HelmDraft *self, GError **error)
 {
-  g_autofree char *home = g_path_get_dirname (self->path);
+  g_autofree char *beside = g_path_get_dirname (self->path);
+  const char *folder = access (beside, W_OK) == 0 ? beside : g_get_home_dir ();
   const char *alone[] = { self->path, NULL };
   const char *in_folder[] = { "-wd", self->folder, self->path, NULL };
   g_autofree char *ranks = g_strdup_printf ("%" G_GINT64_FORMAT, MAX (self->ranks, 1));
@@ -46,16 +48,16 @@ helm_draft_build (const HelmDraft *self, GError **error)
   HelmJobSpec *spec;
 
   /* A first reading shows what the file asks for by itself. */
-  if (!arguments || !(own = read_words (self->folder ? in_folder : alone, home, error)))
+  if (!arguments || !(own = read_words (self->folder ? in_folder : alone, folder, error)))
     return NULL;
-  g_strv_builder_add_many (builder, "-wd", own->cwd ? own->cwd : home, NULL);
+  g_strv_builder_add_many (builder, "-wd", own->cwd ? own->cwd : folder, NULL);
 
   if (self->ranks > 1 || (self->ranks == 1 && own->pe) || (!own->script && !own->pe))
     g_strv_builder_add_many (builder, "-pe", own->pe ? own->pe : "mpi", ranks, NULL);
   g_strv_builder_add (builder, self->path);
   g_strv_builder_addv (builder, (const char **) arguments);
   words = g_strv_builder_end (builder);
-  spec = read_words (helm_strv (words), home, error);
+  spec = read_words (helm_strv (words), folder, error);
 
   /* A -q would add to the script's queues, where the user means to replace them. */
   if (spec && self->queue)

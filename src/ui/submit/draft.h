@@ -11,7 +11,7 @@
   FIELD (TEXT, arguments) /* quoted as for a shell */   \
   FIELD (INT, ranks)                                    \
   FIELD (TEXT, queue)    /* as for -q; empty for any */ \
-  FIELD (STRING, folder) /* else the script's own folder */
+  FIELD (STRING, folder) /* else the script's own folder if it is writable, or home */
 HELM_DECLARE_RECORD (HelmDraft, helm_draft, HELM_DRAFT_FIELDS)
 
 /* Blocks on files. */

@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "common/quantity.h"
 #include "common/text.h"
 #include "ui/submit/draft.h"
 #include "ui/submit/submit-dialog.h"
@@ -63,7 +64,9 @@ read_form (HelmSubmitDialog *self)
   draft->folder = self->folder_chosen ? helm_path_row_dup_path (self->folder, NULL) : NULL;
   draft->path = helm_path_row_dup_path (self->program, draft->folder);
   draft->arguments = g_strdup (gtk_editable_get_text (self->arguments));
-  if (self->ranks_chosen)
+  /* The button's value lags behind what is being typed. */
+  if (self->ranks_chosen &&
+      !helm_parse_int (gtk_editable_get_text (GTK_EDITABLE (self->ranks)), 1, HELM_MAX_SLOTS, &draft->ranks))
     draft->ranks = gtk_spin_button_get_value_as_int (self->ranks);
   if (self->queue_chosen)
     draft->queue = g_strdup (queue == 0 ? "" : gtk_string_list_get_string (self->queue_names, queue));
@@ -305,6 +308,7 @@ helm_accept_dropped_files (gpointer widget, const char *action)
   GtkEventController *target = GTK_EVENT_CONTROLLER (gtk_drop_target_new (G_TYPE_FILE, GDK_ACTION_COPY));
 
   g_signal_connect (target, "drop", G_CALLBACK (on_drop), (gpointer) action);
+  gtk_event_controller_set_propagation_phase (target, GTK_PHASE_CAPTURE); /* ahead of text entries */
   gtk_widget_add_controller (widget, target);
 }
 

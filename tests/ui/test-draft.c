@@ -1,0 +1,85 @@
+#include "config.h"
+
+#include "common/error.h"
+#include "common/text.h"
+#include "ui/submit/draft.h"
+
+static char *
+write_script (const char *directives)
+{
+  g_autofree char *text = g_strdup_printf ("#!/bin/sh\n#$ %s\ntrue\n", directives);
+  char *path = g_build_filename (g_get_home_dir (), "job.sh", NULL);
+
+  g_assert_cmpint (g_mkdir_with_parents (g_get_home_dir (), 0700), ==, 0);
+  g_assert_true (g_file_set_contents (path, text, -1, NULL));
+  return path;
+}
+
+static void
+test_fields_override_directives (void)
+{
+  static const struct
+  {
+    const char *directives;
+    gint64 ranks;
+    const char *queue;
+    const char *folder;
+    const char *expected; /* pe, slots, queues and folder, with "~" for the script's */
+  } cases[] = {
+    { "-N plain", 0, NULL, NULL, " 0-0  ~" },
+    { "-N plain", 1, NULL, NULL, " 0-0  ~" },
+    { "-cwd", 4, "a.q", "/usr", "mpi 4-4 a.q /usr" },
+    { "-pe smp 2-8 -q b.q -wd /etc", 0, NULL, NULL, "smp 2-8 b.q /etc" },
+    { "-pe smp 2-8 -q b.q -wd /etc", 1, "a.q", "/usr", "smp 1-1 a.q /usr" },
+    { "-q b.q -wd /no/such/folder", 0, "", "/usr", " 0-0  /usr" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autofree char *path = write_script (cases[i].directives);
+      HelmDraft draft = { path, NULL, cases[i].ranks, (char *) cases[i].queue, (char *) cases[i].folder };
+      g_autoptr (GError) error = NULL;
+      g_autoptr (HelmJobSpec) spec = helm_draft_build (&draft, &error);
+      g_autofree char *queues = NULL;
+      g_autofree char *found = NULL;
+
+      g_assert_no_error (error);
+      queues = g_strjoinv (",", (char **) helm_strv (spec->queues));
+      found = g_strdup_printf ("%s %d-%d %s %s", helm_or_empty (spec->pe), (int) spec->slots_min,
+                               (int) spec->slots_max, queues,
+                               g_str_equal (spec->cwd, g_get_home_dir ()) ? "~" : spec->cwd);
+      g_assert_cmpstr (found, ==, cases[i].expected);
+    }
+}
+
+static void
+test_a_program_gets_mpirun (void)
+{
+  HelmDraft draft = { (char *) "/bin/true", (char *) " -q 'a b' $HOME " };
+  g_autoptr (HelmJobSpec) spec = helm_draft_build (&draft, NULL);
+  const char *arguments[] = { "-q", "a b", "$HOME", NULL };
+
+  g_assert_true (spec->mpirun);
+  g_assert_cmpint (spec->slots_min, ==, 1);
+  g_assert_cmpstrv (spec->args, arguments);
+}
+
+static void
+test_an_open_quote_is_refused (void)
+{
+  HelmDraft draft = { (char *) "/bin/true", (char *) "it's" };
+  g_autoptr (GError) error = NULL;
+
+  g_assert_null (helm_draft_build (&draft, &error));
+  g_assert_error (error, HELM_ERROR, HELM_ERROR_INVALID);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_add_func ("/draft/fields-override-directives", test_fields_override_directives);
+  g_test_add_func ("/draft/a-program-gets-mpirun", test_a_program_gets_mpirun);
+  g_test_add_func ("/draft/an-open-quote-is-refused", test_an_open_quote_is_refused);
+  return g_test_run ();
+}

@@ -1,0 +1,131 @@
+#include "config.h"
+
+#include "ui/model/grid.h"
+
+typedef struct
+{
+  HelmGrid *grid;
+  GString *news; /* what the user would be notified of */
+} Fixture;
+
+static void
+note_job (GString *news, const HelmJobRow *job)
+{
+  g_string_append_printf (news, "%d ", (int) job->id);
+}
+
+static void
+note_host (GString *news, const HelmHostRow *host)
+{
+  g_string_append_printf (news, "%s ", host->name);
+}
+
+static void
+set_up (Fixture *f, gconstpointer data)
+{
+  g_autoptr (HelmConnection) connection = helm_connection_new ();
+
+  *f = (Fixture){ helm_grid_new ("test", connection), g_string_new (NULL) };
+  g_signal_connect_swapped (f->grid, "job-ended", G_CALLBACK (note_job), f->news);
+  g_signal_connect_swapped (f->grid, "host-lost", G_CALLBACK (note_host), f->news);
+}
+
+static void
+tear_down (Fixture *f, gconstpointer data)
+{
+  g_object_unref (f->grid);
+  g_string_free (f->news, TRUE);
+}
+
+static void
+deliver (Fixture *f, const char *signal, const char *key, const HelmRecordType *type, gconstpointer rows,
+         gsize n_rows)
+{
+  HelmTableBuilder *table = helm_table_builder_new (type);
+  g_autoptr (GVariant) body = NULL;
+
+  for (gsize i = 0; i < n_rows; i++)
+    helm_table_builder_add (table, (const char *) rows + i * type->size);
+  body = g_variant_ref_sink (helm_dict_new (key, helm_table_builder_end (table), NULL));
+  g_signal_emit_by_name (helm_grid_get_connection (f->grid), signal, body);
+}
+
+static void
+test_each_end_is_news_once (Fixture *f, gconstpointer data)
+{
+  HelmJobRow jobs[] = { { .id = 1, .state = HELM_JOB_DONE },
+                        { .id = 2, .state = HELM_JOB_RUNNING },
+                        { .id = 3, .state = HELM_JOB_FAILED } };
+
+  deliver (f, "event::snapshot", "jobs", helm_job_row_type (), jobs, 2);
+  g_assert_cmpuint (helm_grid_count_unfinished_jobs (f->grid), ==, 1);
+  deliver (f, "event::changes", "jobs", helm_job_row_type (), &jobs[2], 1);
+  deliver (f, "event::changes", "jobs", helm_job_row_type (), &jobs[2], 1);
+  jobs[1].state = HELM_JOB_DONE; /* while the console was cut off */
+  deliver (f, "event::snapshot", "jobs", helm_job_row_type (), jobs, 3);
+  g_assert_cmpstr (f->news->str, ==, "3 2 ");
+  g_assert_cmpuint (helm_grid_count_unfinished_jobs (f->grid), ==, 0);
+}
+
+static void
+test_finished_jobs_are_capped (Fixture *f, gconstpointer data)
+{
+  for (gint64 id = 1; id <= HELM_MAX_FINISHED_JOBS + 2; id++)
+    deliver (f, "event::changes", "jobs", helm_job_row_type (),
+             &(HelmJobRow){ .id = id, .state = id == 1 ? HELM_JOB_RUNNING : HELM_JOB_DONE }, 1);
+  g_assert_nonnull (helm_grid_find_job (f->grid, 1));
+  g_assert_null (helm_grid_find_job (f->grid, 2));
+  g_assert_nonnull (helm_grid_find_job (f->grid, 3));
+  g_assert_cmpuint (helm_grid_count_unfinished_jobs (f->grid), ==, 1);
+}
+
+static void
+test_a_restart_loses_no_host (Fixture *f, gconstpointer data)
+{
+  HelmHostRow host = { .name = (char *) "node1" };
+
+  deliver (f, "event::snapshot", "hosts", helm_host_row_type (), &host, 1);
+  host.state = HELM_HOST_UNREACHABLE;
+  host.connecting = TRUE;
+  deliver (f, "event::snapshot", "hosts", helm_host_row_type (), &host, 1);
+  g_assert_cmpstr (f->news->str, ==, "");
+  host.connecting = FALSE;
+  deliver (f, "event::changes", "hosts", helm_host_row_type (), &host, 1);
+  deliver (f, "event::changes", "hosts", helm_host_row_type (), &host, 1);
+  g_assert_cmpstr (f->news->str, ==, "node1 ");
+}
+
+static void
+test_load_history (void)
+{
+  g_autoptr (HelmLoadHistory) history = helm_load_history_new ();
+  HelmLoadRow rows[300];
+  const HelmLoadPoint *points;
+  guint n_points;
+
+  for (gint64 i = 0; i < 300; i++)
+    rows[i] = (HelmLoadRow){ .time_ms = i * 1000 };
+  helm_load_history_append (history, &rows[299]);
+  helm_load_history_fill (history, rows, 300);
+  points = helm_load_history_get_points (history, &n_points);
+  g_assert_cmpuint (n_points, ==, 61);
+  for (guint i = 0; i < n_points; i++)
+    g_assert_cmpint (points[i].time_ms, ==, rows[239 + i].time_ms);
+
+  helm_load_history_append (history, &rows[240]); /* the clock was set back */
+  helm_load_history_get_points (history, &n_points);
+  g_assert_cmpuint (n_points, ==, 2);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  g_test_add ("/grid/each-end-is-news-once", Fixture, NULL, set_up, test_each_end_is_news_once, tear_down);
+  g_test_add ("/grid/finished-jobs-are-capped", Fixture, NULL, set_up, test_finished_jobs_are_capped,
+              tear_down);
+  g_test_add ("/grid/a-restart-loses-no-host", Fixture, NULL, set_up, test_a_restart_loses_no_host,
+              tear_down);
+  g_test_add_func ("/grid/load-history", test_load_history);
+  return g_test_run ();
+}
