@@ -178,8 +178,8 @@ helm_channel_recall (HelmChannel *self)
 }
 
 /* A failed write only drops the output: the peer's last messages, and then its end, are still to be read. */
-static void
-write_some (HelmChannel *self)
+void
+helm_channel_try_flush (HelmChannel *self)
 {
   gsize length = buffer_length (&self->output);
   ssize_t written;
@@ -305,7 +305,7 @@ on_flush (gpointer data)
   HelmChannel *self = data;
 
   self->flush_id = 0;
-  write_some (self);
+  helm_channel_try_flush (self);
   if (buffer_length (&self->output) == 0 && self->free_when_sent)
     helm_channel_free (self);
   else if (buffer_length (&self->output) > 0 && !self->writable_id)
@@ -361,7 +361,7 @@ helm_channel_send (HelmChannel *self, const char *kind, guint32 serial, GVariant
     return;
   space = buffer_grow (&self->output, sizeof header + header.length);
   memcpy (space, &header, sizeof header);
-  g_variant_store (frame, space + sizeof header);
+  memcpy (space + sizeof header, g_variant_get_data (frame), header.length);
   self->n_recallable += sizeof header + header.length;
   if (self->read_id)
     schedule_flush (self);
@@ -429,7 +429,7 @@ wait_for (HelmChannel *self, short events, int timeout_ms, GError **error)
 gboolean
 helm_channel_flush_sync (HelmChannel *self, GError **error)
 {
-  for (write_some (self); buffer_length (&self->output) > 0; write_some (self))
+  for (helm_channel_try_flush (self); buffer_length (&self->output) > 0; helm_channel_try_flush (self))
     if (!wait_for (self, POLLOUT, -1, error))
       return FALSE;
   return TRUE;
@@ -443,7 +443,7 @@ helm_channel_receive_sync (HelmChannel *self, HelmMessage *message, int timeout_
     {
       if (message->kind)
         return TRUE;
-      write_some (self);
+      helm_channel_try_flush (self);
       if (!wait_for (self, buffer_length (&self->output) > 0 ? POLLIN | POLLOUT : POLLIN, timeout_ms,
                      error) ||
           !read_some (self, error))

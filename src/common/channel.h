@@ -55,6 +55,9 @@ void helm_channel_reply_error (HelmChannel *self, guint32 serial, const GError *
 GVariant *helm_error_pack (const GError *error);
 GError *helm_error_unpack (GVariant *body);
 
+/* Writes as much as the socket takes now. */
+void helm_channel_try_flush (HelmChannel *self);
+
 gboolean helm_channel_flush_sync (HelmChannel *self, GError **error);
 /* Flushes, then waits for a message; -1 waits without limit. */
 gboolean helm_channel_receive_sync (HelmChannel *self, HelmMessage *message, int timeout_ms, GError **error);

@@ -13,6 +13,7 @@ common_sources = files(
   'record.c',
   'records.c',
   'settings.c',
+  'streams.c',
   'table.c',
   'text.c',
 )

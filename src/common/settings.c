@@ -38,8 +38,8 @@ static const HelmSetting settings[] = {
     N_ ("Most tasks in one array; 0 is the built-in limit"), 0, HELM_MAX_ARRAY_TASKS },
   { HELM_NOUN_CONFIG, HELM_SETTING_PAIRS, "complex_values", "",
     N_ ("Resources of the whole grid, such as licences") },
-  { HELM_NOUN_CONFIG, HELM_SETTING_PATH, "sendmail", "/usr/sbin/sendmail",
-    N_ ("Program that sends the mail that jobs ask for") },
+  { HELM_NOUN_CONFIG, HELM_SETTING_PATH, "sendmail", "",
+    N_ ("Program that sends the mail that jobs ask for; empty for the system’s") },
 
   { HELM_NOUN_HOST, HELM_SETTING_TEXT, "address", "",
     N_ ("Where SSH connects, as [USER@]HOST; empty for the master’s own host") },
