@@ -24,9 +24,9 @@ static const struct
   int width;
   gboolean numeric;
 } columns[N_COLUMNS] = {
-  { N_ ("Job"), 68, TRUE },        { N_ ("Name"), 124 },      { N_ ("State"), 112 },
+  { N_ ("Job"), 80, TRUE },        { N_ ("Name"), 116 },      { N_ ("State"), 112 },
   { N_ ("Slots"), 48, TRUE },      { N_ ("Time"), 80, TRUE }, { N_ ("Exit"), 44, TRUE },
-  { N_ ("Hosts or Reason"), 130 },
+  { N_ ("Hosts or Reason"), 124 },
 };
 
 struct _HelmJobCell
