@@ -27,16 +27,18 @@ typedef enum
   KEY_DEPARTMENT,
   KEY_PE,
   KEY_SLOTS,
+  KEY_ACCOUNT,
   N_KEYS,
 } Key;
 
-static const char *const key_headings[N_KEYS] = { "HOST",    "CLUSTER QUEUE", "GROUP", "OWNER",
-                                                  "PROJECT", "DEPARTMENT",    "PE",    "SLOTS" };
+static const char *const key_headings[N_KEYS] = { "HOST",  "CLUSTER QUEUE", "GROUP",
+                                                  "OWNER", "PROJECT",       "DEPARTMENT",
+                                                  "PE",    "SLOTS",         "ACCOUNT" };
 
 typedef struct
 {
   const char *keys[N_KEYS]; /* NULL if not asked for; empty for every value */
-  const char *account;
+
   const char *jobs;
   const char *tasks;
   const char *by_end;
@@ -93,7 +95,7 @@ read_query (Query *query, char **words)
   const char *reservation = NULL;
   const char *ignored = NULL;
   const HelmFlag flags[] = {
-    { "-A", "ACCOUNT", &query->account, "only jobs of this account" },
+    { "-A", "ACCOUNT", &query->keys[KEY_ACCOUNT], "sum for this account" },
     { "-ar", "[ID]", &reservation, "refused: there are no advance reservations" },
     { "-b", "DATE_TIME", &begin, "only jobs started from [[CC]YY]MMDDhhmm[.SS]" },
     { "-d", "DAYS", &days, "only jobs started in the last days, or from -b, or up to -e" },
@@ -136,6 +138,7 @@ dup_key (const HelmAccount *account, Key key)
     [KEY_PROJECT] = account->project,
     [KEY_DEPARTMENT] = "defaultdepartment",
     [KEY_PE] = account->pe,
+    [KEY_ACCOUNT] = *account->account ? account->account : "sge",
   };
 
   if (key == KEY_HOST)
@@ -170,10 +173,8 @@ is_chosen (const Query *query, const HelmAccount *account)
       if (!g_hash_table_contains (query->queues->by_name, instance))
         return FALSE;
     }
-  if (query->by_end &&
-      (account->ended_ms < query->since_ms || (query->until_ms && account->ended_ms > query->until_ms)))
-    return FALSE;
-  return !query->account || g_str_equal (query->account, *account->account ? account->account : "sge");
+  return !query->by_end ||
+         (account->ended_ms >= query->since_ms && (!query->until_ms || account->ended_ms <= query->until_ms));
 }
 
 /* Tasks that were deleted together share a record, but each is shown by itself. Returns how many were. */

@@ -62,10 +62,10 @@ helm_submit (const HelmSubmission *submission, gint64 *id)
       return g_error_matches (error, HELM_ERROR, HELM_ERROR_LIMIT) ? EXIT_TRY_AGAIN : EXIT_FAILURE;
     }
   *id = helm_dict_get_int (reply, "id");
-  /* The id goes first, for clients that read both streams as one. */
-  announce (submission, *id);
+  /* Nextflow reads both streams as one, and takes the id from the last line. */
   if (submission->verify != 'n')
     helm_print_warning (reply);
+  announce (submission, *id);
   if (submission->spec->now && !submission->terse)
     fprintf (stderr, "Your immediate job %" G_GINT64_FORMAT " has been successfully scheduled.\n", *id);
   return EXIT_SUCCESS;

@@ -126,19 +126,16 @@ starts_pair (const char *text)
   return (g_ascii_isalpha (*text) || *text == '_') && strchr ("=,", text[length]);
 }
 
-/* Reads the value at *@cursor. A comma ends it only if a name follows and no quotes protect it. */
+/* Reads the value at *@cursor. A comma ends it only if a name follows and no quotes protect it.
+ * The quotes stay part of the value, as in Grid Engine. */
 static char *
 take_value (const char **cursor)
 {
   const char *start = *cursor;
-  const char *end = *start == '"' || *start == '\'' ? strchr (start + 1, *start) : NULL;
+  const char *quote = *start == '"' || *start == '\'' ? strchr (start + 1, *start) : NULL;
+  const char *end = strchrnul (quote ? quote : start, ',');
 
-  if (end && strchr (",", end[1]) && memchr (start, ',', end - start))
-    {
-      *cursor = end + 1;
-      return g_strndup (start + 1, end - start - 1);
-    }
-  for (end = strchrnul (start, ','); *end && end[1] && !starts_pair (end + 1);)
+  while (*end && end[1] && !starts_pair (end + 1))
     end = strchrnul (end + 1, ',');
   *cursor = end;
   return g_strndup (start, end - start);

@@ -26,7 +26,7 @@ static const HelmOption options[] = {
   { "-ac", "NAME[=VALUE],...", ANY_JOB, ONLY (CONTEXT_ADD), "context", "add to the job's context" },
   { "-ar", "ID", ANY_JOB, ONLY (REFUSED), NULL, "refused: there are no advance reservations" },
   { "-b", "y|n", NEW_JOB, ONLY (LOOKED_UP), NULL, "run a command line instead of copying a script" },
-  { "-binding", "[env|pe|set] STRATEGY", ANY_JOB, ONLY (BINDING), "core binding",
+  { "-binding", "[env|pe|set] STRATEGY", ANY_JOB, ONLY (BINDING), "binding",
     "pin the job to cores, as in linear:2" },
   { "-c", "OCCASION", ANY_JOB, ONLY (IGNORED), NULL, "ignored: there are no checkpoints" },
   { "-C", "PREFIX", NEW_JOB, ONLY (LOOKED_UP), NULL, "mark directives with this instead of #$" },
@@ -82,8 +82,7 @@ static const HelmOption options[] = {
   { "-q", "QUEUE,...", ANY_JOB, ONLY (QUEUES), "queue list", "run in QUEUE, QUEUE@HOST or QUEUE@@GROUP" },
   { "-r", "y|n", ANY_JOB, SPEC (CHOICE, rerun), "restart behaviour", "run again if the host is lost" },
   { "-R", "y|n", ANY_JOB, SPEC (YES, reserve), "reservation behaviour", "reserve hosts without delay" },
-  { "-S", "[[HOST]:]PATH,...", ANY_JOB, SPEC (TEXT, interpreter), "shell path list",
-    "interpreter of the script" },
+  { "-S", "[[HOST]:]PATH,...", ANY_JOB, SPEC (TEXT, interpreter), "shell list", "interpreter of the script" },
   { "-sc", "NAME[=VALUE],...", ANY_JOB, ONLY (CONTEXT_SET), "context", "replace the job's context" },
   { "-shell", "y|n", NEW_JOB, SPEC (NO, no_shell), NULL, "with -b y, run the command line through a shell" },
   { "-soft", NULL, ANY_JOB, ONLY (SOFT), NULL, "the -l and -q that follow are only preferred" },
@@ -199,12 +198,16 @@ static gboolean
 read_line (HelmOptionList *self, const char *line, const char *place, GError **error)
 {
   g_auto (GStrv) words = helm_split_words (line, error);
+  gboolean was_soft = self->soft;
 
   if (!words)
     return FALSE;
   for (const char *const *cursor = helm_strv (words); *cursor;)
     if (!read_option (self, &cursor, place, error))
       return FALSE;
+  /* In Grid Engine -soft lasts to the end of its line. On a line of its own it can only mean those below. */
+  if (words[0] && words[1])
+    self->soft = was_soft;
   return TRUE;
 }
 
@@ -263,12 +266,33 @@ helm_option_list_read_words (HelmOptionList *self, const char *const **words, GE
   return TRUE;
 }
 
+static gboolean
+names_queues (const HelmOptionList *self, gboolean soft)
+{
+  for (guint i = 0; i < self->given->len; i++)
+    {
+      const HelmGivenOption *given = self->given->pdata[i];
+
+      if (given->option->kind == HELM_OPTION_QUEUES && given->soft == soft)
+        return TRUE;
+    }
+  return FALSE;
+}
+
 void
 helm_option_list_append (HelmOptionList *self, HelmOptionList *later)
 {
+  gboolean replaced[] = { names_queues (later, FALSE), names_queues (later, TRUE) };
   g_autofree gpointer *moved = NULL;
   gsize n_moved;
 
+  for (guint i = self->given->len; i-- > 0;)
+    {
+      const HelmGivenOption *given = self->given->pdata[i];
+
+      if (given->option->kind == HELM_OPTION_QUEUES && replaced[given->soft])
+        g_ptr_array_remove_index (self->given, i);
+    }
   moved = g_ptr_array_steal (later->given, &n_moved);
   for (gsize i = 0; i < n_moved; i++)
     g_ptr_array_add (self->given, moved[i]);

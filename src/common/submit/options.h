@@ -99,7 +99,7 @@ gboolean helm_option_list_read_words (HelmOptionList *self, const char *const **
 gboolean helm_option_list_read_lines (HelmOptionList *self, const char *text, const char *prefix,
                                       const char *source, GError **error);
 gboolean helm_option_list_read_file (HelmOptionList *self, const char *path, GError **error);
-/* Moves the options of @later to the end of @self. */
+/* Moves the options of @later to the end of @self. Its -q, if it has any, replace the earlier ones. */
 void helm_option_list_append (HelmOptionList *self, HelmOptionList *later);
 
 /* The value of the last use of an option that no -clear undoes, or NULL. */

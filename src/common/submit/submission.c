@@ -30,10 +30,12 @@ read_defaults (HelmOptionList *options, GError **error)
 
   for (gsize i = 0; i < G_N_ELEMENTS (paths); i++)
     {
+      g_autoptr (HelmOptionList) of_file = helm_option_list_new (options->audience, options->folder);
+
       if (paths[i] && g_file_test (paths[i], G_FILE_TEST_EXISTS) &&
-          !helm_option_list_read_file (options, paths[i], error))
+          !helm_option_list_read_file (of_file, paths[i], error))
         return FALSE;
-      options->soft = FALSE;
+      helm_option_list_append (options, of_file);
     }
   return TRUE;
 }
@@ -52,13 +54,15 @@ static gboolean
 read_script (HelmJobSpec *spec, const char *path, const char *prefix, HelmOptionList *options, GError **error)
 {
   g_autoptr (GString) text = helm_read_text_file (path, HELM_MAX_SCRIPT_BYTES, error);
+  g_autoptr (HelmOptionList) directives = helm_option_list_new (options->audience, options->folder);
 
   if (!text)
     return FALSE;
   if (text->len == 0)
     return helm_fail (error, HELM_ERROR_FAILED, _ ("The script “%s” is empty"), spec->command);
-  if (*prefix && !helm_option_list_read_lines (options, text->str, prefix, spec->command, error))
+  if (*prefix && !helm_option_list_read_lines (directives, text->str, prefix, spec->command, error))
     return FALSE;
+  helm_option_list_append (options, directives);
   spec->script = g_string_free_to_bytes (g_steal_pointer (&text));
   return TRUE;
 }

@@ -11,6 +11,7 @@
 #include <glib/gi18n-lib.h>
 #include <unistd.h>
 
+#define BLANKS " \t"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Stops as soon as there is more than @max_bytes, so that an endless file is refused quickly. */
@@ -89,14 +90,32 @@ helm_is_compiled_program (const char *path)
 GStrv
 helm_split_words (const char *line, GError **error)
 {
-  const char *start = line + strspn (line, " \t");
-  GStrv words = NULL;
+  g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
+  g_autoptr (GString) word = g_string_new (NULL);
 
-  if (!*start || *start == '#')
-    return g_new0 (char *, 1);
-  if (!g_shell_parse_argv (start, NULL, &words, NULL))
-    helm_fail (error, HELM_ERROR_INVALID, _ ("A quotation mark or backslash has no end"));
-  return words;
+  for (const char *at = line + strspn (line, BLANKS); *at && *at != '#'; at += strspn (at, BLANKS))
+    {
+      for (g_string_truncate (word, 0); !strchr (BLANKS, *at); at++)
+        {
+          gboolean is_quote = *at == '"' || *at == '\'';
+          const char *end = is_quote ? strchr (at + 1, *at) : NULL;
+
+          if (end)
+            {
+              g_string_append_len (word, at + 1, end - at - 1);
+              at = end;
+            }
+          else if (!is_quote || (*at == '\'' && word->len > 0)) /* as in /home/o'brien */
+            g_string_append_c (word, *at);
+          else
+            {
+              helm_fail (error, HELM_ERROR_INVALID, _ ("A quotation mark is not closed"));
+              return NULL;
+            }
+        }
+      g_strv_builder_add (words, word->str);
+    }
+  return g_strv_builder_end (words);
 }
 
 char *
