@@ -330,7 +330,8 @@ helm_qacct_main (int argc, char **argv)
       query.tasks = job_and_tasks[1];
     }
   if (query.resources)
-    query.queues = queues = helm_queues_new (&(HelmQueueFilter){ .resources = query.resources });
+    queues = helm_queues_new (&(HelmQueueFilter){ .resources = query.resources });
+  query.queues = queues;
 
   n_printed = read_accounts (&query, sums);
   if (helm_is_empty (query.jobs))

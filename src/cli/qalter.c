@@ -93,13 +93,15 @@ alter_job (gint64 id, const HelmAlteration *request)
 {
   char verify = request->wishes->verify;
   g_autoptr (GVariant) job = helm_show_job (id, verify || request->wishes->spec->env);
-  g_autoptr (HelmJobSpec) base = job ? helm_cli_record (job, "spec", helm_job_spec_type ()) : NULL;
-  g_autoptr (HelmJobSpec) spec = base ? helm_job_spec_copy (base) : NULL;
+  g_autoptr (HelmJobSpec) base = NULL;
+  g_autoptr (HelmJobSpec) spec = NULL;
   g_autoptr (GVariant) reply = NULL;
   g_autoptr (GError) error = NULL;
 
   if (!job)
     return FALSE;
+  base = helm_cli_record (job, "spec", helm_job_spec_type ());
+  spec = helm_job_spec_copy (base);
   change_spec (spec, base, request);
   if (request->wishes->dry_run)
     {

@@ -266,7 +266,7 @@ group_by_host (const HelmQueues *queues)
   return groups;
 }
 
-static HelmTable *
+static void
 place_jobs (HelmQueues *queues, const char *users)
 {
   g_autoptr (GVariant) reply =
@@ -277,7 +277,7 @@ place_jobs (HelmQueues *queues, const char *users)
   for (gsize i = 0; i < jobs->n_rows; i++)
     if (helm_job_is_started (helm_table_row (jobs, HelmJobRow, i)))
       helm_queues_place_job (queues, helm_table_row (jobs, HelmJobRow, i));
-  return jobs;
+  g_ptr_array_add (queues->tables, jobs);
 }
 
 int
@@ -298,7 +298,7 @@ helm_qhost_main (int argc, char **argv)
   g_auto (HelmObjectCache) objects = { 0 };
   g_autoptr (HelmQueues) queues = NULL;
   g_autoptr (GHashTable) instances = NULL;
-  g_autoptr (HelmTable) jobs = NULL;
+
   g_autoptr (GVariant) reply = NULL;
   g_autoptr (GVariantIter) hosts = NULL;
   GVariant *host;
@@ -310,7 +310,7 @@ helm_qhost_main (int argc, char **argv)
   queues = helm_queues_new (&(HelmQueueFilter){ .resources = options.requests });
   instances = group_by_host (queues);
   if (options.jobs || options.users)
-    jobs = place_jobs (queues, options.users);
+    place_jobs (queues, options.users);
   if (options.requests && queues->instances->len == 0 && !options.xml)
     return EXIT_SUCCESS;
 

@@ -40,7 +40,7 @@ typedef struct
 {
   GPtrArray *instances; /* by sequence number and name */
   GHashTable *by_name;
-  GPtrArray *tables;
+  GPtrArray *tables; /* the HelmTable that rows point into */
 } HelmQueues;
 
 HelmQueues *helm_queues_try_new (const HelmQueueFilter *filter, GError **error);
