@@ -1,0 +1,51 @@
+# shellcheck shell=bash disable=SC2034 # the lists are for the scripts that source this
+# The Debian 12 packages that Gridhelm needs, and a way to install those that are missing.
+
+run_packages=(
+    gcc libc6-dev meson ninja-build pkgconf gettext appstream
+    # These three also hold the static libraries for the agent and the commands.
+    libglib2.0-dev libpcre2-dev libjansson-dev
+    libsqlite3-dev libssh-dev openssh-client
+    libopenmpi-dev openmpi-bin
+    libgtk-4-dev libadwaita-1-dev libnotify-dev adwaita-icon-theme librsvg2-common fonts-cantarell
+)
+
+test_packages=(
+    "${run_packages[@]}"
+    clang-format clang-tidy shellcheck flake8 mypy desktop-file-utils
+    python3 python3-pytest
+    # The test hosts
+    openssh-server iproute2 util-linux mount hostname procps tcsh
+    # The console
+    xvfb xdotool dbus dbus-bin at-spi2-core python3-pyatspi dunst
+    # Clients of the q commands, completion and manual pages
+    snakemake r-cran-batchtools bash-completion man-db groff-base
+)
+
+# install_packages NAME...
+install_packages() {
+    local name missing=() as_root=()
+
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian: install your system's equivalents of $*" >&2
+        return
+    fi
+    for name; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$name" 2>/dev/null) == installed* ]] || missing+=("$name")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    echo "Installing the missing packages: ${missing[*]}"
+    if [[ " ${missing[*]} " == *" openssh-server "* ]]; then
+        echo "Debian starts an SSH server when it installs one. The tests start their own and do not need it."
+    fi
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+            return 1
+        fi
+        as_root=(sudo)
+    fi
+    "${as_root[@]}" apt-get -q update
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -y --no-install-recommends install "${missing[@]}"
+}
