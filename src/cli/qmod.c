@@ -101,7 +101,8 @@ visit_queues (const Verb *verb, const char *target, gboolean force)
   g_autoptr (GVariant) reply = NULL;
   g_autoptr (HelmTable) jobs = NULL;
 
-  if (!queues || queues->instances->len == 0)
+  /* As a filter, "NONE" would be the empty list, which lets every queue through. */
+  if (!queues || queues->instances->len == 0 || g_ascii_strcasecmp (target, "NONE") == 0)
     return FALSE;
   if (is_clearing (verb))
     {
