@@ -1,0 +1,183 @@
+/* The built-in engine behind the engine interface, and the requests that only hand over to a module. */
+#include "config.h"
+
+#include "backend/engines/builtin/events.h"
+#include "backend/engines/builtin/operations.h"
+#include "backend/engines/builtin/selection.h"
+#include "backend/engines/builtin/steps.h"
+#include "backend/hosts/enrolment.h"
+#include "backend/hosts/status.h"
+#include "common/error.h"
+#include "common/text.h"
+
+#include <glib/gi18n-lib.h>
+
+static GVariant *
+stop (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  HelmGrid *grid = HELM_GRID (engine);
+
+  if (grid->stop_request)
+    helm_fail (error, HELM_ERROR_FAILED, _ ("The grid is already stopping"));
+  else if (helm_dict_get_bool (request->body, "all"))
+    helm_grid_stop_all (grid, helm_request_defer (request));
+  else
+    helm_server_quit (grid->server);
+  return NULL;
+}
+
+static GVariant *
+add_hosts (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  helm_enrolment_begin (HELM_GRID (engine), request, error);
+  return NULL;
+}
+
+static GVariant *
+answer (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  helm_enrolments_answer (HELM_GRID (engine), request);
+  return NULL;
+}
+
+static GVariant *
+list_queues (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  g_autoptr (HelmJobSpec) filter = helm_request_dup_filter (HELM_GRID (engine), request, error);
+
+  return *error ? NULL : helm_dict_new ("queues", helm_queues_pack (HELM_GRID (engine), filter), NULL);
+}
+
+static GVariant *
+list_load (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  const char *name = helm_dict_get_text (request->body, "host");
+  const HelmHost *only = helm_is_empty (name) ? NULL : helm_hosts_find (HELM_GRID (engine), name, error);
+  g_autoptr (GPtrArray) hosts = only || *error ? NULL : helm_hosts_list (HELM_GRID (engine));
+  HelmTableBuilder *rows;
+
+  if (*error)
+    return NULL;
+  rows = helm_table_builder_new (helm_load_row_type ());
+  if (only)
+    helm_host_add_recent_load (only, rows);
+  for (guint i = 0; hosts && i < hosts->len; i++)
+    helm_host_add_recent_load (hosts->pdata[i], rows);
+  return helm_dict_new ("load", helm_table_builder_end (rows), NULL);
+}
+
+static GVariant *
+watch (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  g_autoptr (GVariant) ids = g_variant_lookup_value (request->body, "ids", G_VARIANT_TYPE ("ax"));
+
+  helm_events_watch (HELM_GRID (engine)->events, request->session, ids);
+  return NULL;
+}
+
+static GVariant *
+attach_step (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  helm_steps_attach (HELM_GRID (engine)->steps, helm_request_defer (request));
+  return NULL;
+}
+
+static GVariant *
+route_step (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  helm_steps_from_client (HELM_GRID (engine)->steps, request);
+  return NULL;
+}
+
+static void
+add_status (HelmEngine *engine, GVariantDict *status)
+{
+  HelmGrid *grid = HELM_GRID (engine);
+  gint64 n_up = 0, n_slots = 0, n_used = 0, n_running = 0;
+  GHashTableIter iter;
+  const HelmHost *host;
+  const HelmAttempt *attempt;
+
+  g_hash_table_iter_init (&iter, grid->hosts);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &host))
+    {
+      HelmHostRow row = { 0 };
+
+      helm_scheduler_describe_host (grid->scheduler, host->name, &row);
+      n_up += host->up;
+      n_slots += row.slots;
+      n_used += row.slots_used;
+    }
+  g_hash_table_iter_init (&iter, grid->attempts);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &attempt))
+    n_running += !attempt->flags.concluded;
+
+  g_variant_dict_insert (status, "hosts", "x", (gint64) g_hash_table_size (grid->hosts));
+  g_variant_dict_insert (status, "hosts_up", "x", n_up);
+  g_variant_dict_insert (status, "slots", "x", n_slots);
+  g_variant_dict_insert (status, "slots_used", "x", n_used);
+  g_variant_dict_insert (status, "jobs", "x", grid->n_unfinished);
+  g_variant_dict_insert (status, "running", "x", n_running);
+}
+
+static GVariant *
+pack_snapshot (HelmEngine *engine)
+{
+  return helm_events_pack_snapshot (HELM_GRID (engine)->events);
+}
+
+static void
+session_closed (HelmEngine *engine, HelmSession *session)
+{
+  HelmGrid *grid = HELM_GRID (engine);
+
+  helm_events_watch (grid->events, session, NULL);
+  helm_enrolments_session_closed (grid, session);
+  helm_steps_session_closed (grid->steps, session);
+}
+
+static void
+free_engine (HelmEngine *engine)
+{
+  helm_grid_free (HELM_GRID (engine));
+}
+
+static const HelmOperation operations[] = {
+  { "stop", stop },
+  { "watch", watch },
+  { "object-list", helm_op_object_list },
+  { "object-add", helm_op_object_add },
+  { "object-set", helm_op_object_set },
+  { "object-remove", helm_op_object_remove },
+  { "host-add", add_hosts },
+  { "answer", answer },
+  { "host-enable", helm_op_host_enable },
+  { "queue-list", list_queues },
+  { "queue-control", helm_op_queue_control },
+  { "load-history", list_load },
+  { "job-submit", helm_op_job_submit },
+  { "job-preview", helm_op_job_preview },
+  { "job-alter", helm_op_job_alter },
+  { "job-control", helm_op_job_control },
+  { "job-list", helm_op_job_list },
+  { "job-show", helm_op_job_show },
+  { "job-wait", helm_op_job_wait },
+  { "job-output", helm_op_job_output },
+  { "account-list", helm_op_account_list },
+  { "step-attach", attach_step },
+  { "step-io", route_step },
+  { NULL },
+};
+
+HelmEngine *
+helm_builtin_engine_new (HelmServer *server, const char *folder, gboolean paused, GError **error)
+{
+  static const HelmEngineClass class = { "builtin",     operations,     add_status,
+                                         pack_snapshot, session_closed, free_engine };
+  HelmGrid *grid = helm_grid_new (server, folder, paused, error);
+
+  if (!grid)
+    return NULL;
+  grid->engine.class = &class;
+  return &grid->engine;
+}

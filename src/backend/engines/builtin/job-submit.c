@@ -1,0 +1,204 @@
+/* Requests that bring or change a job description. */
+#include "config.h"
+
+#include "backend/engines/builtin/operations.h"
+#include "backend/jobs/dependencies.h"
+#include "backend/jobs/lifecycle.h"
+#include "backend/jobs/queue.h"
+#include "backend/jobs/readiness.h"
+#include "backend/jobs/sights.h"
+#include "backend/jobs/validate.h"
+#include "backend/store/jobs.h"
+#include "common/error.h"
+#include "common/text.h"
+
+#include <glib/gi18n-lib.h>
+
+#define PREVIEW_RETRY_MS 5
+
+static HelmJobSpec *
+read_spec (HelmGrid *grid, const HelmRequest *request, GError **error)
+{
+  g_autoptr (HelmJobSpec) spec = helm_dict_dup_record (request->body, "spec", helm_job_spec_type (), error);
+
+  return spec && helm_validate_spec (grid, spec, error) ? g_steal_pointer (&spec) : NULL;
+}
+
+static gboolean
+check_caps (HelmGrid *grid, const char *user, GError **error)
+{
+  gint64 for_user = (gint64) helm_grid_get_number (grid, "max_u_jobs");
+  gint64 for_all = (gint64) helm_grid_get_number (grid, "max_jobs");
+
+  /* Clients match these words of Grid Engine's, so they are not translated. */
+  if (for_user && helm_queue_count_for_user (grid, user) >= for_user)
+    return helm_fail (error, HELM_ERROR_LIMIT,
+                      "job rejected: only %ld jobs are allowed per user (max_u_jobs; current job count: %ld)",
+                      (long) for_user, (long) helm_queue_count_for_user (grid, user));
+  if (for_all && grid->n_unfinished >= for_all)
+    return helm_fail (error, HELM_ERROR_LIMIT,
+                      "job rejected: only %ld jobs are allowed per cluster (max_jobs)", (long) for_all);
+  return TRUE;
+}
+
+/* What the scheduler makes of @spec as the next job of @session. */
+static GVariant *
+pack_preview (HelmGrid *grid, const HelmSession *session, const HelmJobSpec *spec, gboolean with_verdicts)
+{
+  g_auto (GStrv) barred = helm_sights_dup_barred (grid->sights, spec, 0);
+  HelmCandidate candidate = {
+    grid->last_job_id + 1,       helm_session_get_user (session), helm_session_get_group (session), spec, 1,
+    (const char *const *) barred
+  };
+  HelmTableBuilder *verdicts = with_verdicts ? helm_table_builder_new (helm_verdict_type ()) : NULL;
+  gboolean starts = helm_scheduler_preview (grid->scheduler, &candidate, helm_steady_ms (), verdicts);
+  g_autofree char *reason =
+      starts ? NULL : helm_scheduler_explain (grid->scheduler, &candidate, helm_steady_ms ());
+  g_autofree char *never = starts ? NULL : helm_scheduler_explain_never (grid->scheduler, &candidate);
+
+  return helm_dict_new ("starts", g_variant_new_boolean (starts), "reason", helm_variant_new_text (reason),
+                        "never", helm_variant_new_text (never), "verdicts",
+                        verdicts ? helm_table_builder_end (verdicts) : NULL, NULL);
+}
+
+static gboolean
+check_start (HelmGrid *grid, const HelmRequest *request, const HelmJobSpec *spec, GError **error)
+{
+  g_autoptr (GVariant) preview = NULL;
+  const char *obstacle;
+
+  if (!spec->now && !helm_dict_get_bool (request->body, "strict"))
+    return TRUE;
+  if (spec->now && (spec->holds || spec->start_after_ms > helm_now_ms ()))
+    return helm_fail (error, HELM_ERROR_CANNOT_RUN,
+                      _ ("A job that is held or has a start time cannot start now"));
+  /* Jobs that came earlier go first. */
+  helm_grid_schedule (grid);
+  preview = g_variant_ref_sink (pack_preview (grid, request->session, spec, FALSE));
+  obstacle = helm_dict_get_text (preview, spec->now ? "reason" : "never");
+  return !obstacle || helm_fail (error, HELM_ERROR_CANNOT_RUN, "%s", obstacle);
+}
+
+static GVariant *
+pack_verdict (HelmGrid *grid, const HelmJob *job)
+{
+  g_autofree char *warning = helm_job_explain_never (grid, job);
+
+  return helm_dict_new ("id", g_variant_new_int64 (job->id), "warning", helm_variant_new_text (warning),
+                        NULL);
+}
+
+GVariant *
+helm_op_job_submit (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  HelmGrid *grid = HELM_GRID (engine);
+  const HelmSession *session = request->session;
+  g_autoptr (HelmJobSpec) spec = read_spec (grid, request, error);
+  HelmJob *job;
+
+  if (!spec || !check_caps (grid, helm_session_get_user (session), error) ||
+      !check_start (grid, request, spec, error))
+    return NULL;
+  job = helm_job_new (grid->last_job_id + 1);
+  if (!helm_dependencies_resolve (grid, job, spec, error))
+    {
+      helm_job_free (job);
+      return NULL;
+    }
+  grid->last_job_id = job->id;
+  job->owner = helm_session_get_user (session);
+  job->group = helm_session_get_group (session);
+  job->uid = session->uid;
+  job->gid = session->gid;
+  job->submitted_ms = helm_now_ms ();
+  helm_store_put_request (grid->store, job, spec);
+  helm_job_take_spec (job, g_steal_pointer (&spec));
+  helm_lifecycle_admit (grid, job);
+  if (!job->spec->holds && !job->after)
+    helm_sights_survey (grid->sights, job->spec, FALSE);
+  if (job->spec->now)
+    helm_grid_schedule (grid);
+  return pack_verdict (grid, job);
+}
+
+typedef struct
+{
+  HelmGrid *grid;
+  HelmRequest *request;
+  HelmJobSpec *spec;
+} Preview;
+
+static gboolean
+finish_preview (gpointer data)
+{
+  Preview *preview = data;
+
+  if (helm_sights_is_pending (preview->grid->sights, preview->spec))
+    return G_SOURCE_CONTINUE;
+  helm_request_finish (preview->request,
+                       pack_preview (preview->grid, preview->request->session, preview->spec, TRUE), NULL);
+  helm_job_spec_free (preview->spec);
+  g_free (preview);
+  return G_SOURCE_REMOVE;
+}
+
+GVariant *
+helm_op_job_preview (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  HelmGrid *grid = HELM_GRID (engine);
+  HelmJobSpec *spec = read_spec (grid, request, error);
+  Preview *preview;
+
+  if (!spec)
+    return NULL;
+  helm_sights_survey (grid->sights, spec, TRUE);
+  preview = g_new (Preview, 1);
+  *preview = (Preview){ grid, helm_request_defer (request), spec };
+  g_timeout_add (PREVIEW_RETRY_MS, finish_preview, preview);
+  return NULL;
+}
+
+static gboolean
+names_any (GVariant *changes, const char *const *keys)
+{
+  for (; *keys; keys++)
+    if (g_variant_lookup (changes, *keys, "*", NULL))
+      return TRUE;
+  return FALSE;
+}
+
+GVariant *
+helm_op_job_alter (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  static const char *const fixed[] = { "task_first", "task_last", "task_step", "interactive", NULL };
+  static const char *const dependencies[] = { "after", "after_tasks", "after_success", NULL };
+  HelmGrid *grid = HELM_GRID (engine);
+  gint64 id = helm_dict_get_int (request->body, "id");
+  HelmJob *job = helm_queue_find (grid, id);
+  g_autoptr (GVariant) changes = g_variant_lookup_value (request->body, "changes", G_VARIANT_TYPE_VARDICT);
+  g_autoptr (HelmJobSpec) spec =
+      job && !helm_job_is_finished (job) ? helm_store_load_spec (grid->store, id) : NULL;
+
+  if (!spec)
+    {
+      helm_fail (error, HELM_ERROR_NOT_FOUND, _ ("There is no unfinished job %ld"), (long) id);
+      return NULL;
+    }
+  if (changes && names_any (changes, fixed))
+    {
+      helm_fail (error, HELM_ERROR_INVALID, _ ("A job’s range of tasks cannot be changed"));
+      return NULL;
+    }
+  if (!helm_record_update (helm_job_spec_type (), spec, changes, error) ||
+      !helm_validate_spec (grid, spec, error) ||
+      (names_any (changes, dependencies) && !helm_dependencies_resolve (grid, job, spec, error)))
+    return NULL;
+
+  helm_store_put_request (grid->store, job, spec);
+  helm_queue_unlist (grid, job);
+  helm_job_take_spec (job, g_steal_pointer (&spec));
+  helm_queue_list (grid, job);
+  job->offer_outdated = TRUE;
+  helm_queue_touch (grid, job);
+  return pack_verdict (grid, job);
+}

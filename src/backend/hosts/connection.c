@@ -1,0 +1,203 @@
+#include "config.h"
+
+#include "backend/hosts/connection.h"
+#include "backend/hosts/host.h"
+#include "common/error.h"
+#include "common/paths.h"
+#include "common/text.h"
+
+#include <glib/gi18n-lib.h>
+
+#define GREETING_WAIT_S 30
+/* The link knows better than the channel why a stream ended, and gets this long to say so. */
+#define CAUSE_WAIT_S 2
+
+struct HelmConnection
+{
+  HelmGrid *grid;
+  char *name;
+  HelmLink *link;
+  HelmChannel *channel;
+  gboolean greeted;
+  guint timeout_id;
+  const HelmConnectionCallbacks *callbacks;
+  gpointer user_data;
+};
+
+static void
+on_progress (const char *stage, double fraction, gpointer data)
+{
+  HelmConnection *self = data;
+
+  if (self->callbacks->progress)
+    self->callbacks->progress (stage, fraction, self->user_data);
+}
+
+static void
+on_question (HelmQuestionKind kind, const char *subject, gpointer data)
+{
+  HelmConnection *self = data;
+
+  self->callbacks->question (kind, subject, self->user_data);
+}
+
+static void
+on_link_closed (const GError *error, gpointer data)
+{
+  HelmConnection *self = data;
+
+  self->callbacks->closed (error, self->user_data);
+}
+
+static gboolean
+on_timeout (gpointer data)
+{
+  HelmConnection *self = data;
+  g_autoptr (GError) error = NULL;
+
+  self->timeout_id = 0;
+  helm_fail (&error, HELM_ERROR_UNREACHABLE, _ ("The agent on %s does not answer."), self->name);
+  on_link_closed (error, self);
+  return G_SOURCE_REMOVE;
+}
+
+static void
+give_up_in (HelmConnection *self, guint seconds)
+{
+  g_clear_handle_id (&self->timeout_id, g_source_remove);
+  self->timeout_id = g_timeout_add_seconds (seconds, on_timeout, self);
+}
+
+static void
+on_channel_closed (HelmChannel *channel, const GError *error, gpointer data)
+{
+  if (error->code == HELM_ERROR_PROTOCOL)
+    on_link_closed (error, data);
+  else
+    give_up_in (data, CAUSE_WAIT_S);
+}
+
+static const HelmHost *
+find_twin (HelmConnection *self, const HelmHostFacts *facts)
+{
+  GHashTableIter iter;
+  const HelmHost *host;
+
+  g_hash_table_iter_init (&iter, self->grid->hosts);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &host))
+    if (host->facts && g_strcmp0 (host->facts->id, facts->id) == 0 && !g_str_equal (host->name, self->name))
+      return host;
+  return NULL;
+}
+
+static void
+on_greeting (GVariant *body, const GError *refusal, gpointer data)
+{
+  HelmConnection *self = data;
+  g_autoptr (HelmHostFacts) facts = NULL;
+  g_auto (GStrv) keys = NULL;
+  g_autoptr (GError) error = NULL;
+  const HelmHost *twin;
+
+  if (refusal)
+    {
+      if (refusal->code != HELM_ERROR_UNREACHABLE)
+        on_link_closed (refusal, self);
+      return;
+    }
+  facts = helm_dict_dup_record (body, "facts", helm_host_facts_type (), &error);
+  if (facts && (twin = find_twin (self, facts)))
+    helm_fail (&error, HELM_ERROR_EXISTS, _ ("%s is the same machine as %s, which is already in the grid."),
+               self->name, twin->name);
+  if (error)
+    {
+      on_link_closed (error, self);
+      return;
+    }
+  g_clear_handle_id (&self->timeout_id, g_source_remove);
+  self->greeted = TRUE;
+  keys = helm_dict_dup_texts (body, "keys");
+  self->callbacks->greeted (facts, helm_strv (keys), self->user_data);
+}
+
+static void
+on_message (HelmChannel *channel, const HelmMessage *message, gpointer data)
+{
+  HelmConnection *self = data;
+
+  if (self->greeted)
+    self->callbacks->message (message, self->user_data);
+}
+
+static void
+on_opened (int fd, gpointer data)
+{
+  HelmConnection *self = data;
+
+  self->channel = helm_channel_new (fd);
+  helm_channel_attach (self->channel, on_message, on_channel_closed, self);
+  helm_channel_call (self->channel, "hello",
+                     helm_dict_new ("version", g_variant_new_int64 (HELM_PROTOCOL_VERSION), "name",
+                                    helm_variant_new_text (self->name), "grid",
+                                    helm_variant_new_text (helm_grid_name ()), NULL),
+                     on_greeting, self);
+  give_up_in (self, GREETING_WAIT_S);
+}
+
+static const char *
+get_or_null (const HelmObject *host, const char *key)
+{
+  return *helm_object_get (host, key) ? helm_object_get (host, key) : NULL;
+}
+
+HelmConnection *
+helm_connection_new (HelmGrid *grid, const HelmObject *host, const HelmConnectionCallbacks *callbacks,
+                     gpointer user_data)
+{
+  static const HelmLinkCallbacks attended = { on_progress, on_question, on_opened, on_link_closed };
+  static const HelmLinkCallbacks unattended = { on_progress, NULL, on_opened, on_link_closed };
+  HelmLinkOptions options = { grid->id, get_or_null (host, "address"), get_or_null (host, "ssh_config"),
+                              grid->ssh_auth_sock };
+  HelmConnection *self = g_new0 (HelmConnection, 1);
+
+  self->grid = grid;
+  self->name = g_strdup (host->name);
+  helm_connection_set_callbacks (self, callbacks, user_data);
+  self->link = helm_link_new (&options, callbacks->question ? &attended : &unattended, self);
+  return self;
+}
+
+void
+helm_connection_free (HelmConnection *self)
+{
+  self->greeted = FALSE;
+  if (self->channel)
+    {
+      helm_server_close_relays (self->grid->server, self->channel);
+      helm_channel_free (self->channel);
+    }
+  helm_link_free (self->link);
+  g_clear_handle_id (&self->timeout_id, g_source_remove);
+  g_free (self->name);
+  g_free (self);
+}
+
+void
+helm_connection_set_callbacks (HelmConnection *self, const HelmConnectionCallbacks *callbacks,
+                               gpointer user_data)
+{
+  self->callbacks = callbacks;
+  self->user_data = user_data;
+}
+
+void
+helm_connection_answer (HelmConnection *self, const char *answer)
+{
+  helm_link_answer (self->link, answer);
+}
+
+HelmChannel *
+helm_connection_get_channel (const HelmConnection *self)
+{
+  return self->greeted ? self->channel : NULL;
+}

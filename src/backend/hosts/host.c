@@ -1,0 +1,419 @@
+#include "config.h"
+
+#include "backend/engines/builtin/events.h"
+#include "backend/engines/builtin/steps.h"
+#include "backend/hosts/enrolment.h"
+#include "backend/hosts/host.h"
+#include "backend/hosts/removal.h"
+#include "backend/jobs/dispatch.h"
+#include "backend/jobs/queue.h"
+#include "common/error.h"
+#include "common/text.h"
+
+#include <glib/gi18n-lib.h>
+
+#define FIRST_RETRY_MS 250
+#define MAX_RETRY_MS 8000
+/* Sites ban an address after a few failed logins. */
+#define FIRST_LOGIN_RETRY_MS 15000
+#define MAX_LOGIN_RETRY_MS 900000
+/* SSH notices a cut link sooner; this is for an agent that hangs behind a sound one. */
+#define MAX_SILENT_TICKS 15
+#define FIRST_QUARANTINE_S 5
+#define MAX_QUARANTINE_S 600
+
+const HelmObject *
+helm_host_get_object (const HelmHost *self)
+{
+  return helm_catalog_find (self->grid->catalog, HELM_NOUN_HOST, self->name);
+}
+
+gboolean
+helm_host_is_local (const HelmHost *self)
+{
+  return !*helm_object_get (helm_host_get_object (self), "address");
+}
+
+static HelmChannel *
+get_channel (const HelmHost *self)
+{
+  return self && self->connection ? helm_connection_get_channel (self->connection) : NULL;
+}
+
+gboolean
+helm_host_is_connected (const HelmHost *self)
+{
+  return get_channel (self) != NULL;
+}
+
+static void
+discard (GVariant *body)
+{
+  if (body)
+    g_variant_unref (g_variant_ref_sink (body));
+}
+
+void
+helm_host_send (HelmHost *self, const char *kind, GVariant *body)
+{
+  if (get_channel (self))
+    helm_channel_send (get_channel (self), kind, 0, body);
+  else
+    discard (body);
+}
+
+void
+helm_host_call (HelmHost *self, const char *kind, GVariant *body, HelmReplyFunc on_reply, gpointer user_data)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (get_channel (self))
+    {
+      helm_channel_call (get_channel (self), kind, body, on_reply, user_data);
+      return;
+    }
+  discard (body);
+  helm_fail (&error, HELM_ERROR_UNREACHABLE, _ ("%s is unreachable"), self ? self->name : _ ("The host"));
+  on_reply (NULL, error, user_data);
+}
+
+static void
+announce (HelmHost *self)
+{
+  /* Translators: these follow a host's name. */
+  const char *trouble = !self->up       ? _ ("is unreachable")
+                        : self->leaving ? _ ("is leaving")
+                        : self->fault   ? _ ("is quarantined")
+                                        : NULL;
+
+  helm_scheduler_set_host (self->grid->scheduler, self->name, self->facts, trouble);
+  helm_events_host_changed (self->grid->events, self->name);
+  helm_grid_request_pass (self->grid);
+}
+
+static void
+disconnect (HelmHost *self)
+{
+  HelmConnection *connection = g_steal_pointer (&self->connection);
+
+  self->up = FALSE;
+  g_clear_handle_id (&self->retry_id, g_source_remove);
+  if (connection)
+    helm_connection_free (connection);
+  helm_steps_host_lost (self->grid->steps, self->name);
+}
+
+static gboolean
+on_retry (gpointer data)
+{
+  HelmHost *self = data;
+
+  self->retry_id = 0;
+  helm_host_connect (self);
+  return G_SOURCE_REMOVE;
+}
+
+static void
+on_closed (const GError *error, gpointer data)
+{
+  HelmHost *self = data;
+  gboolean news = self->up || self->connecting || g_strcmp0 (self->trouble, error->message) != 0;
+
+  g_free (self->trouble);
+  self->trouble = g_strdup (error->message);
+  self->connecting = FALSE;
+  disconnect (self);
+  if (self->removal)
+    {
+      helm_host_finish_removal (self);
+      return;
+    }
+  if (news)
+    {
+      g_message ("%s is unreachable: %s", self->name, self->trouble);
+      announce (self);
+      helm_dispatch_host_lost (self);
+    }
+  if (error->code == HELM_ERROR_DENIED)
+    self->retry_ms = CLAMP (self->retry_ms * 4, FIRST_LOGIN_RETRY_MS, MAX_LOGIN_RETRY_MS);
+  else
+    self->retry_ms = CLAMP (self->retry_ms * 2, FIRST_RETRY_MS, MAX_RETRY_MS);
+  /* The spread keeps hosts that fell together from knocking together. */
+  if (!self->leaving)
+    self->retry_id =
+        g_timeout_add (self->retry_ms + g_random_int_range (0, (gint32) self->retry_ms / 4), on_retry, self);
+  helm_enrolments_host_settled (self->grid, self->name, error);
+  helm_grid_check_phase (self->grid);
+}
+
+static void
+set_facts (HelmHost *self, const HelmHostFacts *facts)
+{
+  g_clear_pointer (&self->facts, helm_host_facts_free);
+  self->facts = helm_host_facts_copy (facts);
+  helm_store_put_facts (self->grid->store, self->name, facts);
+  announce (self);
+}
+
+static void
+come_up (HelmHost *self)
+{
+  GHashTableIter iter;
+  const HelmAttempt *attempt;
+
+  if (self->trouble)
+    g_message ("%s is back", self->name);
+  g_clear_pointer (&self->trouble, g_free);
+  self->up = TRUE;
+  self->connecting = FALSE;
+  self->retry_ms = 0;
+  announce (self);
+  g_hash_table_iter_init (&iter, self->attempts);
+  while (g_hash_table_iter_next (&iter, (gpointer *) &attempt, NULL))
+    helm_queue_review (self->grid, attempt->job);
+  helm_enrolments_host_settled (self->grid, self->name, NULL);
+  helm_grid_check_phase (self->grid);
+}
+
+static void
+take_sample (HelmHost *self, const HelmSample *sample)
+{
+  HelmScheduler *scheduler = self->grid->scheduler;
+  HelmLoadRow row = { self->name, helm_now_ms () };
+  const char *problem;
+
+  if (helm_scheduler_set_sample (scheduler, self->name, sample, helm_steady_ms ()))
+    helm_grid_request_pass (self->grid);
+  helm_scheduler_describe_load (scheduler, self->name, helm_steady_ms (), &row);
+  self->recent[self->n_samples++ % HELM_RECENT_SAMPLES] =
+      (HelmLoadPoint){ row.time_ms, (float) row.cpu, (float) row.io, (float) row.mem, (float) row.score };
+  helm_events_add_load (self->grid->events, &row);
+
+  problem = sample->sensor_problem ? sample->sensor_problem
+                                   : helm_scheduler_get_sensor_problem (scheduler, self->name);
+  if (g_strcmp0 (problem, self->sensor_problem) != 0)
+    {
+      g_free (self->sensor_problem);
+      self->sensor_problem = g_strdup (problem);
+      helm_events_host_changed (self->grid->events, self->name);
+    }
+  if (!self->up)
+    come_up (self);
+}
+
+static void
+on_message (const HelmMessage *message, gpointer data)
+{
+  HelmHost *self = data;
+  g_autoptr (HelmSample) sample = NULL;
+  g_autoptr (HelmHostFacts) facts = NULL;
+
+  self->silent_ticks = 0;
+  if (helm_dispatch_handle (self, message))
+    return;
+  if (g_str_equal (message->kind, "sample") && (sample = helm_sample_unpack (message->body, NULL)))
+    take_sample (self, sample);
+  else if (g_str_equal (message->kind, "facts") && (facts = helm_host_facts_unpack (message->body, NULL)))
+    set_facts (self, facts);
+  else if (g_str_equal (message->kind, "relay"))
+    helm_server_relay (self->grid->server, get_channel (self), message->body);
+  else if (g_str_equal (message->kind, "relay-close"))
+    helm_server_close_relay (self->grid->server, get_channel (self), message->body);
+  else if (g_str_has_prefix (message->kind, "step-"))
+    helm_steps_from_agent (self->grid->steps, self->name, message);
+}
+
+static void
+on_quit (GVariant *body, const GError *error, gpointer data)
+{
+  HelmHost *self = data;
+  g_autoptr (GError) gone = NULL;
+
+  /* A connection that closed reports that by itself. */
+  if (error && error->code == HELM_ERROR_UNREACHABLE)
+    return;
+  self->dismissed = !error;
+  if (self->dismissed)
+    helm_dispatch_host_emptied (self, _ ("Ended with its host’s agent."));
+  helm_fail (&gone, HELM_ERROR_UNREACHABLE, _ ("Its agent was stopped."));
+  on_closed (error ? error : gone, self);
+}
+
+void
+helm_host_dismiss (HelmHost *self)
+{
+  self->leaving = TRUE;
+  announce (self);
+  if (helm_host_is_connected (self))
+    helm_host_call (self, "quit", NULL, on_quit, self);
+}
+
+static void
+on_greeted (const HelmHostFacts *facts, const char *const *keys, gpointer data)
+{
+  HelmHost *self = data;
+
+  self->silent_ticks = 0;
+  set_facts (self, facts);
+  helm_host_reconfigure (self);
+  helm_dispatch_reconcile (self, keys);
+  if (self->leaving)
+    helm_host_dismiss (self);
+}
+
+static const HelmConnectionCallbacks callbacks = { .greeted = on_greeted,
+                                                   .message = on_message,
+                                                   .closed = on_closed };
+
+void
+helm_host_connect (HelmHost *self)
+{
+  disconnect (self);
+  self->connection = helm_connection_new (self->grid, helm_host_get_object (self), &callbacks, self);
+}
+
+void
+helm_host_stand_by (HelmHost *self)
+{
+  self->connecting |= self->up;
+  disconnect (self);
+  announce (self);
+}
+
+void
+helm_host_adopt (HelmHost *self, HelmConnection *connection, const HelmHostFacts *facts,
+                 const char *const *keys)
+{
+  helm_host_stand_by (self);
+  self->connection = connection;
+  helm_connection_set_callbacks (connection, &callbacks, self);
+  on_greeted (facts, keys, self);
+}
+
+void
+helm_host_reconfigure (HelmHost *self)
+{
+  helm_host_send (
+      self, "configure",
+      helm_dict_new ("load_sensor",
+                     helm_variant_new_string (helm_object_get (helm_host_get_object (self), "load_sensor")),
+                     NULL));
+}
+
+void
+helm_host_start_failed (HelmHost *self, const char *reason)
+{
+  if (!self || self->fault)
+    return;
+  self->fault = g_strdup_printf (_ ("A job could not start: %s"), helm_or_empty (reason));
+  self->quarantine_s = CLAMP (self->quarantine_s * 2, FIRST_QUARANTINE_S, MAX_QUARANTINE_S);
+  self->quarantine_ticks = self->quarantine_s;
+  g_message ("%s is quarantined. %s", self->name, self->fault);
+  announce (self);
+}
+
+void
+helm_host_start_succeeded (HelmHost *self)
+{
+  if (!self->fault)
+    self->quarantine_s = 0;
+}
+
+void
+helm_host_lift_quarantine (HelmHost *self)
+{
+  g_clear_pointer (&self->fault, g_free);
+  announce (self);
+}
+
+HelmHost *
+helm_host_new (HelmGrid *grid, const char *name)
+{
+  HelmHost *self = g_new0 (HelmHost, 1);
+
+  self->grid = grid;
+  self->name = g_strdup (name);
+  self->facts = helm_store_load_facts (grid->store, name);
+  self->attempts = g_hash_table_new (NULL, NULL);
+  self->connecting = TRUE;
+  g_hash_table_insert (grid->hosts, self->name, self);
+  announce (self);
+  return self;
+}
+
+void
+helm_host_free (HelmHost *self)
+{
+  disconnect (self);
+  g_clear_pointer (&self->removal, helm_request_drop);
+  g_clear_pointer (&self->facts, helm_host_facts_free);
+  g_hash_table_unref (self->attempts);
+  g_free (self->sensor_problem);
+  g_free (self->trouble);
+  g_free (self->fault);
+  g_free (self->name);
+  g_free (self);
+}
+
+HelmHost *
+helm_hosts_find (HelmGrid *grid, const char *name, GError **error)
+{
+  const HelmObject *object = helm_grid_find_object (grid, HELM_NOUN_HOST, name, error);
+
+  return object ? g_hash_table_lookup (grid->hosts, object->name) : NULL;
+}
+
+HelmHost *
+helm_hosts_find_for_part (HelmGrid *grid, const HelmAttempt *attempt, guint part)
+{
+  return g_hash_table_lookup (grid->hosts, helm_attempt_get_share (attempt, part)->host);
+}
+
+GPtrArray *
+helm_hosts_list (HelmGrid *grid)
+{
+  GPtrArray *hosts = helm_catalog_list (grid->catalog, HELM_NOUN_HOST);
+
+  for (guint i = 0; i < hosts->len; i++)
+    hosts->pdata[i] = g_hash_table_lookup (grid->hosts, ((const HelmObject *) hosts->pdata[i])->name);
+  return hosts;
+}
+
+void
+helm_hosts_load (HelmGrid *grid)
+{
+  g_autoptr (GPtrArray) objects = helm_catalog_list (grid->catalog, HELM_NOUN_HOST);
+
+  for (guint i = 0; i < objects->len; i++)
+    helm_host_new (grid, ((const HelmObject *) objects->pdata[i])->name);
+}
+
+void
+helm_hosts_connect (HelmGrid *grid)
+{
+  g_autoptr (GPtrArray) hosts = helm_hosts_list (grid);
+
+  for (guint i = 0; i < hosts->len; i++)
+    helm_host_connect (hosts->pdata[i]);
+}
+
+/* Counts ticks rather than time, so that a master that was itself stopped does not blame its hosts. */
+void
+helm_hosts_tick (HelmGrid *grid)
+{
+  g_autoptr (GList) hosts = g_hash_table_get_values (grid->hosts);
+
+  for (GList *link = hosts; link; link = link->next)
+    {
+      HelmHost *host = link->data;
+      g_autoptr (GError) error = NULL;
+
+      if (host->fault && --host->quarantine_ticks == 0)
+        helm_host_lift_quarantine (host);
+      if (!helm_host_is_connected (host) || ++host->silent_ticks <= MAX_SILENT_TICKS)
+        continue;
+      helm_fail (&error, HELM_ERROR_UNREACHABLE, _ ("The agent on %s has been silent for %d s."), host->name,
+                 MAX_SILENT_TICKS);
+      on_closed (error, host);
+    }
+}

@@ -1,0 +1,83 @@
+/* A host of the grid: its connection, which it keeps up by itself, and what its agent has reported. */
+#pragma once
+
+#include "backend/hosts/connection.h"
+#include "backend/jobs/job.h"
+
+#define HELM_RECENT_SAMPLES 300
+
+typedef struct
+{
+  gint64 time_ms;
+  float cpu;
+  float io;
+  float mem;
+  float score;
+} HelmLoadPoint;
+
+typedef struct
+{
+  HelmGrid *grid;
+  char *name;
+  HelmHostFacts *facts; /* the last known, or NULL */
+  GHashTable *attempts; /* those with a part here that is not gone */
+
+  HelmConnection *connection;
+  gboolean up;         /* greeted, compared and sampled */
+  gboolean connecting; /* not up, and not yet known to be down */
+  char *trouble;       /* why it is down */
+  guint silent_ticks;
+  guint retry_id;
+  guint retry_ms;
+
+  char *fault; /* why it is quarantined, or NULL */
+  guint quarantine_ticks;
+  guint quarantine_s;
+
+  gboolean leaving; /* its agent is to quit */
+  gboolean dismissed;
+  HelmRequest *removal;
+
+  char *sensor_problem;
+  HelmLoadPoint recent[HELM_RECENT_SAMPLES]; /* a ring */
+  guint64 n_samples;
+} HelmHost;
+
+void helm_hosts_load (HelmGrid *grid);
+void helm_hosts_connect (HelmGrid *grid);
+void helm_hosts_tick (HelmGrid *grid);
+/* By any name that the catalog knows it under. */
+HelmHost *helm_hosts_find (HelmGrid *grid, const char *name, GError **error);
+/* NULL if the host has been removed. */
+HelmHost *helm_hosts_find_for_part (HelmGrid *grid, const HelmAttempt *attempt, guint part);
+/* By name. */
+GPtrArray *helm_hosts_list (HelmGrid *grid);
+
+/* Joins the grid's hosts, unconnected. Its object must be in the catalog. */
+HelmHost *helm_host_new (HelmGrid *grid, const char *name);
+void helm_host_free (HelmHost *self);
+
+const HelmObject *helm_host_get_object (const HelmHost *self);
+gboolean helm_host_is_local (const HelmHost *self);
+/* Call when its object has changed. */
+void helm_host_reconfigure (HelmHost *self);
+
+void helm_host_connect (HelmHost *self);
+/* Drops the connection and makes no other, because someone else is about to. */
+void helm_host_stand_by (HelmHost *self);
+/* Takes over a connection that has just been greeted. */
+void helm_host_adopt (HelmHost *self, HelmConnection *connection, const HelmHostFacts *facts,
+                      const char *const *keys);
+/* Has the agent end its jobs and quit, now or as soon as it connects. */
+void helm_host_dismiss (HelmHost *self);
+
+/* @self may be NULL. Without a connection a message is dropped, and a call fails at once. */
+gboolean helm_host_is_connected (const HelmHost *self);
+void helm_host_send (HelmHost *self, const char *kind, GVariant *body);
+void helm_host_call (HelmHost *self, const char *kind, GVariant *body, HelmReplyFunc on_reply,
+                     gpointer user_data);
+
+/* A start that failed by the host's fault keeps jobs away for a time, which doubles until one succeeds. */
+void helm_host_start_failed (HelmHost *self, const char *reason);
+void helm_host_start_succeeded (HelmHost *self);
+void helm_host_lift_quarantine (HelmHost *self);

@@ -1,0 +1,261 @@
+#include "config.h"
+
+#include "backend/hosts/host.h"
+#include "backend/jobs/queue.h"
+#include "backend/jobs/sights.h"
+#include "common/text.h"
+
+#include <glib/gi18n-lib.h>
+
+#define MAX_HOSTS_ASKED_AHEAD 64
+#define FRESH_MS 1000
+#define PATIENCE_MS 300
+#define MAX_RECHECK_MS 30000
+
+typedef struct
+{
+  HelmSights *sights; /* NULL once dropped, while answers are still due */
+  GStrv paths;
+  GHashTable *barred; /* host → the path that it lacks */
+  GHashTable *jobs;   /* ids */
+  gint64 asked_ms;
+  gint64 recheck_after_ms;
+  guint n_pending;
+} Sight;
+
+typedef struct
+{
+  Sight *sight;
+  char *host;
+} Question;
+
+struct HelmSights
+{
+  HelmGrid *grid;
+  GHashTable *sights; /* the paths, joined → Sight */
+};
+
+GStrv
+helm_spec_dup_paths (const HelmJobSpec *spec)
+{
+  gboolean program = spec->mpirun && spec->command && strchr (spec->command, '/') &&
+                     (spec->cwd || g_path_is_absolute (spec->command));
+  GStrv paths;
+
+  if (!spec->cwd && !program)
+    return NULL;
+  paths = g_new0 (char *, 3);
+  paths[0] = g_strdup (spec->cwd);
+  if (program)
+    paths[spec->cwd != NULL] = g_canonicalize_filename (spec->command, spec->cwd);
+  return paths;
+}
+
+static void
+sight_clear (gpointer data)
+{
+  Sight *sight = data;
+
+  g_strfreev (sight->paths);
+  g_hash_table_unref (sight->barred);
+  g_hash_table_unref (sight->jobs);
+}
+
+static void
+sight_drop (gpointer data)
+{
+  ((Sight *) data)->sights = NULL;
+  g_rc_box_release_full (data, sight_clear);
+}
+
+HelmSights *
+helm_sights_new (HelmGrid *grid)
+{
+  HelmSights *self = g_new0 (HelmSights, 1);
+
+  self->grid = grid;
+  self->sights = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, sight_drop);
+  return self;
+}
+
+void
+helm_sights_free (HelmSights *self)
+{
+  g_hash_table_unref (self->sights);
+  g_free (self);
+}
+
+static Sight *
+find_sight (HelmSights *self, const HelmJobSpec *spec, gboolean create)
+{
+  g_auto (GStrv) paths = create || g_hash_table_size (self->sights) > 0 ? helm_spec_dup_paths (spec) : NULL;
+  g_autofree char *key = paths ? g_strjoinv ("\n", paths) : NULL;
+  Sight *sight = key ? g_hash_table_lookup (self->sights, key) : NULL;
+
+  if (sight || !key || !create)
+    return sight;
+  sight = g_rc_box_new0 (Sight);
+  sight->sights = self;
+  sight->paths = g_steal_pointer (&paths);
+  sight->barred = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  sight->jobs = g_hash_table_new (NULL, NULL);
+  sight->asked_ms = helm_steady_ms () - FRESH_MS;
+  g_hash_table_insert (self->sights, g_steal_pointer (&key), sight);
+  return sight;
+}
+
+static void
+offer_again (gpointer id, gpointer value, gpointer grid)
+{
+  HelmJob *job = helm_queue_find (grid, (gint64) GPOINTER_TO_SIZE (id));
+
+  if (!job || !job->offered)
+    return;
+  job->offer_outdated = TRUE;
+  helm_queue_review (grid, job);
+}
+
+static void
+set_missing (Sight *sight, const char *host, const char *missing)
+{
+  if (missing ? g_hash_table_insert (sight->barred, g_strdup (host), g_strdup (missing))
+              : g_hash_table_remove (sight->barred, host))
+    g_hash_table_foreach (sight->jobs, offer_again, sight->sights->grid);
+}
+
+static void
+on_answer (GVariant *body, const GError *error, gpointer data)
+{
+  g_autofree Question *question = data;
+  g_autofree const char **missing = NULL;
+
+  question->sight->n_pending--;
+  if (body && question->sight->sights)
+    {
+      g_variant_lookup (body, "missing", "^a&ay", &missing);
+      set_missing (question->sight, question->host, missing ? missing[0] : NULL);
+    }
+  g_rc_box_release_full (question->sight, sight_clear);
+  g_free (question->host);
+}
+
+static void
+ask (Sight *sight, gboolean only_barred)
+{
+  GHashTableIter iter;
+  HelmHost *host;
+
+  sight->asked_ms = helm_steady_ms ();
+  g_hash_table_iter_init (&iter, sight->sights->grid->hosts);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &host))
+    if (host->up && (!only_barred || g_hash_table_contains (sight->barred, host->name)))
+      {
+        Question question = { g_rc_box_acquire (sight), g_strdup (host->name) };
+
+        sight->n_pending++;
+        helm_host_call (
+            host, "check-paths",
+            helm_dict_new ("paths", g_variant_new_bytestring_array (helm_strv (sight->paths), -1), NULL),
+            on_answer, g_memdup2 (&question, sizeof question));
+      }
+}
+
+void
+helm_sights_survey (HelmSights *self, const HelmJobSpec *spec, gboolean always)
+{
+  guint n_hosts = g_hash_table_size (self->grid->hosts);
+  Sight *sight = find_sight (self, spec, always || (n_hosts > 1 && n_hosts <= MAX_HOSTS_ASKED_AHEAD));
+
+  if (!sight || helm_steady_ms () - sight->asked_ms < FRESH_MS)
+    return;
+  sight->recheck_after_ms = FRESH_MS;
+  ask (sight, FALSE);
+}
+
+gboolean
+helm_sights_is_pending (HelmSights *self, const HelmJobSpec *spec)
+{
+  const Sight *sight = find_sight (self, spec, FALSE);
+
+  return sight && sight->n_pending > 0 && helm_steady_ms () - sight->asked_ms < PATIENCE_MS;
+}
+
+static gboolean
+is_seen_somewhere (const Sight *sight)
+{
+  GHashTableIter iter;
+  const char *host;
+
+  g_hash_table_iter_init (&iter, sight->sights->grid->hosts);
+  while (g_hash_table_iter_next (&iter, (gpointer *) &host, NULL))
+    if (!g_hash_table_contains (sight->barred, host))
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
+helm_sights_bar (HelmSights *self, const HelmJobSpec *spec, const char *host)
+{
+  Sight *sight = find_sight (self, spec, TRUE);
+
+  if (!sight)
+    return FALSE;
+  if (!g_hash_table_contains (sight->barred, host))
+    set_missing (sight, host, sight->paths[g_strv_length (sight->paths) - 1]);
+  helm_sights_survey (self, spec, TRUE);
+  return is_seen_somewhere (sight);
+}
+
+GStrv
+helm_sights_dup_barred (HelmSights *self, const HelmJobSpec *spec, gint64 job_id)
+{
+  Sight *sight = find_sight (self, spec, FALSE);
+  g_autoptr (GList) hosts = NULL;
+  GStrv barred;
+  guint n_barred = 0;
+
+  if (sight && job_id)
+    g_hash_table_add (sight->jobs, GSIZE_TO_POINTER (job_id));
+  /* What no host sees is tried all the same: it may have been made since, and if not, the start says so. */
+  if (!sight || g_hash_table_size (sight->barred) == 0 || !is_seen_somewhere (sight))
+    return NULL;
+
+  hosts = g_list_sort (g_hash_table_get_keys (sight->barred), (GCompareFunc) strcmp);
+  barred = g_new0 (char *, g_hash_table_size (sight->barred) + 1);
+  for (GList *link = hosts; link; link = link->next)
+    {
+      g_autofree char *path = helm_printable (g_hash_table_lookup (sight->barred, link->data));
+      /* Translators: this follows a host's name. */
+      g_autofree char *clause = g_strdup_printf (_ ("cannot see %s"), path);
+
+      barred[n_barred++] = g_strconcat (link->data, "=", clause, NULL);
+    }
+  return barred;
+}
+
+static gboolean
+is_gone (gpointer id, gpointer value, gpointer grid)
+{
+  return !helm_queue_find (grid, (gint64) GPOINTER_TO_SIZE (id));
+}
+
+static gboolean
+recheck_or_drop (gpointer key, gpointer data, gpointer grid)
+{
+  Sight *sight = data;
+
+  if (helm_steady_ms () - sight->asked_ms < MAX (sight->recheck_after_ms, FRESH_MS))
+    return FALSE;
+  g_hash_table_foreach_remove (sight->jobs, is_gone, grid);
+  if (g_hash_table_size (sight->barred) == 0 || g_hash_table_size (sight->jobs) == 0)
+    return TRUE;
+  sight->recheck_after_ms = MIN (sight->recheck_after_ms * 3 / 2, MAX_RECHECK_MS);
+  ask (sight, TRUE);
+  return FALSE;
+}
+
+void
+helm_sights_tick (HelmSights *self)
+{
+  g_hash_table_foreach_remove (self->sights, recheck_or_drop, self->grid);
+}
