@@ -18,8 +18,8 @@ test_packages=(
     openssh-server iproute2 util-linux mount hostname procps tcsh
     # The console
     xvfb xdotool dbus dbus-bin at-spi2-core python3-pyatspi dunst
-    # Clients of the q commands, completion and manual pages
-    snakemake r-cran-batchtools bash-completion man-db groff-base
+    # The q commands, their clients, completion and manual pages
+    libxml2-utils perl snakemake r-cran-batchtools bash-completion man-db groff-base
 )
 
 # install_packages NAME...
