@@ -1,0 +1,6 @@
+foreach name : ['network', 'tasks']
+  test('backend-' + name,
+    executable('test-backend-' + name, 'test-@0@.c'.format(name), dependencies: backend_dep),
+    protocol: 'tap',
+  )
+endforeach
