@@ -9,7 +9,7 @@ scan_number (const char *text, double *value)
   char *end;
 
   *value = g_ascii_strtod (text, &end);
-  return end > text && isfinite (*value) && !g_ascii_isspace (*text) ? end : NULL;
+  return end > text && isfinite (*value) && text + strspn (text, "0123456789+-.eE") >= end ? end : NULL;
 }
 
 static gboolean
@@ -64,7 +64,7 @@ helm_parse_time (const char *text, double *seconds)
         return FALSE;
       *seconds = *seconds * 60 + value;
     }
-  return parts[0] && *seconds < 1e12;
+  return strpbrk (text, G_CSET_DIGITS) && *seconds < 1e12;
 }
 
 gboolean

@@ -208,7 +208,8 @@ helm_parse_task_range (const char *text, gint64 *first, gint64 *last, gint64 *st
   guint n_parts = g_strv_length (parts);
 
   *step = 1;
-  if (n_parts == 0 || !helm_parse_int (parts[0], 1, HELM_MAX_TASK_ID, first) ||
+  if (n_parts == 0 || (n_parts > 1 && text[strlen (parts[0])] != '-') ||
+      (n_parts > 2 && !strchr (text, ':')) || !helm_parse_int (parts[0], 1, HELM_MAX_TASK_ID, first) ||
       !helm_parse_int (parts[n_parts > 1], *first, HELM_MAX_TASK_ID, last) ||
       (n_parts > 2 && !helm_parse_int (parts[2], 1, HELM_MAX_TASK_ID, step)))
     return helm_fail (error, HELM_ERROR_INVALID,
