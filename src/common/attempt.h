@@ -4,25 +4,27 @@
 #include "common/job.h"
 
 /* Sent with the job's HelmJobSpec to each host of the allotment. A limit of 0 is no limit. */
-#define HELM_LAUNCH_FIELDS(FIELD)                                                          \
-  FIELD (TEXT, key) /* EPOCH.JOB.TASK.ATTEMPT, in hexadecimal digits and dots */           \
-  FIELD (INT, id)                                                                          \
-  FIELD (INT, task)  /* 0 outside arrays */                                                \
-  FIELD (BOOL, lead) /* this host runs the script; the others only run steps */            \
-  FIELD (BOOL, restarted)                                                                  \
-  FIELD (BOOL, rerunnable)                                                                 \
-  FIELD (TEXT, queue)                                                                      \
-  FIELD (TEXT, pe)                                                                         \
-  FIELD (INT, slots) /* over all hosts */                                                  \
-  FIELD (INT, host_slots)                                                                  \
-  FIELD (TEXTS, allotment) /* the lines of PE_HOSTFILE: "node2 2 all.q@node2 UNDEFINED" */ \
-  FIELD (TEXT, subnet)     /* the network that the hosts share, if one is known */         \
-  FIELD (TEXT, gpus)       /* "0,2" */                                                     \
-  FIELD (BOOL, hide_gpus)  /* the host has some, and this job gets none */                 \
-  FIELD (STRINGS, paths)   /* what must exist on the host */                               \
-  FIELD (STRING, tmpdir)   /* where TMPDIR is made; NULL leaves it to the agent */         \
-  FIELD (INT, nice)                                                                        \
-  FIELD (DOUBLE, notify_s) /* from a warning signal to the deed */                         \
+#define HELM_LAUNCH_FIELDS(FIELD)                                                            \
+  FIELD (TEXT, key) /* EPOCH.JOB.TASK.ATTEMPT, in hexadecimal digits and dots */             \
+  FIELD (INT, id)                                                                            \
+  FIELD (INT, task)  /* 0 outside arrays */                                                  \
+  FIELD (BOOL, lead) /* this host runs the script; the others only run steps */              \
+  FIELD (BOOL, restarted)                                                                    \
+  FIELD (BOOL, rerunnable)                                                                   \
+  FIELD (TEXT, queue)                                                                        \
+  FIELD (TEXT, pe)                                                                           \
+  FIELD (INT, slots) /* over all hosts */                                                    \
+  FIELD (INT, host_slots)                                                                    \
+  FIELD (TEXTS, allotment)   /* the lines of PE_HOSTFILE: "node2 2 all.q@node2 UNDEFINED" */ \
+  FIELD (TEXT, subnet)       /* the network that the hosts share, if one is known */         \
+  FIELD (TEXT, gpus)         /* "0,2" */                                                     \
+  FIELD (BOOL, hide_gpus)    /* the host has some, and this job gets none */                 \
+  FIELD (STRINGS, paths)     /* what must exist on the host */                               \
+  FIELD (STRING, tmpdir)     /* where TMPDIR is made; NULL leaves it to the agent */         \
+  FIELD (DOUBLE, lease_s)    /* 0 for none */                                                \
+  FIELD (INT, lease_from_ms) /* on the host's clock */                                       \
+  FIELD (INT, nice)                                                                          \
+  FIELD (DOUBLE, notify_s) /* from a warning signal to the deed */                           \
   FIELD (TEXTS, limits)    /* "h_rt=60", "s_vmem=1048576": seconds and bytes, for this host's share */
 HELM_DECLARE_RECORD (HelmLaunch, helm_launch, HELM_LAUNCH_FIELDS)
 
@@ -50,5 +52,10 @@ typedef enum
   FIELD (TEXT, reason)     /* a sentence; for a limit it has the name, the value and the peak */ \
   FIELD (INT, exit_status) /* 128 + the signal if one ended it */                                \
   FIELD (INT, signal)                                                                            \
+  FIELD (DOUBLE, quiet_s) /* since the last CPU, I/O or output progress */                       \
+  FIELD (INT, n_spinning) /* these three count MPI ranks */                                      \
+  FIELD (INT, n_stopped)                                                                         \
+  FIELD (INT, n_dead)                                                                            \
+  FIELD (TEXT, stuck) /* a sentence naming the processes that outlive SIGKILL */                 \
   HELM_USAGE_FIELDS (FIELD)
 HELM_DECLARE_RECORD (HelmReport, helm_report, HELM_REPORT_FIELDS)

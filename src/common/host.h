@@ -55,7 +55,9 @@ HELM_DECLARE_RECORD (HelmHostFacts, helm_host_facts, HELM_HOST_FACTS_FIELDS)
   FIELD (DOUBLE, scratch_free)                                                          \
   FIELD (TEXTS, sensor)        /* NAME=VALUE from the load sensor's last good report */ \
   FIELD (TEXTS, sensor_global) /* the same, for the host "global" */                    \
-  FIELD (TEXT, sensor_problem)
+  FIELD (TEXT, sensor_problem)                                                          \
+  FIELD (TEXT, health_problem)                                                          \
+  FIELD (INT, clock_ms) /* the host's CLOCK_BOOTTIME, which leases count from */
 HELM_DECLARE_RECORD (HelmSample, helm_sample, HELM_SAMPLE_FIELDS)
 
 #define HELM_HOST_ROW_FIELDS(FIELD)                                                      \
@@ -67,6 +69,9 @@ HELM_DECLARE_RECORD (HelmSample, helm_sample, HELM_SAMPLE_FIELDS)
   FIELD (TEXT, reason)     /* why it is not up; else any problem with its load sensor */ \
   FIELD (INT, slots)                                                                     \
   FIELD (INT, slots_used)                                                                \
+  FIELD (INT, n_failures) /* failed starts and failed jobs in the last hour */           \
+  FIELD (TEXT, disabled_by)                                                              \
+  FIELD (INT, disabled_ms)                                                               \
   FIELD (DOUBLE, speed)                                                                  \
   FIELD (TEXT, arch)                                                                     \
   FIELD (TEXT, system)                                                                   \
@@ -100,3 +105,30 @@ HELM_DECLARE_RECORD (HelmLoadRow, helm_load_row, HELM_LOAD_ROW_FIELDS)
   FIELD (BOOL, suspend_alarm)                             \
   FIELD (TEXT, alarm) /* the threshold that is passed, and by what value */
 HELM_DECLARE_RECORD (HelmQueueRow, helm_queue_row, HELM_QUEUE_ROW_FIELDS)
+
+typedef enum
+{
+  HELM_CHECK_PASSED,
+  HELM_CHECK_WARNING,
+  HELM_CHECK_FAILED,
+  HELM_CHECK_SKIPPED,
+} HelmCheckResult;
+
+#define HELM_CHECK_FIELDS(FIELD)                                                    \
+  FIELD (TEXT, host)                                                                \
+  FIELD (TEXT, check) /* "user", "home", "open_mpi", "clock", "scratch" or "mpi" */ \
+  FIELD (INT, result) /* HelmCheckResult */                                         \
+  FIELD (TEXT, message)                                                             \
+  FIELD (INT, time_ms)
+HELM_DECLARE_RECORD (HelmCheck, helm_check, HELM_CHECK_FIELDS)
+
+/* Something that happened to the grid, other than a job's ordinary course. */
+#define HELM_LOG_ENTRY_FIELDS(FIELD)                   \
+  FIELD (INT, number)                                  \
+  FIELD (INT, time_ms)                                 \
+  FIELD (BOOL, trouble)                                \
+  FIELD (TEXT, host)                                   \
+  FIELD (INT, job)                                     \
+  FIELD (TEXT, user) /* who did it, if a person did */ \
+  FIELD (TEXT, message)
+HELM_DECLARE_RECORD (HelmLogEntry, helm_log_entry, HELM_LOG_ENTRY_FIELDS)

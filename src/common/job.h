@@ -107,7 +107,9 @@ HELM_DECLARE_RECORD (HelmJobSpec, helm_job_spec, HELM_JOB_SPEC_FIELDS)
   FIELD (BOOL, deleting) /* in the grace that -notify gives */                                            \
   FIELD (BOOL, restarted)                                                                                 \
   FIELD (BOOL, by_queue) /* SUSPENDED with its queue or by a threshold */                                 \
+  FIELD (BOOL, stalled)                                                                                   \
   FIELD (TEXT, reason)                                                                                    \
+  FIELD (TEXT, cause)     /* for ERROR: a phrase that is the same for errors of one kind */               \
   FIELD (TEXT, hosts)     /* "node1,node2", the lead host first */                                        \
   FIELD (TEXT, allotment) /* "all.q@node1=2,all.q@node2=1" */                                             \
   FIELD (TEXT, pe)                                                                                        \
@@ -206,3 +208,23 @@ HELM_DECLARE_RECORD (HelmChange, helm_change, HELM_CHANGE_FIELDS)
   FIELD (INT, slots)    /* what the job would get there now */ \
   FIELD (TEXT, why_not) /* a sentence; empty if the host suits the job and has room */
 HELM_DECLARE_RECORD (HelmVerdict, helm_verdict, HELM_VERDICT_FIELDS)
+
+/* One process of a running job. */
+#define HELM_PROCESS_FIELDS(FIELD)                                                   \
+  FIELD (TEXT, host)                                                                 \
+  FIELD (INT, pid)                                                                   \
+  FIELD (INT, rank) /* -1 for what is no MPI rank */                                 \
+  FIELD (TEXT, command)                                                              \
+  FIELD (TEXT, state)    /* "running", "sleeping", "blocked", "stopped" or "dead" */ \
+  FIELD (TEXT, waits_on) /* in plain words, where that can be told */                \
+  FIELD (DOUBLE, cpu)    /* in cores */                                              \
+  FIELD (INT, memory_bytes)
+HELM_DECLARE_RECORD (HelmProcess, helm_process, HELM_PROCESS_FIELDS)
+
+/* A point of a job's graphs on one host. */
+#define HELM_USAGE_POINT_FIELDS(FIELD) \
+  FIELD (TEXT, host)                   \
+  FIELD (INT, time_ms)                 \
+  FIELD (DOUBLE, cpu) /* in cores */   \
+  FIELD (INT, memory_bytes)
+HELM_DECLARE_RECORD (HelmUsagePoint, helm_usage_point, HELM_USAGE_POINT_FIELDS)
