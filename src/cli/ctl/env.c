@@ -14,18 +14,40 @@
 
 /* Other shells may be using the link or making it too, so it is replaced in one step. */
 static gboolean
-link_command (const char *bin, const char *name, const char *program, GError **error)
+make_link (const char *folder, const char *name, const char *target, GError **error)
 {
-  g_autofree char *path = g_build_filename (bin, name, NULL);
-  g_autofree char *target = g_file_read_link (path, NULL);
+  g_autofree char *path = g_build_filename (folder, name, NULL);
+  g_autofree char *old_target = g_file_read_link (path, NULL);
   g_autofree char *draft = NULL;
 
-  if (g_strcmp0 (target, program) == 0)
+  if (g_strcmp0 (old_target, target) == 0)
     return TRUE;
   draft = g_strdup_printf ("%s.%08x", path, g_random_int ());
-  if (symlink (program, draft) < 0 || rename (draft, path) < 0)
+  if (symlink (target, draft) < 0 || rename (draft, path) < 0)
     return helm_fail_errno (error, _ ("Cannot make the link %s"), path);
   return TRUE;
+}
+
+/* NULL if the file is not installed beside the program. */
+static char *
+find_installed (const char *name)
+{
+  g_autofree char *share = helm_sibling_program ("../share");
+  g_autofree char *path = g_canonicalize_filename (name, share);
+
+  return g_file_test (path, G_FILE_TEST_EXISTS) ? g_steal_pointer (&path) : NULL;
+}
+
+/* man looks beside each folder on PATH, so "man qsub" then describes the qsub that runs. */
+static gboolean
+link_page (const char *root, const char *command, GError **error)
+{
+  g_autofree char *installed_name = g_strdup_printf ("man/man1/gridhelm-%s.1", command);
+  g_autofree char *page = find_installed (installed_name);
+  g_autofree char *folder = g_build_filename (root, "man", "man1", NULL);
+  g_autofree char *name = g_strconcat (command, ".1", NULL);
+
+  return !page || (helm_make_private_folder (folder, error) && make_link (folder, name, page, error));
 }
 
 /* Tools written for Grid Engine read this file in place of the output of "env". */
@@ -55,7 +77,7 @@ lay_out (const char *folder, const char *root, const char *bin, const char *scri
   if (!helm_make_private_folder (folder, error) || !helm_make_private_folder (bin, error))
     return FALSE;
   for (const HelmCommand *command = helm_q_commands (); command->name; command++)
-    if (!link_command (bin, command->name, program, error))
+    if (!make_link (bin, command->name, program, error) || !link_page (root, command->name, error))
       return FALSE;
   return write_settings_script (root, script, error);
 }
@@ -65,10 +87,18 @@ format_script (const char *root, const char *bin)
 {
   g_autofree char *quoted_root = g_shell_quote (root);
   g_autofree char *quoted_bin = g_shell_quote (bin);
+  g_autofree char *completion = find_installed ("bash-completion/completions/gridhelmctl");
+  g_autofree char *quoted_completion = completion ? g_shell_quote (completion) : NULL;
+  GString *script = g_string_new (NULL);
 
-  return g_strdup_printf ("export SGE_ROOT=%s SGE_CELL=" CELL ";\n"
+  g_string_append_printf (script, "export SGE_ROOT=%s SGE_CELL=" CELL ";\n", quoted_root);
+  g_string_append_printf (script,
                           "case \"${PATH-}:\" in %s:*) ;; *) export PATH=%s\"${PATH:+:$PATH}\" ;; esac;\n",
-                          quoted_root, quoted_bin, quoted_bin);
+                          quoted_bin, quoted_bin);
+  if (completion)
+    g_string_append_printf (script, "case \"$-:${BASH_VERSION-}\" in *i*:?*) . %s ;; esac;\n",
+                            quoted_completion);
+  return g_string_free (script, FALSE);
 }
 
 int

@@ -127,7 +127,7 @@ report (const Adding *adding, GVariant *outcome)
   json_t *failures = json_object ();
 
   for (const char *const *name = helm_strv (added); !in_json && *name; name++)
-    helm_say (_ ("%s is up"), *name);
+    helm_print_line (_ ("%s is up"), *name);
   for (gsize i = 0; i < n_failed; i++)
     {
       const char *name, *why;

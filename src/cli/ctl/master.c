@@ -96,8 +96,8 @@ helm_ctl_start (const HelmCtlLine *line)
   if (line->options[HELM_CTL_JSON])
     helm_json_print (helm_json_from_variant (status));
   else
-    helm_say (_ ("The master of the grid “%s” is running as process %d"), helm_grid_name (),
-              (int) helm_dict_get_int (status, "pid"));
+    helm_print_line (_ ("The master of the grid “%s” is running as process %d"), helm_grid_name (),
+                     (int) helm_dict_get_int (status, "pid"));
   return EXIT_SUCCESS;
 }
 
@@ -185,8 +185,8 @@ helm_ctl_stop (const HelmCtlLine *line)
   if (line->options[HELM_CTL_JSON])
     helm_json_print (json_pack ("{s:o}", "unreached", helm_json_texts (helm_strv (unreached))));
   else if (channel)
-    helm_say (_ ("The master of the grid “%s” has stopped"), helm_grid_name ());
+    helm_print_line (_ ("The master of the grid “%s” has stopped"), helm_grid_name ());
   else
-    helm_say (_ ("The master of the grid “%s” is not running"), helm_grid_name ());
+    helm_print_line (_ ("The master of the grid “%s” is not running"), helm_grid_name ());
   return EXIT_SUCCESS;
 }

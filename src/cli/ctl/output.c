@@ -130,26 +130,10 @@ helm_sheet_finish (HelmSheet *self)
   g_free (self);
 }
 
-void
-helm_say (const char *format, ...)
-{
-  g_autofree char *text = NULL;
-  g_autofree char *safe = NULL;
-  va_list args;
-
-  va_start (args, format);
-  text = g_strdup_vprintf (format, args);
-  va_end (args);
-  safe = helm_printable (text);
-  puts (safe);
-}
-
 char *
 helm_format_moment (gint64 time_ms)
 {
-  g_autoptr (GDateTime) moment = time_ms > 0 ? g_date_time_new_from_unix_local (time_ms / 1000) : NULL;
-
-  return moment ? g_date_time_format (moment, "%F %T") : g_strdup ("");
+  return g_strdup (time_ms > 0 ? helm_show_time (time_ms, "%F %T") : "");
 }
 
 void

@@ -1,6 +1,7 @@
 /* gridhelmctl's two ways of reporting: aligned tables that are safe for a terminal, and JSON. */
 #pragma once
 
+#include "cli/output.h"
 #include "common/record.h"
 
 #include <jansson.h>
@@ -22,8 +23,6 @@ void helm_sheet_take_fact (HelmSheet *self, const char *label, char *text);
 /* Prints the sheet and frees it. */
 void helm_sheet_finish (HelmSheet *self);
 
-/* One line on standard output, safe for a terminal. */
-void helm_say (const char *format, ...) G_GNUC_PRINTF (1, 2);
 /* Local time, or "" for 0. */
 char *helm_format_moment (gint64 time_ms);
 

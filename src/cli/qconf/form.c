@@ -38,38 +38,18 @@ helm_qconf_list_instances (const char *pattern)
   return reply ? helm_cli_table (reply, "queues", helm_queue_row_type ()) : g_new0 (HelmTable, 1);
 }
 
-static GVariant *
-pack_object (const HelmObject *object, const char *const *hosts)
-{
-  return g_variant_ref_sink (helm_dict_new ("name", helm_variant_new_text (object->name), "settings",
-                                            helm_object_pack (object), "hosts",
-                                            helm_variant_new_texts (hosts), NULL));
-}
-
 GVariant *
 helm_form_template (const HelmForm *form, const char *name)
 {
   g_autoptr (HelmObject) object = helm_object_new (form->noun, name);
 
-  return pack_object (object, NULL);
-}
-
-static GVariant *
-group_of_all_hosts (void)
-{
-  g_autoptr (HelmObject) group = helm_object_new (HELM_NOUN_HOSTGROUP, HELM_ALL_HOSTS);
-  g_auto (GStrv) hosts = helm_qconf_list_names (HELM_NOUN_HOST);
-  g_autofree char *list = g_strjoinv (" ", hosts);
-
-  helm_object_set (group, "hostlist", list, NULL);
-  return pack_object (group, helm_strv (hosts));
+  return g_variant_ref_sink (
+      helm_dict_new ("name", helm_variant_new_text (name), "settings", helm_object_pack (object), NULL));
 }
 
 GVariant *
 helm_form_find (const HelmForm *form, const char *name)
 {
-  if (form->noun == HELM_NOUN_HOSTGROUP && g_str_equal (name, HELM_ALL_HOSTS))
-    return group_of_all_hosts ();
   return helm_objects_find (form->noun, form->noun == HELM_NOUN_CONFIG ? HELM_CONFIG_NAME : name);
 }
 

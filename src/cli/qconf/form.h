@@ -34,7 +34,7 @@ const HelmForm *helm_form (HelmFormKind kind);
 /* The same form, but for the exec host "global", which stands for the grid. */
 const HelmForm *helm_form_for (const HelmForm *form, const char *name);
 
-/* As helm_objects_find (), and it also knows the group of all hosts. */
+/* NULL if there is no such object. A form of the whole grid ignores @name. */
 GVariant *helm_form_find (const HelmForm *form, const char *name);
 /* An object with the default settings. */
 GVariant *helm_form_template (const HelmForm *form, const char *name);

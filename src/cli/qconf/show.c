@@ -151,7 +151,8 @@ static void
 print_tree (const HelmForm *form, const char *name, GHashTable *open)
 {
   g_autoptr (GVariant) group = *name == '@' ? helm_form_find (form, name) : NULL;
-  g_auto (GStrv) members = group ? helm_split_list (helm_objects_get_setting (group, "hostlist")) : NULL;
+  g_auto (GStrv) entries = group ? helm_form_describe (form, group) : NULL;
+  g_auto (GStrv) members = helm_split_list (helm_pairs_get (entries, "hostlist"));
 
   printf ("%*s%s\n", 3 * (int) g_hash_table_size (open), "", name);
   if (!group || g_hash_table_contains (open, name))
