@@ -1,0 +1,18 @@
+/* Tells the master about the host: a sample each second, and the facts whenever they change. */
+#pragma once
+
+#include "agents/agent.h"
+
+HelmMonitor *helm_monitor_new (HelmAgent *agent, GError **error);
+
+/* For the answer to "hello", after which helm_monitor_begin () sends the first sample. */
+GVariant *helm_monitor_pack_facts (HelmMonitor *self);
+void helm_monitor_begin (HelmMonitor *self);
+/* Called once a second. */
+void helm_monitor_tick (HelmMonitor *self, gboolean idle);
+
+/* NULL or empty for none. */
+void helm_monitor_set_sensor (HelmMonitor *self, const char *path);
+void helm_monitor_set_ssh_address (HelmMonitor *self, const char *address);
+/* Follows the login environment, if that has changed. */
+void helm_monitor_take_site (HelmMonitor *self);

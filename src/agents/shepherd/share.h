@@ -1,0 +1,63 @@
+/* This host's share of one attempt, from its claim in the spool to its result. */
+#pragma once
+
+#include "agents/shepherd/process.h"
+#include "agents/shepherd/shepherd.h"
+#include "agents/spool.h"
+
+typedef struct HelmSteps HelmSteps;
+
+struct HelmShare
+{
+  HelmShepherd *shepherd;
+  HelmLaunch *launch;
+  HelmJobSpec *spec;
+  HelmClaim *claim; /* scratch[0] is TMPDIR, and scratch[1] a parallel job's shared memory */
+  HelmReport *report;
+  HelmReport reaped; /* only the usage */
+  HelmLimits limits;
+  HelmSteps *steps;
+
+  char *script; /* these three are files in the shepherd's folder, or NULL */
+  char *pe_hostfile;
+  char *mpi_hostfile;
+  guint n_hosts;
+
+  HelmStart *start; /* while the main process is on its way to the program */
+  pid_t main_pid;   /* 0 before it and after it */
+  gint64 started_us;
+  gint64 reported_us;
+  gboolean running; /* "started" has been sent */
+  gboolean suspended;
+  gboolean deleted; /* and perhaps still in its grace */
+  gboolean ending;  /* the outcome is known, and what is left is being killed */
+  char *warning;    /* about a soft limit that was passed */
+  int warning_signal;
+
+  guint tick_id;
+  guint suspend_id;
+  guint grace_id;
+  guint sweep_id;
+  guint sweep_ms;
+};
+
+/* Sets the shepherd's share. @body is the agent's "start". */
+void helm_share_start (HelmShepherd *shepherd, GVariant *body);
+void helm_share_free (HelmShare *self);
+
+void helm_share_kill (HelmShare *self, double grace_s);
+void helm_share_suspend (HelmShare *self, gboolean suspended);
+/* Kills everything. The first outcome given is the one that counts. The share is freed later, from the loop.
+ */
+void helm_share_stop (HelmShare *self, HelmEnd end, const char *reason);
+/* Collects children that have ended. May free the share. */
+void helm_share_reap (HelmShare *self);
+
+void helm_share_report (HelmShare *self, const char *kind);
+/* Measures the tree and sends "usage". */
+void helm_share_report_usage (HelmShare *self);
+
+/* Fills in what the main process and steps have in common. @cwd and @sent may be NULL. */
+void helm_share_plan (const HelmShare *self, HelmPlan *plan, const char *cwd, char *const *sent);
+/* Adds the job's command to @plan, takes it, and starts the main process. */
+void helm_share_start_main (HelmShare *self, HelmPlan *plan);

@@ -1,0 +1,27 @@
+/* A shepherd runs one attempt at a time for the agent, and outlives it. docs/agent.md has their messages. */
+#pragma once
+
+#include "agents/site.h"
+#include "common/channel.h"
+
+typedef struct HelmShare HelmShare;
+
+typedef struct
+{
+  const char *agent_folder;
+  const char *name;
+  char *folder; /* its own, for the job's script and host files */
+  HelmSite *site;
+  HelmChannel *agent; /* NULL while there is none */
+  gboolean linked;    /* the agent has a master */
+  HelmShare *share;   /* NULL while idle */
+  GMainLoop *loop;
+} HelmShepherd;
+
+/* Drops the message if there is no agent. */
+void helm_shepherd_send (HelmShepherd *self, const char *kind, GVariant *body);
+/* Frees the share, whose result has been recorded and sent. */
+void helm_shepherd_release (HelmShepherd *self);
+
+/* The role "shepherd FOLDER NAME", with a listening socket as standard input. */
+int helm_shepherd_main (char **arguments);
