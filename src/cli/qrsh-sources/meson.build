@@ -1,0 +1,1 @@
+qrsh_sources = files('../qrsh.c', '../step-client.c', '../step-terminal.c')
