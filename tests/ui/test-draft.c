@@ -31,7 +31,7 @@ test_fields_override_directives (void)
     { "-cwd", 4, "a.q", "/usr", "mpi 4-4 a.q /usr" },
     { "-pe smp 2-8 -q b.q -wd /etc", 0, NULL, NULL, "smp 2-8 b.q /etc" },
     { "-pe smp 2-8 -q b.q -wd /etc", 1, "a.q", "/usr", "smp 1-1 a.q /usr" },
-    { "-q b.q -wd /no/such/folder", 0, "", "/usr", " 0-0  /usr" },
+    { "-q b.q -wd /no/such/folder", 0, "*", "/usr", " 0-0 * /usr" },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)

@@ -45,27 +45,20 @@ helm_draft_build (const HelmDraft *self, GError **error)
   g_auto (GStrv) arguments = split_arguments (self->arguments, error);
   g_auto (GStrv) words = NULL;
   g_autoptr (HelmJobSpec) own = NULL;
-  HelmJobSpec *spec;
 
   /* A first reading shows what the file asks for by itself. */
   if (!arguments || !(own = read_words (self->folder ? in_folder : alone, folder, error)))
     return NULL;
   g_strv_builder_add_many (builder, "-wd", own->cwd ? own->cwd : folder, NULL);
 
+  if (self->queue)
+    g_strv_builder_add_many (builder, "-q", self->queue, NULL);
   if (self->ranks > 1 || (self->ranks == 1 && own->pe) || (!own->script && !own->pe))
     g_strv_builder_add_many (builder, "-pe", own->pe ? own->pe : "mpi", ranks, NULL);
   g_strv_builder_add (builder, self->path);
   g_strv_builder_addv (builder, (const char **) arguments);
   words = g_strv_builder_end (builder);
-  spec = read_words (helm_strv (words), folder, error);
-
-  /* A -q would add to the script's queues, where the user means to replace them. */
-  if (spec && self->queue)
-    {
-      g_strfreev (spec->queues);
-      spec->queues = *self->queue ? helm_split_list (self->queue) : NULL;
-    }
-  return spec;
+  return read_words (helm_strv (words), folder, error);
 }
 
 static void

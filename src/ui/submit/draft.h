@@ -6,11 +6,11 @@
 #include <gio/gio.h>
 
 /* A field that is 0 or NULL is left to the script's own directives. */
-#define HELM_DRAFT_FIELDS(FIELD)                        \
-  FIELD (STRING, path)    /* absolute */                \
-  FIELD (TEXT, arguments) /* quoted as for a shell */   \
-  FIELD (INT, ranks)                                    \
-  FIELD (TEXT, queue)    /* as for -q; empty for any */ \
+#define HELM_DRAFT_FIELDS(FIELD)                      \
+  FIELD (STRING, path)    /* absolute */              \
+  FIELD (TEXT, arguments) /* quoted as for a shell */ \
+  FIELD (INT, ranks)                                  \
+  FIELD (TEXT, queue)    /* as for -q */              \
   FIELD (STRING, folder) /* else the script's own folder if it is writable, or home */
 HELM_DECLARE_RECORD (HelmDraft, helm_draft, HELM_DRAFT_FIELDS)
 

@@ -69,7 +69,7 @@ read_form (HelmSubmitDialog *self)
       !helm_parse_int (gtk_editable_get_text (GTK_EDITABLE (self->ranks)), 1, HELM_MAX_SLOTS, &draft->ranks))
     draft->ranks = gtk_spin_button_get_value_as_int (self->ranks);
   if (self->queue_chosen)
-    draft->queue = g_strdup (queue == 0 ? "" : gtk_string_list_get_string (self->queue_names, queue));
+    draft->queue = g_strdup (queue == 0 ? "*" : gtk_string_list_get_string (self->queue_names, queue));
   return draft;
 }
 
