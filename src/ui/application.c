@@ -39,11 +39,11 @@ on_activate (GtkApplication *application)
 
   if (!window)
     {
-      g_autoptr (HelmConnection) connection = helm_connection_new ();
-      g_autoptr (HelmGrid) grid = helm_grid_new (helm_grid_name (), connection);
+      g_autoptr (HelmUplink) uplink = helm_uplink_new ();
+      g_autoptr (HelmGridModel) grid = helm_grid_model_new (helm_grid_name (), uplink);
 
       window = helm_window_new (application, grid);
-      helm_connection_start (connection);
+      helm_uplink_start (uplink);
     }
   gtk_window_present (window);
 }
@@ -80,7 +80,7 @@ helm_application_new (GError **error)
   self = G_APPLICATION (adw_application_new (id, G_APPLICATION_DEFAULT_FLAGS));
   g_application_set_resource_base_path (self, HELM_RESOURCE_PATH);
   g_application_set_option_context_summary (
-      self, _ ("Opens the console of the grid that GRIDHELM_HOME and GRIDHELM_GRID name."));
+      self, _ ("Opens the console of the grid that GRIDHELM_HOME and GRIDHELM_GRID_MODEL name."));
   g_application_add_main_option (self, "version", 0, G_OPTION_FLAG_NONE, G_OPTION_ARG_NONE,
                                  _ ("Show the version"), NULL);
   g_signal_connect (self, "handle-local-options", G_CALLBACK (on_local_options), NULL);

@@ -11,7 +11,7 @@
 typedef struct
 {
   GtkWindow *window;
-  HelmGrid *grid;
+  HelmGridModel *grid;
   GCancellable *cancellable;
   AdwToast *undo_toast; /* weak */
 } Actions;
@@ -33,7 +33,7 @@ on_reply (GVariant *body, const GError *error, gpointer data)
 static void
 request (Actions *self, const char *kind, GVariant *body)
 {
-  helm_connection_call (helm_grid_get_connection (self->grid), kind, body, self->cancellable, on_reply, self);
+  helm_uplink_call (helm_grid_model_get_uplink (self->grid), kind, body, self->cancellable, on_reply, self);
 }
 
 static void
@@ -85,7 +85,7 @@ static void
 on_delete_job (GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   Actions *self = data;
-  const HelmJobRow *job = helm_grid_find_job (self->grid, g_variant_get_int64 (parameter));
+  const HelmJobRow *job = helm_grid_model_find_job (self->grid, g_variant_get_int64 (parameter));
   g_autofree char *heading = NULL;
   g_autofree char *body = NULL;
   g_autofree char *id = NULL;
@@ -149,7 +149,7 @@ on_use_host (GSimpleAction *action, GVariant *parameter, gpointer data)
   gboolean on;
 
   g_variant_get (parameter, "(&s&sb)", &queue, &name, &on);
-  host = helm_grid_find_host (self->grid, name);
+  host = helm_grid_model_find_host (self->grid, name);
   instance = g_strdup_printf ("%s@%s", queue, name);
   if (self->undo_toast)
     adw_toast_dismiss (self->undo_toast);
@@ -185,9 +185,9 @@ on_example_prepared (GObject *source, GAsyncResult *result, gpointer data)
   Actions *self = data;
 
   if (spec)
-    helm_connection_call (helm_grid_get_connection (self->grid), "job-submit",
-                          helm_dict_new ("spec", helm_job_spec_pack (spec), NULL), self->cancellable,
-                          on_example_submitted, self);
+    helm_uplink_call (helm_grid_model_get_uplink (self->grid), "job-submit",
+                      helm_dict_new ("spec", helm_job_spec_pack (spec), NULL), self->cancellable,
+                      on_example_submitted, self);
   else if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     on_reply (NULL, error, self);
 }
@@ -205,7 +205,7 @@ on_start_master (GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   Actions *self = data;
 
-  helm_connection_start (helm_grid_get_connection (self->grid));
+  helm_uplink_start (helm_grid_model_get_uplink (self->grid));
 }
 
 static void
@@ -217,7 +217,7 @@ actions_free (gpointer data)
 }
 
 void
-helm_grid_actions_install (GtkWindow *window, HelmGrid *grid, GCancellable *cancellable)
+helm_grid_actions_install (GtkWindow *window, HelmGridModel *grid, GCancellable *cancellable)
 {
   static const GActionEntry entries[] = {
     { "send", on_send, "(sa{sv})" },        { "delete-job", on_delete_job, "x" },

@@ -4,9 +4,9 @@
  *   grid.run-example         grid.start-master */
 #pragma once
 
-#include "ui/model/grid.h"
+#include "ui/model/grid-model.h"
 
 #include <gtk/gtk.h>
 
 /* Gives @window the action group "grid". Replies are dropped once @cancellable is cancelled. */
-void helm_grid_actions_install (GtkWindow *window, HelmGrid *grid, GCancellable *cancellable);
+void helm_grid_actions_install (GtkWindow *window, HelmGridModel *grid, GCancellable *cancellable);

@@ -149,7 +149,7 @@ on_host_lost (HelmNotifier *self, const HelmHostRow *host)
 }
 
 HelmNotifier *
-helm_notifier_new (HelmGrid *grid)
+helm_notifier_new (HelmGridModel *grid)
 {
   HelmNotifier *self = g_object_new (HELM_TYPE_NOTIFIER, NULL);
 

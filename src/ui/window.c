@@ -24,7 +24,7 @@ static const struct
 {
   const char *title;
   const char *icon;
-  GtkWidget *(*create) (HelmGrid *grid);
+  GtkWidget *(*create) (HelmGridModel *grid);
 } pages[N_PAGES] = {
   { N_ ("Hosts"), "helm-hosts-symbolic", helm_hosts_page_new },
   { N_ ("Jobs"), "helm-jobs-symbolic", helm_jobs_page_new },
@@ -49,7 +49,7 @@ struct _HelmWindow
   GtkWidget *pages[N_PAGES];
   GtkLabel *counts[N_PAGES];
 
-  HelmGrid *grid;
+  HelmGridModel *grid;
   HelmNotifier *notifier;
   GCancellable *cancellable;
   GtkWindow *add_hosts_dialog;
@@ -118,7 +118,7 @@ show_count (HelmWindow *self, Page page, guint count)
 static void
 on_jobs_changed (HelmWindow *self)
 {
-  show_count (self, PAGE_JOBS, helm_grid_count_unfinished_jobs (self->grid));
+  show_count (self, PAGE_JOBS, helm_grid_model_count_unfinished_jobs (self->grid));
 }
 
 static void
@@ -129,7 +129,8 @@ on_hosts_changed (HelmWindow *self)
   gint64 used = 0, slots = 0;
   guint n_hosts;
 
-  for (n_hosts = 0; (host = helm_item_list_get_row (helm_grid_get_hosts (self->grid), n_hosts)); n_hosts++)
+  for (n_hosts = 0; (host = helm_item_list_get_row (helm_grid_model_get_hosts (self->grid), n_hosts));
+       n_hosts++)
     {
       used += host->slots_used;
       slots += host->state == HELM_HOST_UP ? host->slots : host->slots_used;
@@ -141,12 +142,12 @@ on_hosts_changed (HelmWindow *self)
 }
 
 static void
-on_state_changed (HelmWindow *self, HelmConnection *connection)
+on_state_changed (HelmWindow *self, HelmUplink *uplink)
 {
-  HelmConnectionState state = helm_connection_get_state (connection);
-  const char *problem = helm_connection_get_problem (connection);
-  gboolean up = state == HELM_CONNECTION_UP;
-  gboolean stopped = state == HELM_CONNECTION_STOPPED;
+  HelmUplinkState state = helm_uplink_get_state (uplink);
+  const char *problem = helm_uplink_get_problem (uplink);
+  gboolean up = state == HELM_UPLINK_UP;
+  gboolean stopped = state == HELM_UPLINK_STOPPED;
   g_autofree char *text = NULL;
 
   if (stopped)
@@ -154,8 +155,8 @@ on_state_changed (HelmWindow *self, HelmConnection *connection)
   else if (problem)
     text = g_utf8_make_valid (problem, -1);
   else
-    text = g_strdup (state == HELM_CONNECTION_LOST ? _ ("The master is lost. Reconnecting…")
-                                                   : _ ("Connecting to the master…"));
+    text = g_strdup (state == HELM_UPLINK_LOST ? _ ("The master is lost. Reconnecting…")
+                                               : _ ("Connecting to the master…"));
   helm_label_show (self->banner_text, text);
   gtk_button_set_label (self->banner_button, stopped ? _ ("Start Master") : _ ("Try Again"));
   gtk_widget_set_visible (GTK_WIDGET (self->banner_button), stopped || problem);
@@ -168,7 +169,7 @@ on_state_changed (HelmWindow *self, HelmConnection *connection)
 }
 
 static void
-present_dialog (HelmWindow *self, GtkWindow **dialog, GtkWindow *(*create) (HelmGrid *grid))
+present_dialog (HelmWindow *self, GtkWindow **dialog, GtkWindow *(*create) (HelmGridModel *grid))
 {
   if (!*dialog)
     *dialog = create (self->grid);
@@ -177,12 +178,15 @@ present_dialog (HelmWindow *self, GtkWindow **dialog, GtkWindow *(*create) (Helm
 }
 
 static void
-on_add_hosts (GtkWidget *widget, const char *action, GVariant *parameter)
+on_add_hosts (GtkWidget *widget, const char *action, GVariant *host)
 {
   HelmWindow *self = HELM_WINDOW (widget);
 
   show_page (self, PAGE_HOSTS);
   present_dialog (self, &self->add_hosts_dialog, helm_add_hosts_dialog_new);
+  if (host)
+    helm_add_hosts_dialog_reconnect (HELM_ADD_HOSTS_DIALOG (self->add_hosts_dialog),
+                                     g_variant_get_string (host, NULL));
 }
 
 static void
@@ -211,22 +215,22 @@ on_show_job (GtkWidget *widget, const char *action, GVariant *id)
 }
 
 GtkWindow *
-helm_window_new (GtkApplication *application, HelmGrid *grid)
+helm_window_new (GtkApplication *application, HelmGridModel *grid)
 {
   HelmWindow *self = g_object_new (HELM_TYPE_WINDOW, "application", application, NULL);
 
   self->grid = g_object_ref (grid);
   self->notifier = helm_notifier_new (grid);
   helm_grid_actions_install (GTK_WINDOW (self), grid, self->cancellable);
-  if (!g_str_equal (helm_grid_get_name (grid), "default"))
-    adw_window_title_set_subtitle (self->grid_title, helm_grid_get_name (grid));
+  if (!g_str_equal (helm_grid_model_get_name (grid), "default"))
+    adw_window_title_set_subtitle (self->grid_title, helm_grid_model_get_name (grid));
   for (Page page = 0; page < N_PAGES; page++)
     add_page (self, page);
   show_page (self, PAGE_HOSTS);
 
   g_signal_connect_swapped (grid, "jobs-changed", G_CALLBACK (on_jobs_changed), self);
   g_signal_connect_swapped (grid, "hosts-changed", G_CALLBACK (on_hosts_changed), self);
-  g_signal_connect_swapped (helm_grid_get_connection (grid), "state-changed", G_CALLBACK (on_state_changed),
+  g_signal_connect_swapped (helm_grid_model_get_uplink (grid), "state-changed", G_CALLBACK (on_state_changed),
                             self);
   return GTK_WINDOW (self);
 }
@@ -239,7 +243,7 @@ helm_window_dispose (GObject *object)
   if (self->grid)
     {
       g_signal_handlers_disconnect_by_data (self->grid, self);
-      g_signal_handlers_disconnect_by_data (helm_grid_get_connection (self->grid), self);
+      g_signal_handlers_disconnect_by_data (helm_grid_model_get_uplink (self->grid), self);
     }
   helm_cancel (&self->cancellable);
   g_clear_pointer (&self->add_hosts_dialog, gtk_window_destroy);
@@ -256,6 +260,7 @@ helm_window_class_init (HelmWindowClass *klass)
 
   G_OBJECT_CLASS (klass)->dispose = helm_window_dispose;
   gtk_widget_class_install_action (widget_class, "win.add-hosts", NULL, on_add_hosts);
+  gtk_widget_class_install_action (widget_class, "win.reconnect-host", "s", on_add_hosts);
   gtk_widget_class_install_action (widget_class, "win.submit", NULL, on_submit);
   gtk_widget_class_install_action (widget_class, "win.submit-file", "ay", on_submit);
   gtk_widget_class_install_action (widget_class, "win.show-page", "i", on_show_page);

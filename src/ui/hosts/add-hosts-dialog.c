@@ -22,7 +22,7 @@ struct _HelmAddHostsDialog
   GtkLabel *summary;
   GtkWidget *retry_button;
   GtkListView *list;
-  HelmConnection *connection;
+  HelmUplink *uplink;
   HelmItemList *hosts;  /* of HelmJoining */
   GCancellable *adding; /* set while a request runs */
 };
@@ -107,30 +107,22 @@ send_answer (HelmAddHostsDialog *self, const HelmJoining *host, gboolean accept,
       helm_dict_new ("id", g_variant_new_int64 (host->question_id), "accept", g_variant_new_boolean (accept),
                      "secret", helm_variant_new_text (secret), NULL);
 
-  helm_connection_call (self->connection, "answer", body, NULL, NULL, NULL);
+  helm_uplink_call (self->uplink, "answer", body, NULL, NULL, NULL);
   set_stage (self, host, host->stage, host->fraction, NULL);
 }
 
-/* A passphrase opens its key for every host that waits for it. Other answers are one host's alone. */
 static void
 on_answer (GtkWidget *widget, const char *action, GVariant *parameter)
 {
   HelmAddHostsDialog *self = HELM_ADD_HOSTS_DIALOG (widget);
-  g_autofree char *key = NULL;
   const HelmJoining *host;
   const char *name, *secret;
   gboolean accept;
 
   g_variant_get (parameter, "(&sb&s)", &name, &accept, &secret);
   host = find_host (self, name);
-  if (!host || !*host->question)
-    return;
-  if (g_str_equal (host->question, "passphrase"))
-    key = g_strdup (host->subject);
-  send_answer (self, host, accept, secret);
-  for (guint i = 0; key && (host = helm_item_list_get_row (self->hosts, i)); i++)
-    if (g_str_equal (host->question, "passphrase") && g_str_equal (host->subject, key))
-      send_answer (self, host, accept, secret);
+  if (host && *host->question)
+    send_answer (self, host, accept, secret);
   scroll_to_question (self);
 }
 
@@ -225,12 +217,12 @@ add_hosts (HelmAddHostsDialog *self, char *const *addresses)
     helm_item_list_put (self->hosts, &(HelmJoining){ (char *) helm_address_get_host (*address), *address });
   self->adding = g_cancellable_new ();
   show_state (self);
-  helm_connection_call (self->connection, "host-add",
-                        helm_dict_new ("addresses", helm_variant_new_text (text), "ssh_config",
-                                       helm_variant_new_string (ssh_config), "ssh_auth_sock",
-                                       helm_variant_new_string (g_getenv ("SSH_AUTH_SOCK")), "settings",
-                                       g_variant_builder_end (&settings), NULL),
-                        self->adding, on_added, self);
+  helm_uplink_call (self->uplink, "host-add",
+                    helm_dict_new ("addresses", helm_variant_new_text (text), "ssh_config",
+                                   helm_variant_new_string (ssh_config), "ssh_auth_sock",
+                                   helm_variant_new_string (g_getenv ("SSH_AUTH_SOCK")), "settings",
+                                   g_variant_builder_end (&settings), NULL),
+                    self->adding, on_added, self);
 }
 
 static void
@@ -265,15 +257,26 @@ on_edited (HelmAddHostsDialog *self)
   show_state (self);
 }
 
+void
+helm_add_hosts_dialog_reconnect (HelmAddHostsDialog *self, const char *name)
+{
+  if (self->adding)
+    return;
+  gtk_editable_set_text (self->addresses, name);
+  gtk_editable_set_text (GTK_EDITABLE (self->ssh_config), "");
+  gtk_editable_set_text (self->slots, "");
+  on_add (self);
+}
+
 GtkWindow *
-helm_add_hosts_dialog_new (HelmGrid *grid)
+helm_add_hosts_dialog_new (HelmGridModel *grid)
 {
   HelmAddHostsDialog *self = g_object_new (HELM_TYPE_ADD_HOSTS_DIALOG, NULL);
 
-  self->connection = g_object_ref (helm_grid_get_connection (grid));
-  g_signal_connect_object (self->connection, "event::host-progress", G_CALLBACK (on_progress), self,
+  self->uplink = g_object_ref (helm_grid_model_get_uplink (grid));
+  g_signal_connect_object (self->uplink, "event::host-progress", G_CALLBACK (on_progress), self,
                            G_CONNECT_SWAPPED);
-  g_signal_connect_object (self->connection, "event::question", G_CALLBACK (on_question), self,
+  g_signal_connect_object (self->uplink, "event::question", G_CALLBACK (on_question), self,
                            G_CONNECT_SWAPPED);
   return GTK_WINDOW (self);
 }
@@ -283,11 +286,11 @@ helm_add_hosts_dialog_dispose (GObject *object)
 {
   HelmAddHostsDialog *self = HELM_ADD_HOSTS_DIALOG (object);
 
-  if (self->connection)
-    g_signal_handlers_disconnect_by_data (self->connection, self);
+  if (self->uplink)
+    g_signal_handlers_disconnect_by_data (self->uplink, self);
   helm_cancel (&self->adding);
   g_clear_object (&self->hosts);
-  g_clear_object (&self->connection);
+  g_clear_object (&self->uplink);
   G_OBJECT_CLASS (helm_add_hosts_dialog_parent_class)->dispose (object);
 }
 

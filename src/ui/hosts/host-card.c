@@ -12,6 +12,7 @@ struct _HelmHostCard
   GtkLabel *name;
   HelmStatusLabel *status;
   GtkWidget *remove_button;
+  GtkWidget *reconnect_button;
   GtkLabel *slots;
   GtkLabel *facts;
   GtkLabel *reason;
@@ -83,9 +84,17 @@ helm_host_card_refresh (HelmItemView *view, gconstpointer row)
   gtk_widget_set_tooltip_text (GTK_WIDGET (self->facts), host->system);
   helm_label_show (self->reason, host->reason);
   gtk_widget_set_tooltip_text (GTK_WIDGET (self->reason), host->reason);
+  gtk_widget_set_visible (self->reconnect_button, host->state == HELM_HOST_UNREACHABLE && !host->connecting);
   helm_widget_set_style (self->meters, "dim-label", host->state == HELM_HOST_UNREACHABLE);
   helm_widget_set_accessible_name (self, "%s: %s", host->name, status.text);
   show_load (self);
+}
+
+static void
+aim_button (GtkWidget *button, const char *action, const char *host)
+{
+  gtk_actionable_set_action_target (GTK_ACTIONABLE (button), "s", host);
+  gtk_actionable_set_action_name (GTK_ACTIONABLE (button), action);
 }
 
 static void
@@ -94,11 +103,14 @@ helm_host_card_bind (HelmItemView *view, gconstpointer row)
   HelmHostCard *self = HELM_HOST_CARD (view);
   const HelmHostRow *host = row;
 
-  self->history = g_object_ref (helm_grid_get_load (helm_item_view_get_grid (self), host->name));
+  self->history = g_object_ref (helm_grid_model_get_load (helm_item_view_get_grid (self), host->name));
   g_signal_connect_swapped (self->history, "changed", G_CALLBACK (show_load), self);
   for (HelmMetric metric = 0; metric < HELM_N_METRICS; metric++)
     helm_load_graph_set_source (self->graphs[metric], self->history, metric);
+  aim_button (self->remove_button, "grid.remove-host", host->name);
+  aim_button (self->reconnect_button, "win.reconnect-host", host->name);
   helm_widget_set_accessible_name (self->remove_button, _ ("Remove %s"), host->name);
+  helm_widget_set_accessible_name (self->reconnect_button, _ ("Reconnect %s"), host->name);
 }
 
 static void
@@ -108,15 +120,6 @@ helm_host_card_unbind (HelmItemView *view, gconstpointer row)
 
   g_signal_handlers_disconnect_by_data (self->history, self);
   g_clear_object (&self->history);
-}
-
-static void
-on_remove (HelmHostCard *self)
-{
-  const HelmHostRow *host = helm_item_view_get_row (self);
-
-  if (host)
-    gtk_widget_activate_action (GTK_WIDGET (self), "grid.remove-host", "s", host->name);
 }
 
 static void
@@ -133,11 +136,11 @@ helm_host_card_class_init (HelmHostCardClass *klass)
   gtk_widget_class_bind_template_child (widget_class, HelmHostCard, name);
   gtk_widget_class_bind_template_child (widget_class, HelmHostCard, status);
   gtk_widget_class_bind_template_child (widget_class, HelmHostCard, remove_button);
+  gtk_widget_class_bind_template_child (widget_class, HelmHostCard, reconnect_button);
   gtk_widget_class_bind_template_child (widget_class, HelmHostCard, slots);
   gtk_widget_class_bind_template_child (widget_class, HelmHostCard, facts);
   gtk_widget_class_bind_template_child (widget_class, HelmHostCard, reason);
   gtk_widget_class_bind_template_child (widget_class, HelmHostCard, meters);
-  gtk_widget_class_bind_template_callback (widget_class, on_remove);
   gtk_widget_class_bind_template_callback (widget_class, show_load);
 }
 

@@ -13,18 +13,18 @@ struct _HelmHostsPage
 G_DEFINE_FINAL_TYPE (HelmHostsPage, helm_hosts_page, ADW_TYPE_BIN)
 
 static void
-on_hosts_changed (HelmHostsPage *self, HelmGrid *grid)
+on_hosts_changed (HelmHostsPage *self, HelmGridModel *grid)
 {
   gtk_stack_set_visible_child_name (
-      self->stack, helm_item_list_get_row (helm_grid_get_hosts (grid), 0) ? "cards" : "empty");
+      self->stack, helm_item_list_get_row (helm_grid_model_get_hosts (grid), 0) ? "cards" : "empty");
 }
 
 GtkWidget *
-helm_hosts_page_new (HelmGrid *grid)
+helm_hosts_page_new (HelmGridModel *grid)
 {
   HelmHostsPage *self = g_object_new (HELM_TYPE_HOSTS_PAGE, NULL);
 
-  helm_item_view_fill_list (self->cards, helm_grid_get_hosts (grid), HELM_TYPE_HOST_CARD, grid);
+  helm_item_view_fill_list (self->cards, helm_grid_model_get_hosts (grid), HELM_TYPE_HOST_CARD, grid);
   g_signal_connect_object (grid, "hosts-changed", G_CALLBACK (on_hosts_changed), self, G_CONNECT_SWAPPED);
   on_hosts_changed (self, grid);
   return GTK_WIDGET (self);

@@ -1,10 +1,10 @@
 /* A card for each host. */
 #pragma once
 
-#include "ui/model/grid.h"
+#include "ui/model/grid-model.h"
 #include "ui/widgets/util.h"
 
 #define HELM_TYPE_HOSTS_PAGE (helm_hosts_page_get_type ())
 G_DECLARE_FINAL_TYPE (HelmHostsPage, helm_hosts_page, HELM, HOSTS_PAGE, AdwBin)
 
-GtkWidget *helm_hosts_page_new (HelmGrid *grid);
+GtkWidget *helm_hosts_page_new (HelmGridModel *grid);

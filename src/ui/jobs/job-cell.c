@@ -109,7 +109,7 @@ helm_job_cell_bind (HelmItemView *self, gconstpointer row)
   if (!adw_bin_get_child (ADW_BIN (self)))
     adw_bin_set_child (ADW_BIN (self), create_child (column));
   if (column == COLUMN_PLACE)
-    helm_grid_watch_job (helm_item_view_get_grid (self), job->id);
+    helm_grid_model_watch_job (helm_item_view_get_grid (self), job->id);
   if (column == COLUMN_TIME)
     g_signal_connect_swapped (helm_item_view_get_grid (self), "tick", G_CALLBACK (on_tick), self);
 }
@@ -121,13 +121,13 @@ helm_job_cell_unbind (HelmItemView *self, gconstpointer row)
   const HelmJobRow *job = row;
 
   if (column == COLUMN_PLACE)
-    helm_grid_unwatch_job (helm_item_view_get_grid (self), job->id);
+    helm_grid_model_unwatch_job (helm_item_view_get_grid (self), job->id);
   if (column == COLUMN_TIME)
     g_signal_handlers_disconnect_by_data (helm_item_view_get_grid (self), self);
 }
 
 void
-helm_job_cell_add_columns (GtkColumnView *view, HelmGrid *grid)
+helm_job_cell_add_columns (GtkColumnView *view, HelmGridModel *grid)
 {
   for (int i = 0; i < N_COLUMNS; i++)
     {

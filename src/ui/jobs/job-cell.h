@@ -6,4 +6,4 @@
 #define HELM_TYPE_JOB_CELL (helm_job_cell_get_type ())
 G_DECLARE_FINAL_TYPE (HelmJobCell, helm_job_cell, HELM, JOB_CELL, HelmItemView)
 
-void helm_job_cell_add_columns (GtkColumnView *view, HelmGrid *grid);
+void helm_job_cell_add_columns (GtkColumnView *view, HelmGridModel *grid);

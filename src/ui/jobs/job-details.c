@@ -85,9 +85,9 @@ fetch (HelmJobDetails *self)
   if (!gtk_widget_get_mapped (self->hosts_page) && !gtk_widget_get_mapped (self->facts_page))
     return;
   self->stale = FALSE;
-  helm_connection_call (helm_grid_get_connection (helm_item_view_get_grid (self)), "job-show",
-                        helm_dict_new ("id", g_variant_new_int64 (job->id), NULL),
-                        helm_cancel_and_renew (&self->fetching), on_shown, self);
+  helm_uplink_call (helm_grid_model_get_uplink (helm_item_view_get_grid (self)), "job-show",
+                    helm_dict_new ("id", g_variant_new_int64 (job->id), NULL),
+                    helm_cancel_and_renew (&self->fetching), on_shown, self);
 }
 
 static void
@@ -119,11 +119,11 @@ static void
 helm_job_details_bind (HelmItemView *view, gconstpointer row)
 {
   HelmJobDetails *self = HELM_JOB_DETAILS (view);
-  HelmGrid *grid = helm_item_view_get_grid (self);
-  HelmItem *item = helm_item_list_find (helm_grid_get_jobs (grid), row);
+  HelmGridModel *grid = helm_item_view_get_grid (self);
+  HelmItem *item = helm_item_list_find (helm_grid_model_get_jobs (grid), row);
   const HelmJobRow *job = row;
 
-  helm_grid_watch_job (grid, job->id);
+  helm_grid_model_watch_job (grid, job->id);
   g_signal_connect_swapped (grid, "tick", G_CALLBACK (fetch), self);
   helm_item_list_clear (self->verdicts);
   show_fact (self->command, NULL);
@@ -140,7 +140,7 @@ helm_job_details_unbind (HelmItemView *view, gconstpointer row)
   HelmJobDetails *self = HELM_JOB_DETAILS (view);
   const HelmJobRow *job = row;
 
-  helm_grid_unwatch_job (helm_item_view_get_grid (self), job->id);
+  helm_grid_model_unwatch_job (helm_item_view_get_grid (self), job->id);
   g_signal_handlers_disconnect_by_data (helm_item_view_get_grid (self), self);
   helm_cancel (&self->fetching);
 }

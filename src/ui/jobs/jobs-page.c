@@ -24,7 +24,7 @@ struct _HelmJobsPage
   GtkWidget *no_match;
   GtkColumnView *list;
   HelmItemView *details;
-  HelmGrid *grid;
+  HelmGridModel *grid;
   GtkFilterListModel *shown;
   GtkSingleSelection *selection;
   guint group;
@@ -50,7 +50,7 @@ is_in_states (gpointer item, gpointer states)
 static void
 select_wanted (HelmJobsPage *self)
 {
-  HelmItemList *jobs = helm_grid_get_jobs (self->grid);
+  HelmItemList *jobs = helm_grid_model_get_jobs (self->grid);
   const HelmJobRow *job;
 
   for (guint i = 0; self->wanted_id && (job = helm_item_list_get_row (jobs, i)) && job->id >= self->wanted_id;
@@ -69,7 +69,7 @@ static void
 show_emptiness (HelmJobsPage *self)
 {
   gtk_stack_set_visible_child_name (
-      self->stack, helm_item_list_get_row (helm_grid_get_jobs (self->grid), 0) ? "jobs" : "empty");
+      self->stack, helm_item_list_get_row (helm_grid_model_get_jobs (self->grid), 0) ? "jobs" : "empty");
   gtk_widget_set_visible (self->no_match, g_list_model_get_n_items (G_LIST_MODEL (self->shown)) == 0);
 }
 
@@ -127,14 +127,14 @@ helm_jobs_page_show_job (HelmJobsPage *self, gint64 id)
 }
 
 GtkWidget *
-helm_jobs_page_new (HelmGrid *grid)
+helm_jobs_page_new (HelmGridModel *grid)
 {
   HelmJobsPage *self = g_object_new (HELM_TYPE_JOBS_PAGE, NULL);
 
   self->grid = g_object_ref (grid);
   helm_item_view_set_grid (self->details, grid);
   helm_job_cell_add_columns (self->list, grid);
-  gtk_filter_list_model_set_model (self->shown, G_LIST_MODEL (helm_grid_get_jobs (grid)));
+  gtk_filter_list_model_set_model (self->shown, G_LIST_MODEL (helm_grid_model_get_jobs (grid)));
   g_signal_connect_object (grid, "jobs-changed", G_CALLBACK (on_jobs_changed), self, G_CONNECT_SWAPPED);
   show_emptiness (self);
   return GTK_WIDGET (self);

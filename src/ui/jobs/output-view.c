@@ -166,8 +166,8 @@ read_more (gpointer data)
                      g_variant_new_boolean (self->path && !helm_job_state_is_final (self->state)), NULL);
 
   self->timer_id = 0;
-  helm_connection_call (helm_grid_get_connection (helm_item_view_get_grid (self)), "job-output", body,
-                        helm_cancel_and_renew (&self->reading), on_output, self);
+  helm_uplink_call (helm_grid_model_get_uplink (helm_item_view_get_grid (self)), "job-output", body,
+                    helm_cancel_and_renew (&self->reading), on_output, self);
 }
 
 static void

@@ -26,7 +26,7 @@ find_sibling (HelmInstanceRow *self, guint position)
 {
   const HelmQueueRow *own = helm_item_view_get_row (self);
   const HelmQueueRow *other =
-      helm_item_list_get_row (helm_grid_get_queues (helm_item_view_get_grid (self)), position);
+      helm_item_list_get_row (helm_grid_model_get_queues (helm_item_view_get_grid (self)), position);
 
   return other && g_str_equal (other->queue, own->queue) ? other : NULL;
 }

@@ -13,18 +13,18 @@ struct _HelmQueuesPage
 G_DEFINE_FINAL_TYPE (HelmQueuesPage, helm_queues_page, ADW_TYPE_BIN)
 
 static void
-on_queues_changed (HelmQueuesPage *self, HelmGrid *grid)
+on_queues_changed (HelmQueuesPage *self, HelmGridModel *grid)
 {
   gtk_stack_set_visible_child_name (
-      self->stack, helm_item_list_get_row (helm_grid_get_queues (grid), 0) ? "list" : "empty");
+      self->stack, helm_item_list_get_row (helm_grid_model_get_queues (grid), 0) ? "list" : "empty");
 }
 
 GtkWidget *
-helm_queues_page_new (HelmGrid *grid)
+helm_queues_page_new (HelmGridModel *grid)
 {
   HelmQueuesPage *self = g_object_new (HELM_TYPE_QUEUES_PAGE, NULL);
 
-  helm_item_view_fill_list (self->list, helm_grid_get_queues (grid), HELM_TYPE_INSTANCE_ROW, grid);
+  helm_item_view_fill_list (self->list, helm_grid_model_get_queues (grid), HELM_TYPE_INSTANCE_ROW, grid);
   g_signal_connect_object (grid, "hosts-changed", G_CALLBACK (on_queues_changed), self, G_CONNECT_SWAPPED);
   on_queues_changed (self, grid);
   return GTK_WIDGET (self);

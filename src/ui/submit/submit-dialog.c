@@ -26,7 +26,7 @@ struct _HelmSubmitDialog
   GtkLabel *outlook;
   GtkListView *list;
 
-  HelmGrid *grid;
+  HelmGridModel *grid;
   HelmItemList *verdicts;
   GCancellable *busy; /* set while the form is being checked or submitted */
   guint pause_id;
@@ -173,10 +173,9 @@ on_built (GObject *source, GAsyncResult *result, gpointer data)
       return;
     }
   fill_form (self, spec);
-  helm_connection_call (helm_grid_get_connection (self->grid),
-                        self->submitting ? "job-submit" : "job-preview",
-                        helm_dict_new ("spec", helm_job_spec_pack (spec), NULL), self->busy,
-                        self->submitting ? on_submitted : on_previewed, self);
+  helm_uplink_call (helm_grid_model_get_uplink (self->grid), self->submitting ? "job-submit" : "job-preview",
+                    helm_dict_new ("spec", helm_job_spec_pack (spec), NULL), self->busy,
+                    self->submitting ? on_submitted : on_previewed, self);
 }
 
 static void
@@ -276,7 +275,7 @@ on_show (HelmSubmitDialog *self)
   const HelmQueueRow *instance;
 
   self->filling = TRUE;
-  for (guint i = 0; (instance = helm_item_list_get_row (helm_grid_get_queues (self->grid), i)); i++)
+  for (guint i = 0; (instance = helm_item_list_get_row (helm_grid_model_get_queues (self->grid), i)); i++)
     find_queue (self, instance->queue);
   self->filling = FALSE;
   on_tick (self);
@@ -325,7 +324,7 @@ helm_announce_submission (GtkWindow *window, GVariant *reply)
 }
 
 GtkWindow *
-helm_submit_dialog_new (HelmGrid *grid)
+helm_submit_dialog_new (HelmGridModel *grid)
 {
   HelmSubmitDialog *self = g_object_new (HELM_TYPE_SUBMIT_DIALOG, NULL);
 

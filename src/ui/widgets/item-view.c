@@ -4,7 +4,7 @@
 
 typedef struct
 {
-  HelmGrid *grid;
+  HelmGridModel *grid;
   HelmItem *item;
   GtkListItem *list_item;
   int variant;
@@ -15,7 +15,7 @@ G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (HelmItemView, helm_item_view, ADW_TYPE_BIN)
 typedef struct
 {
   GType type;
-  HelmGrid *grid;
+  HelmGridModel *grid;
   int variant;
 } Recipe;
 
@@ -25,7 +25,7 @@ private_of (gpointer self)
   return helm_item_view_get_instance_private (HELM_ITEM_VIEW (self));
 }
 
-HelmGrid *
+HelmGridModel *
 helm_item_view_get_grid (gpointer self)
 {
   return private_of (self)->grid;
@@ -57,7 +57,7 @@ helm_item_view_refresh (HelmItemView *self)
 }
 
 void
-helm_item_view_set_grid (HelmItemView *self, HelmGrid *grid)
+helm_item_view_set_grid (HelmItemView *self, HelmGridModel *grid)
 {
   g_set_object (&private_of (self)->grid, grid);
 }
@@ -119,7 +119,7 @@ recipe_free (gpointer data, GClosure *closure)
 }
 
 GtkListItemFactory *
-helm_item_view_factory_new (GType type, HelmGrid *grid, int variant)
+helm_item_view_factory_new (GType type, HelmGridModel *grid, int variant)
 {
   GtkListItemFactory *factory = gtk_signal_list_item_factory_new ();
   Recipe recipe = { type, grid ? g_object_ref (grid) : NULL, variant };
@@ -132,7 +132,7 @@ helm_item_view_factory_new (GType type, HelmGrid *grid, int variant)
 }
 
 void
-helm_item_view_fill_list (gpointer list, gpointer model, GType type, HelmGrid *grid)
+helm_item_view_fill_list (gpointer list, gpointer model, GType type, HelmGridModel *grid)
 {
   g_autoptr (GtkListItemFactory) factory = helm_item_view_factory_new (type, grid, 0);
   g_autoptr (GtkNoSelection) rows = gtk_no_selection_new (g_object_ref (model));

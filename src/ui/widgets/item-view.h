@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "ui/model/grid.h"
+#include "ui/model/grid-model.h"
 #include "ui/widgets/util.h"
 
 #define HELM_TYPE_ITEM_VIEW (helm_item_view_get_type ())
@@ -20,16 +20,16 @@ struct _HelmItemViewClass
 };
 
 /* Makes views of @type. They get @grid, which may be NULL, and @variant, whose meaning is their own. */
-GtkListItemFactory *helm_item_view_factory_new (GType type, HelmGrid *grid, int variant);
+GtkListItemFactory *helm_item_view_factory_new (GType type, HelmGridModel *grid, int variant);
 /* Shows @model in a GtkListView or GtkGridView without selection. */
-void helm_item_view_fill_list (gpointer list, gpointer model, GType type, HelmGrid *grid);
+void helm_item_view_fill_list (gpointer list, gpointer model, GType type, HelmGridModel *grid);
 
-void helm_item_view_set_grid (HelmItemView *self, HelmGrid *grid);
+void helm_item_view_set_grid (HelmItemView *self, HelmGridModel *grid);
 void helm_item_view_set_item (HelmItemView *self, HelmItem *item);
 /* Does nothing without an item. */
 void helm_item_view_refresh (HelmItemView *self);
 
-HelmGrid *helm_item_view_get_grid (gpointer self);
+HelmGridModel *helm_item_view_get_grid (gpointer self);
 int helm_item_view_get_variant (gpointer self);
 /* NULL without an item. */
 gconstpointer helm_item_view_get_row (gpointer self);

@@ -8,29 +8,29 @@
 
 #include <gio/gio.h>
 
-#define HELM_TYPE_CONNECTION (helm_connection_get_type ())
-G_DECLARE_FINAL_TYPE (HelmConnection, helm_connection, HELM, CONNECTION, GObject)
+#define HELM_TYPE_UPLINK (helm_uplink_get_type ())
+G_DECLARE_FINAL_TYPE (HelmUplink, helm_uplink, HELM, UPLINK, GObject)
 
 typedef enum
 {
-  HELM_CONNECTION_OPENING,
-  HELM_CONNECTION_UP, /* subscribed, and the snapshot has come */
-  HELM_CONNECTION_LOST,
-  HELM_CONNECTION_STOPPED,
-} HelmConnectionState;
+  HELM_UPLINK_OPENING,
+  HELM_UPLINK_UP, /* subscribed, and the snapshot has come */
+  HELM_UPLINK_LOST,
+  HELM_UPLINK_STOPPED,
+} HelmUplinkState;
 
-HelmConnection *helm_connection_new (void);
+HelmUplink *helm_uplink_new (void);
 /* Connects now, and starts the master if none runs. */
-void helm_connection_start (HelmConnection *self);
+void helm_uplink_start (HelmUplink *self);
 
-HelmConnectionState helm_connection_get_state (HelmConnection *self);
+HelmUplinkState helm_uplink_get_state (HelmUplink *self);
 /* Why the last try to connect failed, or NULL. */
-const char *helm_connection_get_problem (HelmConnection *self);
+const char *helm_uplink_get_problem (HelmUplink *self);
 
 /* @on_reply may be NULL, and is not called once @cancellable is cancelled. Without a master it is called at
  * once. */
-void helm_connection_call (HelmConnection *self, const char *kind, GVariant *body, GCancellable *cancellable,
-                           HelmReplyFunc on_reply, gpointer user_data);
+void helm_uplink_call (HelmUplink *self, const char *kind, GVariant *body, GCancellable *cancellable,
+                       HelmReplyFunc on_reply, gpointer user_data);
 
 /* Cancels and drops *@cancellable, if there is one. */
 void helm_cancel (GCancellable **cancellable);

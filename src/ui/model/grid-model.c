@@ -1,15 +1,15 @@
 #include "config.h"
 
 #include "common/text.h"
-#include "ui/model/grid.h"
+#include "ui/model/grid-model.h"
 
 #define MAX_WATCHED_JOBS 500
 
-struct _HelmGrid
+struct _HelmGridModel
 {
   GObject parent_instance;
   char *name;
-  HelmConnection *connection;
+  HelmUplink *uplink;
   GCancellable *cancellable;
   HelmItemList *jobs;
   HelmItemList *hosts;
@@ -20,7 +20,7 @@ struct _HelmGrid
   guint watch_id;
 };
 
-G_DEFINE_FINAL_TYPE (HelmGrid, helm_grid, G_TYPE_OBJECT)
+G_DEFINE_FINAL_TYPE (HelmGridModel, helm_grid_model, G_TYPE_OBJECT)
 
 enum
 {
@@ -60,7 +60,7 @@ compare_queues (gconstpointer a, gconstpointer b)
 }
 
 const HelmJobRow *
-helm_grid_find_job (HelmGrid *self, gint64 id)
+helm_grid_model_find_job (HelmGridModel *self, gint64 id)
 {
   HelmItem *item = helm_item_list_find (self->jobs, &(HelmJobRow){ .id = id });
 
@@ -68,7 +68,7 @@ helm_grid_find_job (HelmGrid *self, gint64 id)
 }
 
 const HelmHostRow *
-helm_grid_find_host (HelmGrid *self, const char *name)
+helm_grid_model_find_host (HelmGridModel *self, const char *name)
 {
   HelmItem *item = helm_item_list_find (self->hosts, &(HelmHostRow){ .name = (char *) name });
 
@@ -76,7 +76,7 @@ helm_grid_find_host (HelmGrid *self, const char *name)
 }
 
 guint
-helm_grid_count_unfinished_jobs (HelmGrid *self)
+helm_grid_model_count_unfinished_jobs (HelmGridModel *self)
 {
   return g_list_model_get_n_items (G_LIST_MODEL (self->jobs)) - self->finished->len;
 }
@@ -94,7 +94,7 @@ read_table (GVariant *body, const char *key, const HelmRecordType *type)
 }
 
 static void
-merge_jobs (HelmGrid *self, GVariant *body, HelmMerge merge)
+merge_jobs (HelmGridModel *self, GVariant *body, HelmMerge merge)
 {
   g_autoptr (HelmTable) table = read_table (body, "jobs", helm_job_row_type ());
   guint n_excess;
@@ -112,7 +112,7 @@ merge_jobs (HelmGrid *self, GVariant *body, HelmMerge merge)
       if (!helm_job_state_is_final (job->state))
         continue;
       /* A snapshot's unknown finished jobs are history, but a short job's first change may be its end. */
-      before = helm_grid_find_job (self, job->id);
+      before = helm_grid_model_find_job (self, job->id);
       just_ended = before ? !helm_job_state_is_final (before->state) : merge == HELM_MERGE_CHANGES;
       if (just_ended || merge == HELM_MERGE_WHOLE)
         g_array_append_val (self->finished, job->id);
@@ -135,7 +135,7 @@ is_lost (const HelmHostRow *host)
 }
 
 static void
-merge_hosts (HelmGrid *self, GVariant *body, HelmMerge merge)
+merge_hosts (HelmGridModel *self, GVariant *body, HelmMerge merge)
 {
   g_autoptr (HelmTable) hosts = read_table (body, "hosts", helm_host_row_type ());
   g_autoptr (HelmTable) queues = read_table (body, "queues", helm_queue_row_type ());
@@ -149,7 +149,7 @@ merge_hosts (HelmGrid *self, GVariant *body, HelmMerge merge)
   for (gsize i = 0; hosts && i < hosts->n_rows; i++)
     {
       const HelmHostRow *host = helm_table_row (hosts, HelmHostRow, i);
-      const HelmHostRow *before = helm_grid_find_host (self, host->name);
+      const HelmHostRow *before = helm_grid_model_find_host (self, host->name);
 
       if (before && !is_lost (before) && is_lost (host))
         g_signal_emit (self, signals[HOST_LOST], 0, host);
@@ -163,7 +163,7 @@ merge_hosts (HelmGrid *self, GVariant *body, HelmMerge merge)
 }
 
 static void
-merge_load (HelmGrid *self, GVariant *body)
+merge_load (HelmGridModel *self, GVariant *body)
 {
   g_autoptr (HelmTable) table = read_table (body, "load", helm_load_row_type ());
 
@@ -183,7 +183,7 @@ merge_load (HelmGrid *self, GVariant *body)
 static void
 on_load_history (GVariant *body, const GError *error, gpointer data)
 {
-  HelmGrid *self = data;
+  HelmGridModel *self = data;
   g_autoptr (HelmTable) table = body ? read_table (body, "load", helm_load_row_type ()) : NULL;
   HelmLoadHistory *history;
 
@@ -195,7 +195,7 @@ on_load_history (GVariant *body, const GError *error, gpointer data)
 }
 
 HelmLoadHistory *
-helm_grid_get_load (HelmGrid *self, const char *host)
+helm_grid_model_get_load (HelmGridModel *self, const char *host)
 {
   HelmLoadHistory *history = g_hash_table_lookup (self->loads, host);
 
@@ -203,40 +203,39 @@ helm_grid_get_load (HelmGrid *self, const char *host)
     return history;
   history = helm_load_history_new ();
   g_hash_table_insert (self->loads, g_strdup (host), history);
-  helm_connection_call (self->connection, "load-history",
-                        helm_dict_new ("host", helm_variant_new_text (host), NULL), self->cancellable,
-                        on_load_history, self);
+  helm_uplink_call (self->uplink, "load-history", helm_dict_new ("host", helm_variant_new_text (host), NULL),
+                    self->cancellable, on_load_history, self);
   return history;
 }
 
 static void
 send_watched (gpointer data)
 {
-  HelmGrid *self = data;
+  HelmGridModel *self = data;
   guint n = MIN (self->watched->len, MAX_WATCHED_JOBS);
   const gint64 *latest = n > 0 ? &g_array_index (self->watched, gint64, self->watched->len - n) : NULL;
   GVariant *ids = g_variant_new_fixed_array (G_VARIANT_TYPE_INT64, latest, n, sizeof *latest);
 
   self->watch_id = 0;
-  helm_connection_call (self->connection, "watch", helm_dict_new ("ids", ids, NULL), NULL, NULL, NULL);
+  helm_uplink_call (self->uplink, "watch", helm_dict_new ("ids", ids, NULL), NULL, NULL, NULL);
 }
 
 static void
-send_watched_soon (HelmGrid *self)
+send_watched_soon (HelmGridModel *self)
 {
   if (!self->watch_id)
     self->watch_id = g_idle_add_once (send_watched, self);
 }
 
 void
-helm_grid_watch_job (HelmGrid *self, gint64 id)
+helm_grid_model_watch_job (HelmGridModel *self, gint64 id)
 {
   g_array_append_val (self->watched, id);
   send_watched_soon (self);
 }
 
 void
-helm_grid_unwatch_job (HelmGrid *self, gint64 id)
+helm_grid_model_unwatch_job (HelmGridModel *self, gint64 id)
 {
   for (guint i = 0; i < self->watched->len; i++)
     if (g_array_index (self->watched, gint64, i) == id)
@@ -248,7 +247,7 @@ helm_grid_unwatch_job (HelmGrid *self, gint64 id)
 }
 
 static void
-on_snapshot (HelmGrid *self, GVariant *body)
+on_snapshot (HelmGridModel *self, GVariant *body)
 {
   merge_hosts (self, body, HELM_MERGE_WHOLE);
   merge_jobs (self, body, HELM_MERGE_WHOLE);
@@ -256,63 +255,63 @@ on_snapshot (HelmGrid *self, GVariant *body)
 }
 
 static void
-on_changes (HelmGrid *self, GVariant *body)
+on_changes (HelmGridModel *self, GVariant *body)
 {
   merge_hosts (self, body, HELM_MERGE_CHANGES);
   merge_jobs (self, body, HELM_MERGE_CHANGES);
   merge_load (self, body);
 }
 
-HelmGrid *
-helm_grid_new (const char *name, HelmConnection *connection)
+HelmGridModel *
+helm_grid_model_new (const char *name, HelmUplink *uplink)
 {
-  HelmGrid *self = g_object_new (HELM_TYPE_GRID, NULL);
+  HelmGridModel *self = g_object_new (HELM_TYPE_GRID_MODEL, NULL);
 
   self->name = g_utf8_make_valid (name, -1);
-  self->connection = g_object_ref (connection);
-  g_signal_connect_object (connection, "event::snapshot", G_CALLBACK (on_snapshot), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object (connection, "event::changes", G_CALLBACK (on_changes), self, G_CONNECT_SWAPPED);
+  self->uplink = g_object_ref (uplink);
+  g_signal_connect_object (uplink, "event::snapshot", G_CALLBACK (on_snapshot), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (uplink, "event::changes", G_CALLBACK (on_changes), self, G_CONNECT_SWAPPED);
   return self;
 }
 
 const char *
-helm_grid_get_name (HelmGrid *self)
+helm_grid_model_get_name (HelmGridModel *self)
 {
   return self->name;
 }
 
-HelmConnection *
-helm_grid_get_connection (HelmGrid *self)
+HelmUplink *
+helm_grid_model_get_uplink (HelmGridModel *self)
 {
-  return self->connection;
+  return self->uplink;
 }
 
 HelmItemList *
-helm_grid_get_jobs (HelmGrid *self)
+helm_grid_model_get_jobs (HelmGridModel *self)
 {
   return self->jobs;
 }
 
 HelmItemList *
-helm_grid_get_hosts (HelmGrid *self)
+helm_grid_model_get_hosts (HelmGridModel *self)
 {
   return self->hosts;
 }
 
 HelmItemList *
-helm_grid_get_queues (HelmGrid *self)
+helm_grid_model_get_queues (HelmGridModel *self)
 {
   return self->queues;
 }
 
 static void
-helm_grid_finalize (GObject *object)
+helm_grid_model_finalize (GObject *object)
 {
-  HelmGrid *self = HELM_GRID (object);
+  HelmGridModel *self = HELM_GRID_MODEL (object);
 
   helm_cancel (&self->cancellable);
   g_clear_handle_id (&self->watch_id, g_source_remove);
-  g_object_unref (self->connection);
+  g_object_unref (self->uplink);
   g_object_unref (self->jobs);
   g_object_unref (self->hosts);
   g_object_unref (self->queues);
@@ -320,20 +319,20 @@ helm_grid_finalize (GObject *object)
   g_array_unref (self->watched);
   g_hash_table_unref (self->loads);
   g_free (self->name);
-  G_OBJECT_CLASS (helm_grid_parent_class)->finalize (object);
+  G_OBJECT_CLASS (helm_grid_model_parent_class)->finalize (object);
 }
 
 static guint
 add_signal (const char *name, guint n_rows)
 {
-  return g_signal_new (name, HELM_TYPE_GRID, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, n_rows,
-                       G_TYPE_POINTER);
+  return g_signal_new (name, HELM_TYPE_GRID_MODEL, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+                       n_rows, G_TYPE_POINTER);
 }
 
 static void
-helm_grid_class_init (HelmGridClass *klass)
+helm_grid_model_class_init (HelmGridModelClass *klass)
 {
-  G_OBJECT_CLASS (klass)->finalize = helm_grid_finalize;
+  G_OBJECT_CLASS (klass)->finalize = helm_grid_model_finalize;
   signals[JOBS_CHANGED] = add_signal ("jobs-changed", 0);
   signals[HOSTS_CHANGED] = add_signal ("hosts-changed", 0);
   signals[TICK] = add_signal ("tick", 0);
@@ -342,7 +341,7 @@ helm_grid_class_init (HelmGridClass *klass)
 }
 
 static void
-helm_grid_init (HelmGrid *self)
+helm_grid_model_init (HelmGridModel *self)
 {
   self->cancellable = g_cancellable_new ();
   self->jobs = helm_item_list_new (helm_job_row_type (), compare_jobs);

@@ -2,7 +2,7 @@
 
 #include "common/client.h"
 #include "common/error.h"
-#include "ui/model/connection.h"
+#include "ui/model/uplink.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -10,10 +10,10 @@
 #define LAST_RETRY_MS 10000
 #define STOPPED_RETRY_MS 1000
 
-struct _HelmConnection
+struct _HelmUplink
 {
   GObject parent_instance;
-  HelmConnectionState state;
+  HelmUplinkState state;
   char *problem;
   HelmChannel *channel;
   GCancellable *opening;
@@ -22,7 +22,7 @@ struct _HelmConnection
   gint64 up_since_us;
 };
 
-G_DEFINE_FINAL_TYPE (HelmConnection, helm_connection, G_TYPE_OBJECT)
+G_DEFINE_FINAL_TYPE (HelmUplink, helm_uplink, G_TYPE_OBJECT)
 
 typedef struct
 {
@@ -51,7 +51,7 @@ helm_cancel_and_renew (GCancellable **cancellable)
 }
 
 static void
-set_state (HelmConnection *self, HelmConnectionState state, const char *problem)
+set_state (HelmUplink *self, HelmUplinkState state, const char *problem)
 {
   char *copy = g_strdup (problem);
 
@@ -62,47 +62,47 @@ set_state (HelmConnection *self, HelmConnectionState state, const char *problem)
 }
 
 static void
-retry_later (HelmConnection *self, const char *problem)
+retry_later (HelmUplink *self, const char *problem)
 {
-  if (self->state == HELM_CONNECTION_STOPPED)
+  if (self->state == HELM_UPLINK_STOPPED)
     {
       self->retry_id = g_timeout_add_once (STOPPED_RETRY_MS, open_channel, self);
       return;
     }
   /* A master that dies as soon as it is up is restarted ever more slowly. */
-  if (self->state == HELM_CONNECTION_UP &&
+  if (self->state == HELM_UPLINK_UP &&
       g_get_monotonic_time () - self->up_since_us > LAST_RETRY_MS * G_TIME_SPAN_MILLISECOND)
     self->retry_ms = FIRST_RETRY_MS;
   self->retry_id = g_timeout_add_once (self->retry_ms, open_channel, self);
   self->retry_ms = MIN (2 * self->retry_ms, LAST_RETRY_MS);
-  set_state (self, HELM_CONNECTION_LOST, problem);
+  set_state (self, HELM_UPLINK_LOST, problem);
 }
 
 static void
 on_message (HelmChannel *channel, const HelmMessage *message, gpointer data)
 {
-  HelmConnection *self = data;
+  HelmUplink *self = data;
 
   g_signal_emit (self, event_signal, g_quark_try_string (message->kind), message->body);
   if (g_str_equal (message->kind, "stopping"))
-    set_state (self, HELM_CONNECTION_STOPPED, NULL);
+    set_state (self, HELM_UPLINK_STOPPED, NULL);
   else if (g_str_equal (message->kind, "error"))
     {
       g_autoptr (GError) refusal = helm_error_unpack (message->body);
 
-      set_state (self, HELM_CONNECTION_LOST, refusal->message);
+      set_state (self, HELM_UPLINK_LOST, refusal->message);
     }
-  else if (g_str_equal (message->kind, "snapshot") && self->state != HELM_CONNECTION_UP)
+  else if (g_str_equal (message->kind, "snapshot") && self->state != HELM_UPLINK_UP)
     {
       self->up_since_us = g_get_monotonic_time ();
-      set_state (self, HELM_CONNECTION_UP, NULL);
+      set_state (self, HELM_UPLINK_UP, NULL);
     }
 }
 
 static void
 on_closed (HelmChannel *channel, const GError *error, gpointer data)
 {
-  HelmConnection *self = data;
+  HelmUplink *self = data;
 
   g_clear_pointer (&self->channel, helm_channel_free);
   retry_later (self, self->problem);
@@ -125,7 +125,7 @@ on_opened (GObject *source, GAsyncResult *result, gpointer data)
 {
   g_autoptr (GError) error = NULL;
   HelmChannel *channel = g_task_propagate_pointer (G_TASK (result), &error);
-  HelmConnection *self = data;
+  HelmUplink *self = data;
 
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return;
@@ -136,14 +136,14 @@ on_opened (GObject *source, GAsyncResult *result, gpointer data)
     }
   self->channel = channel;
   helm_channel_attach (channel, on_message, on_closed, self);
-  helm_connection_call (self, "subscribe", NULL, NULL, NULL, NULL);
+  helm_uplink_call (self, "subscribe", NULL, NULL, NULL, NULL);
 }
 
 static void
 open_channel (gpointer data)
 {
-  HelmConnection *self = data;
-  HelmConnectMode mode = self->state == HELM_CONNECTION_STOPPED ? HELM_CONNECT_ONLY : HELM_CONNECT_START;
+  HelmUplink *self = data;
+  HelmConnectMode mode = self->state == HELM_UPLINK_STOPPED ? HELM_CONNECT_ONLY : HELM_CONNECT_START;
   g_autoptr (GTask) task = g_task_new (NULL, helm_cancel_and_renew (&self->opening), on_opened, self);
 
   self->retry_id = 0;
@@ -152,7 +152,7 @@ open_channel (gpointer data)
 }
 
 static void
-close_channel (HelmConnection *self)
+close_channel (HelmUplink *self)
 {
   HelmChannel *channel = g_steal_pointer (&self->channel);
 
@@ -163,11 +163,11 @@ close_channel (HelmConnection *self)
 }
 
 void
-helm_connection_start (HelmConnection *self)
+helm_uplink_start (HelmUplink *self)
 {
   close_channel (self);
   self->retry_ms = FIRST_RETRY_MS;
-  set_state (self, HELM_CONNECTION_OPENING, NULL);
+  set_state (self, HELM_UPLINK_OPENING, NULL);
   open_channel (self);
 }
 
@@ -182,8 +182,8 @@ finish_call (GVariant *body, const GError *error, gpointer data)
 }
 
 void
-helm_connection_call (HelmConnection *self, const char *kind, GVariant *body, GCancellable *cancellable,
-                      HelmReplyFunc on_reply, gpointer user_data)
+helm_uplink_call (HelmUplink *self, const char *kind, GVariant *body, GCancellable *cancellable,
+                  HelmReplyFunc on_reply, gpointer user_data)
 {
   g_autoptr (GVariant) owned = body ? g_variant_ref_sink (body) : NULL;
   g_autoptr (GError) error = NULL;
@@ -199,45 +199,45 @@ helm_connection_call (HelmConnection *self, const char *kind, GVariant *body, GC
   finish_call (NULL, error, call);
 }
 
-HelmConnectionState
-helm_connection_get_state (HelmConnection *self)
+HelmUplinkState
+helm_uplink_get_state (HelmUplink *self)
 {
   return self->state;
 }
 
 const char *
-helm_connection_get_problem (HelmConnection *self)
+helm_uplink_get_problem (HelmUplink *self)
 {
   return self->problem;
 }
 
-HelmConnection *
-helm_connection_new (void)
+HelmUplink *
+helm_uplink_new (void)
 {
-  return g_object_new (HELM_TYPE_CONNECTION, NULL);
+  return g_object_new (HELM_TYPE_UPLINK, NULL);
 }
 
 static void
-helm_connection_dispose (GObject *object)
+helm_uplink_dispose (GObject *object)
 {
-  HelmConnection *self = HELM_CONNECTION (object);
+  HelmUplink *self = HELM_UPLINK (object);
 
   close_channel (self);
   g_clear_pointer (&self->problem, g_free);
-  G_OBJECT_CLASS (helm_connection_parent_class)->dispose (object);
+  G_OBJECT_CLASS (helm_uplink_parent_class)->dispose (object);
 }
 
 static void
-helm_connection_class_init (HelmConnectionClass *klass)
+helm_uplink_class_init (HelmUplinkClass *klass)
 {
-  G_OBJECT_CLASS (klass)->dispose = helm_connection_dispose;
-  state_changed_signal = g_signal_new ("state-changed", HELM_TYPE_CONNECTION, G_SIGNAL_RUN_LAST, 0, NULL,
-                                       NULL, NULL, G_TYPE_NONE, 0);
-  event_signal = g_signal_new ("event", HELM_TYPE_CONNECTION, G_SIGNAL_RUN_LAST | G_SIGNAL_DETAILED, 0, NULL,
+  G_OBJECT_CLASS (klass)->dispose = helm_uplink_dispose;
+  state_changed_signal = g_signal_new ("state-changed", HELM_TYPE_UPLINK, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                       NULL, G_TYPE_NONE, 0);
+  event_signal = g_signal_new ("event", HELM_TYPE_UPLINK, G_SIGNAL_RUN_LAST | G_SIGNAL_DETAILED, 0, NULL,
                                NULL, NULL, G_TYPE_NONE, 1, G_TYPE_VARIANT);
 }
 
 static void
-helm_connection_init (HelmConnection *self)
+helm_uplink_init (HelmUplink *self)
 {
 }

@@ -1,10 +1,10 @@
 #include "config.h"
 
-#include "ui/model/grid.h"
+#include "ui/model/grid-model.h"
 
 typedef struct
 {
-  HelmGrid *grid;
+  HelmGridModel *grid;
   GString *news; /* what the user would be notified of */
 } Fixture;
 
@@ -23,9 +23,9 @@ note_host (GString *news, const HelmHostRow *host)
 static void
 set_up (Fixture *f, gconstpointer data)
 {
-  g_autoptr (HelmConnection) connection = helm_connection_new ();
+  g_autoptr (HelmUplink) uplink = helm_uplink_new ();
 
-  *f = (Fixture){ helm_grid_new ("test", connection), g_string_new (NULL) };
+  *f = (Fixture){ helm_grid_model_new ("test", uplink), g_string_new (NULL) };
   g_signal_connect_swapped (f->grid, "job-ended", G_CALLBACK (note_job), f->news);
   g_signal_connect_swapped (f->grid, "host-lost", G_CALLBACK (note_host), f->news);
 }
@@ -47,7 +47,7 @@ deliver (Fixture *f, const char *signal, const char *key, const HelmRecordType *
   for (gsize i = 0; i < n_rows; i++)
     helm_table_builder_add (table, (const char *) rows + i * type->size);
   body = g_variant_ref_sink (helm_dict_new (key, helm_table_builder_end (table), NULL));
-  g_signal_emit_by_name (helm_grid_get_connection (f->grid), signal, body);
+  g_signal_emit_by_name (helm_grid_model_get_uplink (f->grid), signal, body);
 }
 
 static void
@@ -58,13 +58,13 @@ test_each_end_is_news_once (Fixture *f, gconstpointer data)
                         { .id = 3, .state = HELM_JOB_FAILED } };
 
   deliver (f, "event::snapshot", "jobs", helm_job_row_type (), jobs, 2);
-  g_assert_cmpuint (helm_grid_count_unfinished_jobs (f->grid), ==, 1);
+  g_assert_cmpuint (helm_grid_model_count_unfinished_jobs (f->grid), ==, 1);
   deliver (f, "event::changes", "jobs", helm_job_row_type (), &jobs[2], 1);
   deliver (f, "event::changes", "jobs", helm_job_row_type (), &jobs[2], 1);
   jobs[1].state = HELM_JOB_DONE; /* while the console was cut off */
   deliver (f, "event::snapshot", "jobs", helm_job_row_type (), jobs, 3);
   g_assert_cmpstr (f->news->str, ==, "3 2 ");
-  g_assert_cmpuint (helm_grid_count_unfinished_jobs (f->grid), ==, 0);
+  g_assert_cmpuint (helm_grid_model_count_unfinished_jobs (f->grid), ==, 0);
 }
 
 static void
@@ -73,10 +73,10 @@ test_finished_jobs_are_capped (Fixture *f, gconstpointer data)
   for (gint64 id = 1; id <= HELM_MAX_FINISHED_JOBS + 2; id++)
     deliver (f, "event::changes", "jobs", helm_job_row_type (),
              &(HelmJobRow){ .id = id, .state = id == 1 ? HELM_JOB_RUNNING : HELM_JOB_DONE }, 1);
-  g_assert_nonnull (helm_grid_find_job (f->grid, 1));
-  g_assert_null (helm_grid_find_job (f->grid, 2));
-  g_assert_nonnull (helm_grid_find_job (f->grid, 3));
-  g_assert_cmpuint (helm_grid_count_unfinished_jobs (f->grid), ==, 1);
+  g_assert_nonnull (helm_grid_model_find_job (f->grid, 1));
+  g_assert_null (helm_grid_model_find_job (f->grid, 2));
+  g_assert_nonnull (helm_grid_model_find_job (f->grid, 3));
+  g_assert_cmpuint (helm_grid_model_count_unfinished_jobs (f->grid), ==, 1);
 }
 
 static void
