@@ -2,8 +2,8 @@
 #include "config.h"
 
 #include "common/error.h"
-#include "common/text.h"
 #include "ssh/login.h"
+#include "ssh/settings.h"
 
 #include <fcntl.h>
 #include <glib/gi18n-lib.h>
@@ -27,21 +27,6 @@ describe_key (ssh_session session)
   ssh_clean_pubkey_hash (&hash);
   ssh_key_free (key);
   return description;
-}
-
-/* libssh neither knows "accept-new" nor tells what it has read, so OpenSSH is asked. */
-static gboolean
-config_accepts_new_keys (const HelmSshOptions *options)
-{
-  const char *with_config[] = { "ssh", "-G", "-F", options->config, "--", options->address, NULL };
-  const char *without_config[] = { "ssh", "-G", "--", options->address, NULL };
-  g_autofree char *settings = NULL;
-
-  return g_spawn_sync (NULL, (char **) (options->config ? with_config : without_config), NULL,
-                       G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &settings, NULL, NULL,
-                       NULL) &&
-         (strstr (settings, "\nstricthostkeychecking accept-new\n") ||
-          strstr (settings, "\nstricthostkeychecking false\n"));
 }
 
 /* libssh would write straight after a last line that lacks its newline, and so spoil both. */
@@ -72,7 +57,7 @@ is_accepted (HelmSshLogin *login, const char *key)
 {
   g_autofree char *answer = NULL;
 
-  if (config_accepts_new_keys (&login->options))
+  if (helm_ssh_accepts_new_keys (&login->options))
     return TRUE;
   if (!login->ask)
     return FALSE;

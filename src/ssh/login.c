@@ -4,18 +4,11 @@
 #include "common/host-names.h"
 #include "common/text.h"
 #include "ssh/login.h"
+#include "ssh/settings.h"
 
 #include <glib/gi18n-lib.h>
-#include <unistd.h>
 
-/* For each answer of the server, unless the config has a ConnectTimeout. */
-#define REPLY_TIMEOUT_S 15
 #define MAX_TRIES 3
-
-/* libssh's own choices, but with the ones that processors do in hardware first. */
-#define CIPHERS                                                                                        \
-  "aes128-gcm@openssh.com,aes256-gcm@openssh.com,chacha20-poly1305@openssh.com,aes256-ctr,aes192-ctr," \
-  "aes128-ctr"
 
 void
 helm_ssh_secret_free (char *secret)
@@ -48,39 +41,6 @@ on_passphrase_needed (const char *prompt, char *buffer, size_t size, int echo, i
   g_strlcpy (buffer, passphrase, size);
   helm_ssh_secret_free (passphrase);
   return 0;
-}
-
-static gboolean
-configure (HelmSshLogin *self, GError **error)
-{
-  const HelmSshOptions *options = &self->options;
-  const char *host = helm_address_get_host (options->address);
-  g_autofree char *user =
-      host > options->address ? g_strndup (options->address, host - options->address - 1) : NULL;
-  ssh_session session = self->session = ssh_new ();
-  long timeout_s = REPLY_TIMEOUT_S;
-
-  self->callbacks = (struct ssh_callbacks_struct){ .userdata = self, .auth_function = on_passphrase_needed };
-  ssh_callbacks_init (&self->callbacks);
-  ssh_set_callbacks (session, &self->callbacks);
-  ssh_options_set (session, SSH_OPTIONS_TIMEOUT, &timeout_s);
-  ssh_options_set (session, SSH_OPTIONS_CIPHERS_C_S, CIPHERS);
-  ssh_options_set (session, SSH_OPTIONS_CIPHERS_S_C, CIPHERS);
-  if (!helm_is_empty (options->auth_sock))
-    ssh_options_set (session, SSH_OPTIONS_IDENTITY_AGENT, options->auth_sock);
-  if (ssh_options_set (session, SSH_OPTIONS_HOST, options->address) < 0)
-    return helm_fail (error, HELM_ERROR_INVALID, _ ("“%s” is not a name that SSH accepts"), options->address);
-
-  /* libssh takes a missing file for an empty one. */
-  if (options->config && access (options->config, R_OK) < 0)
-    return helm_fail_errno (error, _ ("Cannot read the SSH config %s"), options->config);
-  if (ssh_options_parse_config (session, options->config) < 0)
-    return helm_fail (error, HELM_ERROR_INVALID, _ ("The SSH config %s cannot be used: %s"),
-                      options->config ? options->config : "~/.ssh/config", ssh_get_error (session));
-  /* It also lets the config's User win over the one that was typed. */
-  if (user)
-    ssh_options_set (session, SSH_OPTIONS_USER, user);
-  return TRUE;
 }
 
 static gboolean
@@ -203,7 +163,11 @@ authenticate (HelmSshLogin *self, GError **error)
 static gboolean
 log_in (HelmSshLogin *self, GError **error)
 {
-  if (!configure (self, error))
+  self->session = ssh_new ();
+  self->callbacks = (struct ssh_callbacks_struct){ .userdata = self, .auth_function = on_passphrase_needed };
+  ssh_callbacks_init (&self->callbacks);
+  ssh_set_callbacks (self->session, &self->callbacks);
+  if (!helm_ssh_configure (self->session, &self->options, error))
     return FALSE;
   self->transport = helm_ssh_transport_new (self->session, &self->options, self->cancellable, error);
   if (!self->transport)

@@ -7,6 +7,7 @@ ssh_sources = files(
   'login.c',
   'output.c',
   'pump.c',
+  'settings.c',
   'transport.c',
 )
 

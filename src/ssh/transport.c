@@ -4,6 +4,7 @@
 #include "common/host-names.h"
 #include "common/text.h"
 #include "ssh/output.h"
+#include "ssh/settings.h"
 #include "ssh/transport.h"
 
 #include <errno.h>
@@ -38,23 +39,6 @@ static struct
   GCond freed;
   gint64 ends_us[MAX_PROXY_HANDSHAKES];
 } turns;
-
-#if LIBSSH_VERSION_INT >= SSH_VERSION_INT(0, 11, 0)
-/* Later libssh keeps ProxyJump to itself, unless told to turn it into a ProxyCommand. */
-__attribute__ ((constructor)) static void
-keep_jumps_visible (void)
-{
-  g_setenv ("OPENSSH_PROXYJUMP", "1", TRUE);
-}
-#endif
-
-char *
-helm_ssh_dup_option (ssh_session session, enum ssh_options_e option)
-{
-  char *value = NULL;
-
-  return ssh_options_get (session, option, &value) == SSH_OK ? value : NULL;
-}
 
 static void
 set_socket_option (int fd, int level, int name, int value)

@@ -21,6 +21,3 @@ void helm_ssh_transport_end_handshake (HelmSshTransport *self);
 gboolean helm_ssh_transport_is_heard (HelmSshTransport *self, guint age_ms);
 /* The last line that the proxy printed on its standard error, or NULL. */
 char *helm_ssh_transport_dup_complaint (HelmSshTransport *self);
-
-/* A text option of @session, or NULL. */
-char *helm_ssh_dup_option (ssh_session session, enum ssh_options_e option);
