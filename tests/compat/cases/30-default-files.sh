@@ -3,10 +3,10 @@
 . "$COMPAT_LIB"
 
 printf '%s\n' '# For every job.' '-A from_folder -l h_rt=100' '-p -3' >.sge_request
-printf '%s\n' '# More.' '-N from_file' >more
+printf '%s\n' '# More.' '-N from_file' >options
 printf '%s\n' '#$ -p -4' '#% -N other_prefix' '#$ -q nowhere.q' true >job.sh
 
-submit -h -q all.q -@ more job.sh
+submit -h -q all.q -@ options job.sh
 same account from_folder "$(detail "$job" account)"
 same resources h_rt=100 "$(detail "$job" 'hard resource_list')"
 same priority -4 "$(detail "$job" priority)"
