@@ -3,11 +3,15 @@
 #include "backend/engines/builtin/events.h"
 #include "backend/engines/builtin/steps.h"
 #include "backend/grid.h"
+#include "backend/history.h"
 #include "backend/hosts/enrolment.h"
+#include "backend/hosts/farewell.h"
 #include "backend/hosts/host.h"
 #include "backend/jobs/dispatch.h"
+#include "backend/jobs/leases.h"
 #include "backend/jobs/lifecycle.h"
 #include "backend/jobs/mail.h"
+#include "backend/jobs/progress.h"
 #include "backend/jobs/queue.h"
 #include "backend/jobs/sights.h"
 #include "backend/jobs/suspension.h"
@@ -94,6 +98,10 @@ on_tick (gpointer data)
   HelmGrid *self = data;
 
   helm_hosts_tick (self);
+  helm_leases_tick (self);
+  helm_progress_tick (self);
+  helm_farewells_tick (self->farewells);
+  helm_history_tick (self);
   helm_queue_wake_sleepers (self);
   helm_sights_tick (self->sights);
   helm_suspension_tick (self);
@@ -197,7 +205,10 @@ helm_grid_put_object (HelmGrid *self, HelmObject *object)
   if (host)
     helm_host_reconfigure (host);
   else if (object->noun == HELM_NOUN_CONFIG)
-    helm_queue_review_arrays (self);
+    {
+      helm_queue_review_arrays (self);
+      helm_hosts_reconfigure (self);
+    }
   else if (object->noun == HELM_NOUN_QUEUE || object->noun == HELM_NOUN_HOSTGROUP)
     helm_suspension_follow_queues (self);
 }
@@ -254,13 +265,31 @@ load_catalog (HelmGrid *self)
     }
 }
 
+/* Outside the database, so that a backup restored in another home does not take over this grid's agents. */
+static char *
+dup_grid_id (const char *folder, GError **error)
+{
+  g_autofree char *path = g_build_filename (folder, "id", NULL);
+  g_autofree char *id = NULL;
+
+  if (g_file_get_contents (path, &id, NULL, NULL) && *g_strstrip (id) && !id[strspn (id, "0123456789abcdef")])
+    return g_steal_pointer (&id);
+  g_free (id);
+  id = g_strdup_printf ("%08x%08x", g_random_int (), g_random_int ());
+  return g_file_set_contents_full (path, id, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
+                                   0600, error)
+             ? g_steal_pointer (&id)
+             : NULL;
+}
+
 HelmGrid *
 helm_grid_new (HelmServer *server, const char *folder, gboolean paused, GError **error)
 {
-  g_autofree char *path = g_build_filename (folder, "grid.db", NULL);
+  g_autofree char *path = g_build_filename (folder, HELM_DATABASE_NAME, NULL);
+  g_autofree char *id = dup_grid_id (folder, error);
   HelmGrid *self = g_new0 (HelmGrid, 1);
 
-  self->store = helm_store_open (path, (HelmStoreFunc) helm_grid_settle_soon, self, error);
+  self->store = id ? helm_store_open (path, (HelmStoreFunc) helm_grid_settle_soon, self, error) : NULL;
   if (!self->store)
     {
       g_clear_handle_id (&self->settle_id, g_source_remove);
@@ -269,8 +298,12 @@ helm_grid_new (HelmServer *server, const char *folder, gboolean paused, GError *
     }
   self->server = server;
   self->paused = paused;
-  self->id = helm_store_dup_token (self->store, "grid");
-  self->epoch = helm_store_dup_token (self->store, "epoch");
+  self->folder = g_strdup (folder);
+  self->id = g_steal_pointer (&id);
+  self->epoch = helm_store_dup_epoch (self->store);
+  self->series = helm_series_new (self->store, "");
+  self->suspicion = helm_suspicion_new ();
+  self->farewells = helm_farewells_new (self);
   self->catalog = helm_catalog_new ();
   self->defaults = helm_catalog_new ();
   load_catalog (self);
@@ -285,7 +318,7 @@ helm_grid_new (HelmServer *server, const char *folder, gboolean paused, GError *
   helm_hosts_load (self);
   helm_queue_load (self);
 
-  /* The grid's id must be safe before any folder is named after it. */
+  /* Agents are only met with a database that is known to work. */
   if (!helm_store_commit (self->store, error))
     {
       helm_grid_free (self);
@@ -301,6 +334,13 @@ void
 helm_grid_free (HelmGrid *self)
 {
   self->paused = TRUE;
+  if (self->open)
+    {
+      /* The loop ends right after settling, so this commits nothing else. */
+      helm_history_save (self);
+      helm_store_commit (self->store, NULL);
+    }
+  helm_farewells_free (self->farewells);
   helm_enrolments_drop (self);
   g_hash_table_unref (self->hosts);
   helm_steps_free (self->steps);
@@ -320,6 +360,9 @@ helm_grid_free (HelmGrid *self)
   g_ptr_array_unref (self->enrolments);
   g_hash_table_unref (self->threshold_steps);
   g_free (self->ssh_auth_sock);
+  helm_series_free (self->series);
+  helm_suspicion_free (self->suspicion);
+  g_free (self->folder);
   g_free (self->epoch);
   g_free (self->id);
   g_free (self);

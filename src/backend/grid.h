@@ -5,11 +5,14 @@
  * disk, and changes that arrive together share one commit. */
 #pragma once
 
+#include "backend/hosts/suspicion.h"
 #include "backend/requests/server.h"
 #include "backend/scheduler/scheduler.h"
+#include "backend/series.h"
 #include "backend/store/store.h"
 
 typedef struct HelmEvents HelmEvents;
+typedef struct HelmFarewells HelmFarewells;
 typedef struct HelmMailer HelmMailer;
 typedef struct HelmSights HelmSights;
 typedef struct HelmSteps HelmSteps;
@@ -26,6 +29,9 @@ typedef struct
   HelmMailer *mailer;
   HelmSights *sights;
   HelmSteps *steps;
+  HelmFarewells *farewells;
+  HelmSuspicion *suspicion;
+  char *folder;
   char *id;    /* names the agents' folders */
   char *epoch; /* part of every attempt's key */
 
@@ -45,7 +51,15 @@ typedef struct
   gint64 last_job_id;
   gint64 last_question_id;
   gint64 n_unfinished;
+  gint64 n_waiting_tasks;
   gint64 next_wake_ms;
+
+  HelmSeries *series;
+  gint64 history_minute;
+  gint64 n_ended_in_tick;
+  gint64 n_pruned; /* jobs, since scripts and environments were last pruned */
+  guint64 n_ticks;
+  gint64 boot_clock_ms; /* at the last tick */
 
   gboolean paused;
   gboolean needs_pass;

@@ -3,6 +3,7 @@
 
 #include "backend/daemon.h"
 #include "backend/requests/server.h"
+#include "backend/restore.h"
 #include "common/error.h"
 #include "common/paths.h"
 
@@ -19,6 +20,7 @@ typedef struct
   gboolean paused;
   gboolean launched;
   gboolean version;
+  char *backup;
 } Options;
 
 static gboolean
@@ -29,6 +31,8 @@ parse_options (Options *options, int argc, char **argv, GError **error)
       N_ ("Go to the background, and return once a master runs") },
     { "here", 0, 0, G_OPTION_ARG_NONE, &options->here, N_ ("Move the grid to this machine") },
     { "paused", 0, 0, G_OPTION_ARG_NONE, &options->paused, N_ ("Start no jobs") },
+    { "restore", 0, 0, G_OPTION_ARG_FILENAME, &options->backup,
+      N_ ("Replace the stopped grid’s database with a backup, and exit"), N_ ("FILE") },
     { "launched", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &options->launched },
     { "version", 0, 0, G_OPTION_ARG_NONE, &options->version, N_ ("Print the version") },
     { 0 },
@@ -109,6 +113,18 @@ detach (const char *folder, const Options *options, GError **error)
   return helm_daemon_launch (folder, words, error);
 }
 
+static void
+restore (const char *folder, const Options *options, GError **error)
+{
+  gint64 n_held =
+      helm_daemon_claim (folder, options->here, error) ? helm_restore (folder, options->backup, error) : -1;
+
+  if (n_held >= 0)
+    g_print (ngettext ("Restored; %ld unfinished job is held.\n", "Restored; %ld unfinished jobs are held.\n",
+                       n_held),
+             (long) n_held);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -122,6 +138,8 @@ main (int argc, char **argv)
     {
       if (options.version)
         g_print ("gridhelmd %s\n", HELM_VERSION);
+      else if (options.backup)
+        restore (folder, &options, &error);
       else if (options.detach)
         detach (folder, &options, &error);
       else
@@ -131,5 +149,6 @@ main (int argc, char **argv)
     helm_daemon_report (folder, error);
   else if (error)
     g_printerr ("%s\n", error->message);
+  g_free (options.backup);
   return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }

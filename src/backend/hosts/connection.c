@@ -125,7 +125,7 @@ on_message (HelmChannel *channel, const HelmMessage *message, gpointer data)
 {
   HelmConnection *self = data;
 
-  if (self->greeted)
+  if (self->greeted && self->callbacks->message)
     self->callbacks->message (message, self->user_data);
 }
 

@@ -6,7 +6,7 @@
 
 typedef struct HelmConnection HelmConnection;
 
-/* Any of these may free the connection. The first two are as for a link, and may be NULL. */
+/* Any of these may free the connection. The first two are as for a link; they and message may be NULL. */
 typedef struct
 {
   void (*progress) (const char *stage, double fraction, gpointer user_data);

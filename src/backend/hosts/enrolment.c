@@ -1,7 +1,9 @@
 #include "config.h"
 
 #include "backend/hosts/enrolment.h"
+#include "backend/hosts/farewell.h"
 #include "backend/hosts/host.h"
+#include "backend/log.h"
 #include "common/error.h"
 #include "common/host-names.h"
 #include "common/text.h"
@@ -237,6 +239,11 @@ on_greeted (const HelmHostFacts *facts, const char *const *keys, gpointer data)
       return;
     }
   helm_grid_put_object (grid, object);
+  if (!host)
+    helm_log (grid,
+              (HelmLogEntry){ .host = entry->name,
+                              .user = (char *) helm_session_get_user (entry->enrolment->request->session) },
+              _ ("%s was added."), entry->name);
   entry->stage = STAGE_ADOPTED;
   helm_host_adopt (host ? host : helm_host_new (grid, entry->name), g_steal_pointer (&entry->connection),
                    facts, keys);
@@ -351,6 +358,7 @@ helm_enrolment_begin (HelmGrid *grid, HelmRequest *request, GError **error)
   self->entries = g_new0 (Entry, self->n_entries);
   for (guint i = 0; i < self->n_entries; i++)
     init_entry (&self->entries[i], self, addresses[i]);
+  helm_farewells_pause (grid->farewells);
   g_ptr_array_add (grid->enrolments, self);
   advance_soon (self);
   return TRUE;

@@ -2,11 +2,14 @@
 
 #include "backend/engines/builtin/events.h"
 #include "backend/engines/builtin/steps.h"
+#include "backend/history.h"
 #include "backend/hosts/enrolment.h"
 #include "backend/hosts/host.h"
+#include "backend/hosts/quarantine.h"
 #include "backend/hosts/removal.h"
 #include "backend/jobs/dispatch.h"
-#include "backend/jobs/queue.h"
+#include "backend/jobs/leases.h"
+#include "backend/log.h"
 #include "common/error.h"
 #include "common/text.h"
 
@@ -19,8 +22,6 @@
 #define MAX_LOGIN_RETRY_MS 900000
 /* SSH notices a cut link sooner; this is for an agent that hangs behind a sound one. */
 #define MAX_SILENT_TICKS 15
-#define FIRST_QUARANTINE_S 5
-#define MAX_QUARANTINE_S 600
 
 const HelmObject *
 helm_host_get_object (const HelmHost *self)
@@ -77,14 +78,14 @@ helm_host_call (HelmHost *self, const char *kind, GVariant *body, HelmReplyFunc 
   on_reply (NULL, error, user_data);
 }
 
-static void
-announce (HelmHost *self)
+void
+helm_host_announce (HelmHost *self)
 {
   /* Translators: these follow a host's name. */
-  const char *trouble = !self->up       ? _ ("is unreachable")
-                        : self->leaving ? _ ("is leaving")
-                        : self->fault   ? _ ("is quarantined")
-                                        : NULL;
+  const char *trouble = !self->up                           ? _ ("is unreachable")
+                        : self->leaving                     ? _ ("is leaving")
+                        : helm_quarantine_get_reason (self) ? _ ("is quarantined")
+                                                            : NULL;
 
   helm_scheduler_set_host (self->grid->scheduler, self->name, self->facts, trouble);
   helm_events_host_changed (self->grid->events, self->name);
@@ -130,8 +131,10 @@ on_closed (const GError *error, gpointer data)
     }
   if (news)
     {
-      g_message ("%s is unreachable: %s", self->name, self->trouble);
-      announce (self);
+      if (!self->leaving)
+        helm_log (self->grid, (HelmLogEntry){ .trouble = TRUE, .host = self->name },
+                  _ ("%s is unreachable. %s"), self->name, self->trouble);
+      helm_host_announce (self);
       helm_dispatch_host_lost (self);
     }
   if (error->code == HELM_ERROR_DENIED)
@@ -149,28 +152,26 @@ on_closed (const GError *error, gpointer data)
 static void
 set_facts (HelmHost *self, const HelmHostFacts *facts)
 {
-  g_clear_pointer (&self->facts, helm_host_facts_free);
+  g_autoptr (HelmHostFacts) before = g_steal_pointer (&self->facts);
+  g_autoptr (GVariant) news = g_variant_ref_sink (helm_record_pack (helm_host_facts_type (), facts, before));
+
   self->facts = helm_host_facts_copy (facts);
-  helm_store_put_facts (self->grid->store, self->name, facts);
-  announce (self);
+  if (g_variant_n_children (news) > 0 && helm_store_has_room (self->grid->store, 0))
+    helm_store_put_facts (self->grid->store, self->name, facts);
+  helm_host_announce (self);
 }
 
 static void
 come_up (HelmHost *self)
 {
-  GHashTableIter iter;
-  const HelmAttempt *attempt;
-
   if (self->trouble)
-    g_message ("%s is back", self->name);
+    helm_log (self->grid, (HelmLogEntry){ .host = self->name }, _ ("%s is back."), self->name);
   g_clear_pointer (&self->trouble, g_free);
   self->up = TRUE;
   self->connecting = FALSE;
   self->retry_ms = 0;
-  announce (self);
-  g_hash_table_iter_init (&iter, self->attempts);
-  while (g_hash_table_iter_next (&iter, (gpointer *) &attempt, NULL))
-    helm_queue_review (self->grid, attempt->job);
+  helm_host_announce (self);
+  helm_dispatch_host_up (self);
   helm_enrolments_host_settled (self->grid, self->name, NULL);
   helm_grid_check_phase (self->grid);
 }
@@ -185,8 +186,10 @@ take_sample (HelmHost *self, const HelmSample *sample)
   if (helm_scheduler_set_sample (scheduler, self->name, sample, helm_steady_ms ()))
     helm_grid_request_pass (self->grid);
   helm_scheduler_describe_load (scheduler, self->name, helm_steady_ms (), &row);
-  self->recent[self->n_samples++ % HELM_RECENT_SAMPLES] =
-      (HelmLoadPoint){ row.time_ms, (float) row.cpu, (float) row.io, (float) row.mem, (float) row.score };
+  helm_history_add_sample (self, sample, &row);
+  self->clock_ms = sample->clock_ms;
+  helm_leases_renew (self);
+  helm_quarantine_set_health (self, sample->health_problem);
   helm_events_add_load (self->grid->events, &row);
 
   problem = sample->sensor_problem ? sample->sensor_problem
@@ -234,7 +237,7 @@ on_quit (GVariant *body, const GError *error, gpointer data)
     return;
   self->dismissed = !error;
   if (self->dismissed)
-    helm_dispatch_host_emptied (self, _ ("Ended with its host’s agent."));
+    helm_dispatch_host_emptied (self);
   helm_fail (&gone, HELM_ERROR_UNREACHABLE, _ ("Its agent was stopped."));
   on_closed (error ? error : gone, self);
 }
@@ -243,7 +246,7 @@ void
 helm_host_dismiss (HelmHost *self)
 {
   self->leaving = TRUE;
-  announce (self);
+  helm_host_announce (self);
   if (helm_host_is_connected (self))
     helm_host_call (self, "quit", NULL, on_quit, self);
 }
@@ -277,7 +280,7 @@ helm_host_stand_by (HelmHost *self)
 {
   self->connecting |= self->up;
   disconnect (self);
-  announce (self);
+  helm_host_announce (self);
 }
 
 void
@@ -293,37 +296,16 @@ helm_host_adopt (HelmHost *self, HelmConnection *connection, const HelmHostFacts
 void
 helm_host_reconfigure (HelmHost *self)
 {
+  const HelmObject *object = helm_host_get_object (self);
+  const char *check = helm_object_get (object, "health_check");
+
+  if (!*check)
+    check = helm_object_get (helm_catalog_get_config (self->grid->catalog), "health_check");
   helm_host_send (
       self, "configure",
-      helm_dict_new ("load_sensor",
-                     helm_variant_new_string (helm_object_get (helm_host_get_object (self), "load_sensor")),
-                     NULL));
-}
-
-void
-helm_host_start_failed (HelmHost *self, const char *reason)
-{
-  if (!self || self->fault)
-    return;
-  self->fault = g_strdup_printf (_ ("A job could not start: %s"), helm_or_empty (reason));
-  self->quarantine_s = CLAMP (self->quarantine_s * 2, FIRST_QUARANTINE_S, MAX_QUARANTINE_S);
-  self->quarantine_ticks = self->quarantine_s;
-  g_message ("%s is quarantined. %s", self->name, self->fault);
-  announce (self);
-}
-
-void
-helm_host_start_succeeded (HelmHost *self)
-{
-  if (!self->fault)
-    self->quarantine_s = 0;
-}
-
-void
-helm_host_lift_quarantine (HelmHost *self)
-{
-  g_clear_pointer (&self->fault, g_free);
-  announce (self);
+      helm_dict_new ("load_sensor", helm_variant_new_string (helm_object_get (object, "load_sensor")),
+                     "health_check", helm_variant_new_string (check), "health_interval_s",
+                     g_variant_new_double (helm_grid_get_number (self->grid, "health_interval")), NULL));
 }
 
 HelmHost *
@@ -334,10 +316,12 @@ helm_host_new (HelmGrid *grid, const char *name)
   self->grid = grid;
   self->name = g_strdup (name);
   self->facts = helm_store_load_facts (grid->store, name);
+  self->disabled_by = helm_store_load_disabler (grid->store, name, &self->disabled_ms);
+  self->series = helm_series_new (grid->store, name);
   self->attempts = g_hash_table_new (NULL, NULL);
   self->connecting = TRUE;
   g_hash_table_insert (grid->hosts, self->name, self);
-  announce (self);
+  helm_host_announce (self);
   return self;
 }
 
@@ -350,7 +334,10 @@ helm_host_free (HelmHost *self)
   g_hash_table_unref (self->attempts);
   g_free (self->sensor_problem);
   g_free (self->trouble);
-  g_free (self->fault);
+  g_free (self->quarantine.fault);
+  g_free (self->quarantine.health);
+  g_free (self->disabled_by);
+  helm_series_free (self->series);
   g_free (self->name);
   g_free (self);
 }
@@ -389,6 +376,17 @@ helm_hosts_load (HelmGrid *grid)
 }
 
 void
+helm_hosts_reconfigure (HelmGrid *grid)
+{
+  GHashTableIter iter;
+  HelmHost *host;
+
+  g_hash_table_iter_init (&iter, grid->hosts);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &host))
+    helm_host_reconfigure (host);
+}
+
+void
 helm_hosts_connect (HelmGrid *grid)
 {
   g_autoptr (GPtrArray) hosts = helm_hosts_list (grid);
@@ -408,8 +406,7 @@ helm_hosts_tick (HelmGrid *grid)
       HelmHost *host = link->data;
       g_autoptr (GError) error = NULL;
 
-      if (host->fault && --host->quarantine_ticks == 0)
-        helm_host_lift_quarantine (host);
+      helm_quarantine_tick (host);
       if (!helm_host_is_connected (host) || ++host->silent_ticks <= MAX_SILENT_TICKS)
         continue;
       helm_fail (&error, HELM_ERROR_UNREACHABLE, _ ("The agent on %s has been silent for %d s."), host->name,

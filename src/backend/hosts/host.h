@@ -4,16 +4,22 @@
 #include "backend/hosts/connection.h"
 #include "backend/jobs/job.h"
 
-#define HELM_RECENT_SAMPLES 300
+#define HELM_N_FAILURE_COUNTS 12
 
 typedef struct
 {
-  gint64 time_ms;
-  float cpu;
-  float io;
-  float mem;
-  float score;
-} HelmLoadPoint;
+  gint64 span; /* which twelfth of an hour */
+  gint64 n;
+} HelmFailureCount;
+
+typedef struct
+{
+  char *fault;  /* what jobs have shown, or NULL */
+  char *health; /* what the health check says, or NULL */
+  guint wait_s;
+  guint ticks_to_probe;
+  HelmFailureCount failures[HELM_N_FAILURE_COUNTS];
+} HelmQuarantine;
 
 typedef struct
 {
@@ -30,21 +36,24 @@ typedef struct
   guint retry_id;
   guint retry_ms;
 
-  char *fault; /* why it is quarantined, or NULL */
-  guint quarantine_ticks;
-  guint quarantine_s;
+  gint64 clock_ms; /* its own, in its last sample */
+  guint unrenewed_ticks;
+
+  HelmQuarantine quarantine;
+  char *disabled_by;
+  gint64 disabled_ms;
 
   gboolean leaving; /* its agent is to quit */
   gboolean dismissed;
   HelmRequest *removal;
 
   char *sensor_problem;
-  HelmLoadPoint recent[HELM_RECENT_SAMPLES]; /* a ring */
-  guint64 n_samples;
+  HelmSeries *series;
 } HelmHost;
 
 void helm_hosts_load (HelmGrid *grid);
 void helm_hosts_connect (HelmGrid *grid);
+void helm_hosts_reconfigure (HelmGrid *grid);
 void helm_hosts_tick (HelmGrid *grid);
 /* By any name that the catalog knows it under. */
 HelmHost *helm_hosts_find (HelmGrid *grid, const char *name, GError **error);
@@ -59,7 +68,9 @@ void helm_host_free (HelmHost *self);
 
 const HelmObject *helm_host_get_object (const HelmHost *self);
 gboolean helm_host_is_local (const HelmHost *self);
-/* Call when its object has changed. */
+/* Tells the scheduler and the clients that its state has changed. */
+void helm_host_announce (HelmHost *self);
+/* Call when its object, or the grid's, has changed. */
 void helm_host_reconfigure (HelmHost *self);
 
 void helm_host_connect (HelmHost *self);
@@ -76,8 +87,3 @@ gboolean helm_host_is_connected (const HelmHost *self);
 void helm_host_send (HelmHost *self, const char *kind, GVariant *body);
 void helm_host_call (HelmHost *self, const char *kind, GVariant *body, HelmReplyFunc on_reply,
                      gpointer user_data);
-
-/* A start that failed by the host's fault keeps jobs away for a time, which doubles until one succeeds. */
-void helm_host_start_failed (HelmHost *self, const char *reason);
-void helm_host_start_succeeded (HelmHost *self);
-void helm_host_lift_quarantine (HelmHost *self);

@@ -2,34 +2,57 @@
 
 #include "backend/engines/builtin/events.h"
 #include "backend/hosts/enrolment.h"
+#include "backend/hosts/farewell.h"
 #include "backend/hosts/removal.h"
 #include "backend/jobs/dispatch.h"
+#include "backend/jobs/leases.h"
 #include "backend/jobs/lifecycle.h"
+#include "backend/log.h"
 #include "common/error.h"
 
 #include <glib/gi18n-lib.h>
 
-static char *
-explain (const HelmHost *host)
+/* Rerunnable jobs go elsewhere, but not before the host is known to have ended or paused them. */
+static void
+settle_jobs (HelmHost *host)
 {
-  return g_strdup_printf (_ ("Deleted when its host %s was removed."), host->name);
+  g_autoptr (GList) attempts = g_hash_table_get_keys (host->attempts);
+  g_autofree char *requeued = g_strdup_printf (_ ("Requeued when its host %s was removed."), host->name);
+  g_autofree char *deleted = g_strdup_printf (_ ("Deleted when its host %s was removed."), host->name);
+
+  for (GList *link = attempts; link; link = link->next)
+    {
+      HelmAttempt *attempt = link->data;
+
+      if (attempt->flags.lease_s > 0 && !attempt->flags.concluded && !attempt->flags.deleting)
+        helm_lifecycle_requeue_attempt (host->grid, attempt, requeued);
+      else if (!attempt->flags.concluded)
+        helm_lifecycle_delete_attempt (host->grid, attempt, TRUE, deleted);
+    }
+}
+
+static void
+wait_out_leases (HelmHost *host)
+{
+  GHashTableIter iter;
+  const HelmAttempt *attempt;
+
+  g_hash_table_iter_init (&iter, host->attempts);
+  while (g_hash_table_iter_next (&iter, (gpointer *) &attempt, NULL))
+    if (attempt->flags.lease_s > 0)
+      attempt->job->tally->not_before_ms = MAX (attempt->job->tally->not_before_ms,
+                                                helm_now_ms () + helm_lease_get_remaining_ms (attempt, host));
 }
 
 void
 helm_host_remove (HelmHost *host, HelmRequest *request)
 {
-  g_autoptr (GList) attempts = g_hash_table_get_keys (host->attempts);
-  g_autofree char *reason = explain (host);
-
   host->removal = request;
-  if (!helm_host_is_connected (host))
-    {
-      helm_host_finish_removal (host);
-      return;
-    }
-  for (GList *link = attempts; link; link = link->next)
-    helm_lifecycle_delete_attempt (host->grid, link->data, TRUE, reason);
-  helm_host_dismiss (host);
+  settle_jobs (host);
+  if (helm_host_is_connected (host))
+    helm_host_dismiss (host);
+  else
+    helm_host_finish_removal (host);
 }
 
 static gboolean
@@ -79,10 +102,17 @@ helm_host_finish_removal (HelmHost *host)
 {
   HelmGrid *grid = host->grid;
   const HelmObject *object = helm_host_get_object (host);
-  g_autofree char *reason = explain (host);
+
   g_autoptr (GError) removed = NULL;
 
-  helm_dispatch_host_emptied (host, reason);
+  wait_out_leases (host);
+  helm_dispatch_host_emptied (host);
+  if (!host->dismissed)
+    helm_farewells_add (grid->farewells, object);
+  helm_log (
+      grid,
+      (HelmLogEntry){ .host = host->name, .user = (char *) helm_session_get_user (host->removal->session) },
+      _ ("%s was removed."), host->name);
   strike_from (grid, HELM_NOUN_HOSTGROUP, (const char *const[]){ "hostlist", NULL }, object);
   strike_from (grid, HELM_NOUN_QUEUE,
                (const char *const[]){ "hostlist", "slots", "disabled_on", "suspended_on", NULL }, object);

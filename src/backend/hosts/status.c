@@ -1,6 +1,8 @@
 #include "config.h"
 
+#include "backend/hosts/quarantine.h"
 #include "backend/hosts/status.h"
+#include "backend/jobs/progress.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -45,11 +47,24 @@ helm_hosts_find_shut_out (HelmGrid *grid)
   return shut;
 }
 
+static const char *
+find_stuck (const HelmHost *host)
+{
+  GHashTableIter iter;
+  const HelmAttempt *attempt;
+
+  g_hash_table_iter_init (&iter, host->attempts);
+  while (g_hash_table_iter_next (&iter, (gpointer *) &attempt, NULL))
+    if (helm_attempt_get_stuck (attempt, host->name))
+      return helm_attempt_get_stuck (attempt, host->name);
+  return NULL;
+}
+
 static void
 describe_state (const HelmHost *host, const HelmObject *object, HelmHostRow *row)
 {
   const char *note = helm_object_get (object, "note");
-  const char *reason = host->sensor_problem;
+  const char *reason = find_stuck (host) ? find_stuck (host) : host->sensor_problem;
 
   if (!host->up)
     {
@@ -63,10 +78,10 @@ describe_state (const HelmHost *host, const HelmObject *object, HelmHostRow *row
                : helm_object_get_bool (object, "enabled") ? _ ("Each of its queues is disabled there.")
                                                           : _ ("Disabled by an administrator.");
     }
-  else if (host->fault)
+  else if (helm_quarantine_get_reason (host))
     {
       row->state = HELM_HOST_QUARANTINED;
-      reason = host->fault;
+      reason = helm_quarantine_get_reason (host);
     }
   row->reason = g_strdup (reason);
 }
@@ -81,6 +96,9 @@ helm_host_describe (const HelmHost *host, GHashTable *shut_out)
   row->local = helm_host_is_local (host);
   row->enabled = helm_object_get_bool (object, "enabled") && !g_hash_table_contains (shut_out, host->name);
   row->connecting = host->connecting;
+  row->n_failures = helm_host_count_failures (host);
+  row->disabled_by = row->enabled ? NULL : g_strdup (host->disabled_by);
+  row->disabled_ms = row->enabled ? 0 : host->disabled_ms;
   describe_state (host, object, row);
   helm_scheduler_describe_host (host->grid->scheduler, host->name, row);
   if (host->facts)
@@ -92,18 +110,6 @@ helm_host_describe (const HelmHost *host, GHashTable *shut_out)
       row->mem_total = host->facts->mem_total;
     }
   return row;
-}
-
-void
-helm_host_add_recent_load (const HelmHost *host, HelmTableBuilder *rows)
-{
-  for (guint64 i = host->n_samples - MIN (host->n_samples, HELM_RECENT_SAMPLES); i < host->n_samples; i++)
-    {
-      const HelmLoadPoint *point = &host->recent[i % HELM_RECENT_SAMPLES];
-
-      helm_table_builder_add (rows, &(HelmLoadRow){ host->name, point->time_ms, point->cpu, point->io,
-                                                    point->mem, point->score });
-    }
 }
 
 GVariant *

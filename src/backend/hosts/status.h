@@ -8,7 +8,6 @@ GHashTable *helm_hosts_find_shut_out (HelmGrid *grid);
 
 /* @shut_out is the set above. */
 HelmHostRow *helm_host_describe (const HelmHost *host, GHashTable *shut_out);
-void helm_host_add_recent_load (const HelmHost *host, HelmTableBuilder *rows);
 
 /* A floating table of HelmQueueRow; @filter may be NULL. */
 GVariant *helm_queues_pack (HelmGrid *grid, const HelmJobSpec *filter);

@@ -248,7 +248,7 @@ block_by_tasks (const HelmJob *job, const HelmJob *other, HelmRanges *blocked)
     {
       const HelmAttempt *attempt = link->data;
 
-      if (!attempt->flags.abandoned)
+      if (!attempt->flags.concluded || helm_attempt_lingers (attempt))
         helm_ranges_add (&unfinished, attempt->index, attempt->index);
     }
   for (guint i = 0; i < unfinished.n_runs; i++)

@@ -4,6 +4,7 @@
 #include "backend/hosts/network.h"
 #include "backend/jobs/dispatch.h"
 #include "backend/jobs/lifecycle.h"
+#include "backend/jobs/progress.h"
 #include "backend/jobs/queue.h"
 #include "backend/jobs/sights.h"
 #include "backend/store/jobs.h"
@@ -75,7 +76,8 @@ new_launch (HelmGrid *grid, const HelmAttempt *attempt)
   launch->id = job->id;
   launch->task = helm_job_get_task (job, attempt->index);
   launch->restarted = helm_ranges_contains (&job->restarted, attempt->index);
-  launch->rerunnable = attempt->flags.rerunnable;
+  launch->rerunnable = attempt->flags.lease_s > 0;
+  launch->lease_s = attempt->flags.lease_s;
   launch->pe = g_strdup (attempt->placement->pe);
   launch->slots = attempt->account->slots;
   launch->allotment = dup_hostfile (attempt);
@@ -93,6 +95,7 @@ pack_launch (HelmGrid *grid, const HelmAttempt *attempt, guint part, const HelmL
   HelmLaunch launch = *common;
 
   launch.lead = part == 0;
+  launch.lease_from_ms = launch.rerunnable ? helm_hosts_find_for_part (grid, attempt, part)->clock_ms : 0;
   launch.queue = share->queue;
   launch.host_slots = share->slots;
   launch.gpus = share->gpus;
@@ -130,11 +133,12 @@ send_parts (HelmGrid *grid, HelmAttempt *attempt, guint first, guint end)
           &(HelmReport){ .end = HELM_END_JOB_FAULT, .reason = _ ("Its record in the database is damaged.") });
       return;
     }
+  helm_job_fingerprint (attempt->job, spec);
   for (guint i = first; i < end; i++)
     {
       HelmHost *host = helm_hosts_find_for_part (grid, attempt, i);
 
-      if (attempt->parts[i].state != HELM_PART_UNSENT || !helm_host_is_connected (host))
+      if (attempt->parts[i].state != HELM_PART_UNSENT || !host || !host->up)
         continue;
       attempt->parts[i].state = HELM_PART_SENT;
       helm_host_send (host, "start",
@@ -191,11 +195,10 @@ helm_dispatch_place (HelmGrid *grid, HelmPlacement *placement)
       give_back (grid, job, placement);
       return;
     }
-  if (job->spec->rerun == HELM_CHOICE_DEFAULT)
-    attempt->flags.rerunnable =
-        !job->spec->interactive && helm_object_get_bool (find_queue (grid, attempt, 0), "rerun");
-  else
-    attempt->flags.rerunnable = job->spec->rerun == HELM_CHOICE_YES;
+  if (!job->spec->interactive &&
+      (job->spec->rerun == HELM_CHOICE_DEFAULT ? helm_object_get_bool (find_queue (grid, attempt, 0), "rerun")
+                                               : job->spec->rerun == HELM_CHOICE_YES))
+    attempt->flags.lease_s = helm_grid_get_number (grid, "lease_time");
   for (guint i = 0; i < helm_attempt_count_parts (attempt); i++)
     {
       const HelmHost *host = helm_hosts_find_for_part (grid, attempt, i);
@@ -269,9 +272,7 @@ helm_dispatch_handle (HelmHost *host, const HelmMessage *message)
   else if (started)
     helm_lifecycle_part_started (host->grid, attempt, part, report);
   else
-    helm_attempt_set_usage (attempt, part, report);
-  if (started)
-    helm_host_start_succeeded (host);
+    helm_progress_note (host->grid, attempt, part, report);
   return TRUE;
 }
 
@@ -295,7 +296,6 @@ reconcile_missing (HelmHost *host, HelmAttempt *attempt, guint index, const char
           attempt->account->started_ms = helm_now_ms ();
           helm_queue_touch_attempt (host->grid, attempt);
         }
-      helm_dispatch_advance (host->grid, attempt);
       return;
     }
   report.reason = same_folder && !same ? _ ("the host restarted.") : _ ("the agent’s files were removed.");
@@ -333,6 +333,21 @@ helm_dispatch_reconcile (HelmHost *host, const char *const *keys)
 }
 
 void
+helm_dispatch_host_up (HelmHost *host)
+{
+  g_autoptr (GList) attempts = g_hash_table_get_keys (host->attempts);
+
+  for (GList *link = attempts; link; link = link->next)
+    {
+      HelmAttempt *attempt = link->data;
+
+      if (!attempt->flags.concluded)
+        helm_dispatch_advance (host->grid, attempt);
+      helm_queue_review (host->grid, attempt->job);
+    }
+}
+
+void
 helm_dispatch_host_lost (HelmHost *host)
 {
   g_autoptr (GList) attempts = g_hash_table_get_keys (host->attempts);
@@ -342,7 +357,7 @@ helm_dispatch_host_lost (HelmHost *host)
 }
 
 void
-helm_dispatch_host_emptied (HelmHost *host, const char *reason)
+helm_dispatch_host_emptied (HelmHost *host)
 {
   g_autoptr (GList) attempts = g_hash_table_get_keys (host->attempts);
 
@@ -350,7 +365,6 @@ helm_dispatch_host_emptied (HelmHost *host, const char *reason)
     {
       HelmAttempt *attempt = link->data;
 
-      helm_lifecycle_delete_attempt (host->grid, attempt, TRUE, reason);
       helm_lifecycle_part_ended (host->grid, attempt, helm_attempt_find_part (attempt, host->name),
                                  &(HelmReport){ .end = HELM_END_VANISHED });
     }

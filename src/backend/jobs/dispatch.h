@@ -18,6 +18,7 @@ gboolean helm_dispatch_handle (HelmHost *host, const HelmMessage *message);
 
 /* @keys are the attempts that the newly connected agent holds. */
 void helm_dispatch_reconcile (HelmHost *host, const char *const *keys);
+void helm_dispatch_host_up (HelmHost *host);
 void helm_dispatch_host_lost (HelmHost *host);
 /* The agent is gone for good, and with it whatever ran there. */
-void helm_dispatch_host_emptied (HelmHost *host, const char *reason);
+void helm_dispatch_host_emptied (HelmHost *host);

@@ -1,5 +1,6 @@
 #include "backend/jobs/job.h"
 #include "backend/requests/session.h"
+#include "common/text.h"
 
 #define MAX_HOSTS_BYTES 1000
 
@@ -154,11 +155,13 @@ helm_attempt_free (HelmAttempt *self)
   for (guint i = 0; i < helm_attempt_count_parts (self); i++)
     {
       g_free (self->parts[i].instance);
+      g_clear_pointer (&self->parts[i].trace, g_array_unref);
       g_clear_pointer (&self->parts[i].usage, helm_report_free);
     }
   g_free (self->parts);
   helm_placement_free (self->placement);
   g_clear_pointer (&self->account, helm_account_free);
+  g_free (self->stall);
   g_free (self->key);
   g_free (self);
 }
@@ -195,10 +198,20 @@ helm_attempt_sum_usage (HelmAttempt *self)
 #undef ADD
 }
 
+static const char *
+find_lingering_host (const HelmAttempt *self)
+{
+  for (guint i = 0; self->flags.concluded && !self->flags.abandoned && i < helm_attempt_count_parts (self);
+       i++)
+    if (self->parts[i].state != HELM_PART_GONE && !self->parts[i].expired)
+      return helm_attempt_get_share (self, i)->host;
+  return NULL;
+}
+
 gboolean
 helm_attempt_lingers (const HelmAttempt *self)
 {
-  return self->flags.concluded && !self->flags.abandoned;
+  return find_lingering_host (self) != NULL;
 }
 
 const char *
@@ -206,13 +219,8 @@ helm_job_find_lingering_host (const HelmJob *self)
 {
   for (GList *link = self->attempts.length > self->n_active ? self->attempts.head : NULL; link;
        link = link->next)
-    {
-      const HelmAttempt *attempt = link->data;
-
-      for (guint i = 0; helm_attempt_lingers (attempt) && i < helm_attempt_count_parts (attempt); i++)
-        if (attempt->parts[i].state != HELM_PART_GONE)
-          return helm_attempt_get_share (attempt, i)->host;
-    }
+    if (helm_attempt_lingers (link->data))
+      return find_lingering_host (link->data);
   return NULL;
 }
 
@@ -289,4 +297,20 @@ helm_job_note_placement (HelmJob *self, const HelmAccount *account)
   tally->slots = account->slots;
   g_free (tally->allotment);
   tally->allotment = g_strdup (account->allotment);
+}
+
+static guint
+hash_strings (guint hash, GStrv strings)
+{
+  for (const char *const *string = helm_strv (strings); *string; string++)
+    hash = hash * 31 + g_str_hash (*string);
+  return hash;
+}
+
+void
+helm_job_fingerprint (HelmJob *self, const HelmJobSpec *spec)
+{
+  self->script_hash = spec->script ? g_bytes_hash (spec->script) : g_str_hash (helm_or_empty (spec->command));
+  self->work_hash = hash_strings (
+      hash_strings (self->script_hash * 31 + g_str_hash (helm_or_empty (spec->cwd)), spec->args), spec->env);
 }

@@ -33,9 +33,11 @@ typedef struct
   FIELD (INT, ended_ms)    /* 0 while the job is in the queue */                       \
   FIELD (INT, exit_status) /* these two are of the first task that did not end well */ \
   FIELD (TEXT, reason)                                                                 \
-  FIELD (TEXT, error) /* why the latest task went into error */                        \
-  FIELD (TEXT, doom)  /* why a dependency can never be met */                          \
-  FIELD (TEXT, hosts) /* where tasks ran; the next two are of the latest */            \
+  FIELD (TEXT, error)        /* why the latest task went into error */                 \
+  FIELD (INT, error_code)    /* HelmFailedCode */                                      \
+  FIELD (TEXT, doom)         /* why a dependency can never be met */                   \
+  FIELD (INT, not_before_ms) /* after exit status 99, or to wait out a lease */        \
+  FIELD (TEXT, hosts)        /* where tasks ran; the next two are of the latest */     \
   FIELD (TEXT, allotment)                                                              \
   FIELD (INT, slots)
 HELM_DECLARE_RECORD (HelmTally, helm_tally, HELM_TALLY_FIELDS)
@@ -63,9 +65,12 @@ typedef struct
   guint n_blockers;   /* those in after that hold the whole job back */
   gboolean settled;   /* finished, and its successors have been told */
 
-  gint64 not_before_ms; /* a pause after exit status 99 */
   GList name_link;
-  GSList *waiters; /* HelmRequests of job-wait */
+  GSList *waiters;   /* HelmRequests of job-wait */
+  guint script_hash; /* as in HelmOutcome */
+  guint work_hash;
+  gint64 n_counted; /* its part of the grid's n_waiting_tasks */
+  gboolean was_stalled;
   gboolean offered;
   gboolean offer_outdated;
   gboolean stale;   /* the scheduler's idea of it is out of date */
@@ -86,15 +91,17 @@ typedef struct
   HelmPartState state;
   char *instance;    /* the host's id and boot when the attempt was placed */
   HelmReport *usage; /* the latest, or NULL */
+  GArray *trace;     /* or NULL */
+  gboolean expired;  /* its lease has run out, so it is paused for good */
 } HelmPart;
 
-#define HELM_ATTEMPT_FLAGS_FIELDS(FIELD)                                               \
-  FIELD (BOOL, concluded) /* its outcome is decided, and only processes may be left */ \
-  FIELD (BOOL, abandoned) /* nothing waits for those any more */                       \
-  FIELD (BOOL, deleting)  /* in the grace of -notify */                                \
-  FIELD (BOOL, rerunnable)                                                             \
-  FIELD (BOOL, suspended)    /* by a person */                                         \
-  FIELD (BOOL, by_queue)     /* with one of its queues */                              \
+#define HELM_ATTEMPT_FLAGS_FIELDS(FIELD)                                                  \
+  FIELD (BOOL, concluded)    /* its outcome is decided, and only processes may be left */ \
+  FIELD (BOOL, abandoned)    /* nothing waits for those any more */                       \
+  FIELD (BOOL, deleting)     /* in the grace of -notify */                                \
+  FIELD (DOUBLE, lease_s)    /* above 0 if it is rerunnable */                            \
+  FIELD (BOOL, suspended)    /* by a person */                                            \
+  FIELD (BOOL, by_queue)     /* with one of its queues */                                 \
   FIELD (BOOL, by_threshold) /* for the host's load */
 HELM_DECLARE_RECORD (HelmAttemptFlags, helm_attempt_flags, HELM_ATTEMPT_FLAGS_FIELDS)
 
@@ -108,6 +115,8 @@ typedef struct
   HelmAttemptFlags flags;
   gboolean restored; /* from the store, so the master cannot tell how far it has got */
   gboolean unsaved;
+  char *stall; /* why it is flagged, or NULL */
+  guint spinning_ticks;
   HelmPlacement *placement;
   HelmPart *parts;
   HelmAccount *account;
@@ -129,6 +138,8 @@ void helm_job_find_tasks (const HelmJob *self, gint64 first, gint64 last, gint64
 gboolean helm_job_is_finished (const HelmJob *self);
 /* For a finished job. */
 HelmJobState helm_job_get_final_state (const HelmJob *self);
+/* Sets the hashes from the whole description. */
+void helm_job_fingerprint (HelmJob *self, const HelmJobSpec *spec);
 /* The attempt at that task that is not concluded, or NULL. Task 0 finds the latest. */
 HelmAttempt *helm_job_find_attempt (const HelmJob *self, gint64 task);
 /* A record with what the job itself says. */

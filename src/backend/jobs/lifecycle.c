@@ -3,6 +3,7 @@
 #include "backend/engines/builtin/events.h"
 #include "backend/engines/builtin/steps.h"
 #include "backend/hosts/host.h"
+#include "backend/hosts/quarantine.h"
 #include "backend/jobs/dispatch.h"
 #include "backend/jobs/lifecycle.h"
 #include "backend/jobs/mail.h"
@@ -10,6 +11,7 @@
 #include "backend/jobs/readiness.h"
 #include "backend/jobs/rows.h"
 #include "backend/jobs/sights.h"
+#include "backend/log.h"
 #include "backend/store/jobs.h"
 #include "common/text.h"
 
@@ -216,6 +218,21 @@ record (HelmGrid *grid, HelmAttempt *attempt)
   helm_store_put_account (grid->store, attempt->account, helm_job_get_task (attempt->job, attempt->index));
 }
 
+/* Only an array's first error is news. */
+static void
+log_mishap (HelmGrid *grid, const HelmAttempt *attempt)
+{
+  const HelmAccount *account = attempt->account;
+  gboolean lost = account->failed == HELM_FAILED_NO_RESULT ||
+                  (account->state == HELM_JOB_WAITING && account->exit_status != EXIT_REQUEUE);
+
+  if (lost || (account->state == HELM_JOB_ERROR && attempt->job->errors.n_runs == 0))
+    helm_log (grid,
+              (HelmLogEntry){
+                  .trouble = TRUE, .host = helm_attempt_get_share (attempt, 0)->host, .job = account->id },
+              _ ("Job %ld: %s"), (long) account->id, helm_or_empty (account->reason));
+}
+
 static void
 conclude (HelmGrid *grid, HelmAttempt *attempt, HelmJobState state, HelmFailedCode failed, const char *reason)
 {
@@ -230,6 +247,9 @@ conclude (HelmGrid *grid, HelmAttempt *attempt, HelmJobState state, HelmFailedCo
   close_attempt (grid, attempt);
   record (grid, attempt);
   helm_mailer_attempt_ended (grid->mailer, attempt);
+  helm_quarantine_note_outcome (grid, attempt);
+  log_mishap (grid, attempt);
+  grid->n_ended_in_tick += helm_job_state_is_final (state);
 
   if (helm_job_state_is_final (state))
     count_ended (job, account, 1);
@@ -238,7 +258,10 @@ conclude (HelmGrid *grid, HelmAttempt *attempt, HelmJobState state, HelmFailedCo
   if (state == HELM_JOB_WAITING)
     helm_ranges_add (&job->restarted, attempt->index, attempt->index);
   if (state == HELM_JOB_ERROR)
-    replace (&job->tally->error, account->reason);
+    {
+      replace (&job->tally->error, account->reason);
+      job->tally->error_code = failed;
+    }
   if (account->started_ms)
     helm_job_note_placement (job, account);
   check_end (grid, job);
@@ -296,6 +319,35 @@ helm_lifecycle_part_unreachable (HelmGrid *grid, HelmAttempt *attempt)
   else if (attempt->parts[0].state == HELM_PART_UNSENT)
     cancel (grid, attempt);
   helm_queue_review (grid, attempt->job);
+}
+
+void
+helm_lifecycle_part_expired (HelmGrid *grid, HelmAttempt *attempt, guint part, const char *reason)
+{
+  if (!attempt->flags.concluded)
+    helm_lifecycle_requeue_attempt (grid, attempt, reason);
+  /* A paused process cannot overlap with a new attempt; but those who wait for a job's end wait for the kill.
+   */
+  if (attempt->account->state != HELM_JOB_WAITING || attempt->parts[part].expired)
+    return;
+  attempt->parts[part].expired = TRUE;
+  helm_queue_touch_attempt (grid, attempt);
+}
+
+gboolean
+helm_lifecycle_hold_restored (HelmJob *job)
+{
+  for (GList *link = job->attempts.head; link; link = link->next)
+    {
+      const HelmAttempt *attempt = link->data;
+
+      if (attempt->flags.concluded)
+        continue;
+      helm_ranges_add (&job->waiting, attempt->index, attempt->index);
+      helm_ranges_add (&job->restarted, attempt->index, attempt->index);
+    }
+  helm_ranges_add (&job->held[0], 0, helm_job_count_tasks (job) - 1);
+  return !helm_job_is_finished (job);
 }
 
 static void
@@ -365,7 +417,8 @@ judge_exit (HelmGrid *grid, HelmAttempt *attempt, const HelmReport *report)
     }
   else if (batch && report->exit_status == EXIT_REQUEUE)
     {
-      attempt->job->not_before_ms = helm_now_ms () + REQUEUE_PAUSE_MS;
+      attempt->job->tally->not_before_ms =
+          MAX (attempt->job->tally->not_before_ms, helm_now_ms () + REQUEUE_PAUSE_MS);
       conclude (grid, attempt, HELM_JOB_WAITING, HELM_FAILED_RESCHEDULING,
                 _ ("Asked to run again, with exit status 99."));
     }
@@ -396,7 +449,7 @@ judge_loss (HelmGrid *grid, HelmAttempt *attempt, const char *host, const HelmRe
       g_strdup_printf (_ ("Lost on %s: %s"), host,
                        report->reason ? report->reason : _ ("its processes ended without a result."));
 
-  if (attempt->flags.rerunnable)
+  if (attempt->flags.lease_s > 0)
     conclude_by_kill (grid, attempt, HELM_JOB_WAITING, HELM_FAILED_RESCHEDULING, reason);
   else
     conclude_by_kill (grid, attempt, HELM_JOB_FAILED, HELM_FAILED_NO_RESULT, reason);
@@ -423,7 +476,7 @@ judge (HelmGrid *grid, HelmAttempt *attempt, guint part, const HelmReport *repor
   else
     {
       if (report->end == HELM_END_HOST_FAULT)
-        helm_host_start_failed (helm_hosts_find_for_part (grid, attempt, part), report->reason);
+        helm_quarantine_start_failed (helm_hosts_find_for_part (grid, attempt, part), report->reason);
       cancel (grid, attempt);
     }
 }

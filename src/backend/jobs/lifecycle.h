@@ -33,6 +33,11 @@ void helm_lifecycle_requeue_attempt (HelmGrid *grid, HelmAttempt *attempt, const
 void helm_lifecycle_part_started (HelmGrid *grid, HelmAttempt *attempt, guint part, const HelmReport *report);
 void helm_lifecycle_part_ended (HelmGrid *grid, HelmAttempt *attempt, guint part, const HelmReport *report);
 void helm_lifecycle_part_unreachable (HelmGrid *grid, HelmAttempt *attempt);
+/* The part's lease has run out. */
+void helm_lifecycle_part_expired (HelmGrid *grid, HelmAttempt *attempt, guint part, const char *reason);
+
+/* For a job from a backup: drops its attempts and holds what is unfinished. Returns whether anything is. */
+gboolean helm_lifecycle_hold_restored (HelmJob *job);
 
 /* Finishes @request, a job-wait, once the job has finished or is stuck in error. */
 void helm_lifecycle_wait (HelmGrid *grid, HelmJob *job, HelmRequest *request);

@@ -4,10 +4,12 @@
 #include "backend/hosts/host.h"
 #include "backend/jobs/dependencies.h"
 #include "backend/jobs/lifecycle.h"
+#include "backend/jobs/progress.h"
 #include "backend/jobs/queue.h"
 #include "backend/jobs/readiness.h"
 #include "backend/jobs/sights.h"
 #include "backend/store/jobs.h"
+#include "backend/store/records.h"
 
 #include <fnmatch.h>
 #include <glib/gi18n-lib.h>
@@ -164,6 +166,7 @@ static void
 save_attempt (HelmGrid *grid, HelmAttempt *attempt)
 {
   gboolean over = attempt->flags.concluded;
+  GVariant *trace;
 
   attempt->unsaved = FALSE;
   for (guint i = 0; over && i < helm_attempt_count_parts (attempt); i++)
@@ -174,6 +177,9 @@ save_attempt (HelmGrid *grid, HelmAttempt *attempt)
       return;
     }
   helm_store_remove_attempt (grid->store, attempt);
+  if ((trace = helm_attempt_pack_trace (attempt)))
+    helm_store_put_trace (grid->store, attempt->job->id, helm_job_get_task (attempt->job, attempt->index),
+                          trace);
   g_hash_table_remove (grid->attempts, attempt->key);
   helm_queue_review (grid, attempt->job);
   helm_attempt_free (attempt);
@@ -233,6 +239,9 @@ helm_queue_refresh (HelmGrid *grid)
       HelmJob *job = helm_queue_find (grid, g_array_index (grid->stale_jobs, gint64, i));
 
       job->stale = FALSE;
+      grid->n_waiting_tasks -= job->n_counted;
+      job->n_counted = helm_ranges_count (&job->waiting);
+      grid->n_waiting_tasks += job->n_counted;
       helm_dependencies_propagate (grid, job);
       update_offer (grid, job);
       if (!helm_job_is_finished (job))

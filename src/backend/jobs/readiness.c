@@ -9,7 +9,7 @@
 gint64
 helm_job_get_earliest_start_ms (const HelmJob *job)
 {
-  gint64 start_ms = MAX (job->spec->start_after_ms, job->not_before_ms);
+  gint64 start_ms = MAX (job->spec->start_after_ms, job->tally->not_before_ms);
 
   return start_ms > 0 && start_ms > helm_now_ms () ? start_ms : 0;
 }

@@ -3,8 +3,11 @@
 
 #include "backend/hosts/host.h"
 #include "backend/jobs/dependencies.h"
+#include "backend/jobs/progress.h"
 #include "backend/jobs/readiness.h"
 #include "backend/jobs/rows.h"
+
+#include "common/text.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -76,6 +79,10 @@ get_attempt_state (HelmGrid *grid, const HelmAttempt *attempt)
 static char *
 explain_attempt (HelmGrid *grid, const HelmAttempt *attempt, HelmJobState state)
 {
+  if (attempt->stall)
+    return g_strdup (attempt->stall);
+  if (helm_attempt_get_stuck (attempt, NULL))
+    return g_strdup (helm_attempt_get_stuck (attempt, NULL));
   if (state == HELM_JOB_LOST)
     return g_strdup_printf (_ ("%s is unreachable; the job may still be running there."),
                             find_lost_host (grid, attempt)->name);
@@ -95,6 +102,7 @@ describe_attempt (HelmGrid *grid, const HelmAttempt *attempt, HelmJobRow *row)
 {
   row->state = get_attempt_state (grid, attempt);
   row->starting = row->state == HELM_JOB_WAITING;
+  row->stalled = attempt->stall != NULL;
   row->deleting = attempt->flags.deleting;
   row->by_queue = row->state == HELM_JOB_SUSPENDED && !attempt->flags.suspended;
   row->restarted = helm_ranges_contains (&attempt->job->restarted, attempt->index);
@@ -108,10 +116,29 @@ describe_attempt (HelmGrid *grid, const HelmAttempt *attempt, HelmJobRow *row)
     row->holds |= helm_ranges_contains (&attempt->job->held[i], attempt->index) << i;
 }
 
+static const char *
+name_cause (HelmFailedCode code)
+{
+  switch (code)
+    {
+    case HELM_FAILED_OPENING_FILE:
+      return _ ("Cannot open an input or output file");
+    case HELM_FAILED_NO_SHELL:
+      return _ ("Cannot run the interpreter or program");
+    case HELM_FAILED_CHANGING_FOLDER:
+      return _ ("Cannot enter the working folder");
+    case HELM_FAILED_APPLICATION_ERROR:
+      return _ ("Exit status 100");
+    default:
+      return _ ("Cannot start");
+    }
+}
+
 static void
 describe_errors (const HelmJob *job, HelmJobRow *row)
 {
   row->state = HELM_JOB_ERROR;
+  row->cause = (char *) name_cause (job->tally->error_code);
   row->reason = g_strdup (job->tally->error);
 }
 
@@ -213,6 +240,13 @@ describe_finished (const HelmJob *job, HelmJobRow *row)
 
   row->state = helm_job_get_final_state (job);
   row->reason = g_strdup (tally->reason);
+  for (GList *link = job->attempts.head; link; link = link->next)
+    if (helm_attempt_get_stuck (link->data, NULL))
+      {
+        g_free (row->reason);
+        row->reason =
+            g_strjoin (" ", helm_or_empty (tally->reason), helm_attempt_get_stuck (link->data, NULL), NULL);
+      }
   row->exit_status = tally->exit_status;
   row->hosts = tally->hosts;
   row->allotment = tally->allotment;
@@ -236,6 +270,7 @@ survey_attempts (HelmGrid *grid, const HelmJob *job, char **hosts)
       const HelmAttempt *attempt = link->data;
       int weight = attempt->flags.concluded ? 0 : weights[get_attempt_state (grid, attempt)];
 
+      weight += attempt->stall && weight > 0 ? weights[HELM_JOB_LOST] : 0;
       if (weight > 0 && job->n_active > 1)
         helm_merge_hosts (hosts, attempt->account->hosts);
       if (weight > best_weight)
@@ -262,6 +297,7 @@ summarize (HelmGrid *grid, const HelmJob *job, gboolean with_reason, char **host
     {
       describe_attempt (grid, attempt, &row);
       row.hosts = *hosts ? *hosts : row.hosts;
+      row.cause = job->errors.n_runs > 0 ? (char *) name_cause (job->tally->error_code) : NULL;
       if (job->spec->task_first && job->tally->started_ms)
         row.started_ms = MIN (row.started_ms, job->tally->started_ms);
     }

@@ -7,14 +7,14 @@
 void
 helm_store_put_outcome (HelmStore *self, const HelmJobRow *row)
 {
-  helm_sql_write (self, "UPDATE jobs SET ended_ms = ?, outcome = ? WHERE id = ?", "xvx", row->ended_ms,
-                  helm_job_row_pack (row), row->id);
+  helm_sql_write (self, "INSERT OR REPLACE INTO outcomes (job, name, data) VALUES (?, ?, ?)", "xsv", row->id,
+                  row->name, helm_job_row_pack (row));
 }
 
 HelmJobRow *
 helm_store_load_outcome (HelmStore *self, gint64 id)
 {
-  g_auto (HelmQuery) query = helm_sql_query (self, "SELECT outcome FROM jobs WHERE id = ?", "x", id);
+  g_auto (HelmQuery) query = helm_sql_query (self, "SELECT data FROM outcomes WHERE job = ?", "x", id);
 
   return helm_query_next (&query) ? helm_query_dup_record (&query, 0, helm_job_row_type ()) : NULL;
 }
@@ -22,8 +22,8 @@ helm_store_load_outcome (HelmStore *self, gint64 id)
 gint64
 helm_store_find_finished (HelmStore *self, const char *name)
 {
-  g_auto (HelmQuery) query =
-      helm_sql_query (self, "SELECT max (id) FROM jobs WHERE name = ? AND ended_ms IS NOT NULL", "s", name);
+  g_auto (HelmQuery) query = helm_sql_query (
+      self, "SELECT job FROM outcomes WHERE name = ? ORDER BY number DESC LIMIT 1", "s", name);
 
   return helm_query_next (&query) ? helm_query_get_int (&query, 0) : 0;
 }
@@ -31,9 +31,8 @@ helm_store_find_finished (HelmStore *self, const char *name)
 GPtrArray *
 helm_store_load_outcomes (HelmStore *self, gint64 limit)
 {
-  g_auto (HelmQuery) query = helm_sql_query (
-      self, "SELECT outcome FROM jobs WHERE ended_ms IS NOT NULL ORDER BY ended_ms DESC, id DESC LIMIT ?",
-      "x", limit);
+  g_auto (HelmQuery) query =
+      helm_sql_query (self, "SELECT data FROM outcomes ORDER BY number DESC LIMIT ?", "x", limit);
   GPtrArray *rows = g_ptr_array_new_with_free_func ((GDestroyNotify) helm_job_row_free);
 
   while (helm_query_next (&query))
@@ -49,10 +48,11 @@ helm_store_load_outcomes (HelmStore *self, gint64 limit)
 void
 helm_store_put_account (HelmStore *self, HelmAccount *account, gint64 task)
 {
-  account->number = helm_sql_write (
-      self, "INSERT OR REPLACE INTO accounts VALUES (nullif (?, 0), ?, ?, ?, ?, ?)", "xxxsxv",
-      account->number, account->id, task, account->name,
-      account->started_ms ? account->started_ms : account->ended_ms, helm_account_pack (account));
+  account->number =
+      helm_sql_write (self, "INSERT OR REPLACE INTO accounts VALUES (nullif (?, 0), ?, ?, ?, ?, ?, ?, ?)",
+                      "xxxssxxv", account->number, account->id, task, account->name, account->hosts,
+                      account->started_ms ? account->started_ms : account->ended_ms, account->ended_ms,
+                      helm_account_pack (account));
 }
 
 /* From a query whose first columns are number and data. */
@@ -107,15 +107,27 @@ helm_store_list_attempts (HelmStore *self, gint64 id, gint64 limit, gboolean las
     add_account (&query, rows);
 }
 
+#define SELECT_ACCOUNTS(narrowing)                                                                \
+  "SELECT number, data, name FROM accounts WHERE " narrowing " AND started_ms BETWEEN ?2 AND ?3 " \
+  "AND +ended_ms >= ?5 AND (?6 IS NULL OR instr (',' || hosts || ',', ',' || ?6 || ',')) ORDER BY number"
+
+static const char *
+choose_listing (const HelmAccountFilter *filter)
+{
+  if (filter->id)
+    return SELECT_ACCOUNTS ("job = ?4 AND number > ?1");
+  if (filter->ended_since_ms)
+    return SELECT_ACCOUNTS (
+        "number > max (?1, (SELECT min (+number) - 1 FROM accounts WHERE ended_ms >= ?5))");
+  return SELECT_ACCOUNTS ("number > ?1");
+}
+
 gboolean
 helm_store_list_accounts (HelmStore *self, const HelmAccountFilter *filter, HelmTableBuilder *rows)
 {
-  const char *sql = filter->id ? "SELECT number, data, name FROM accounts WHERE job = ?4 AND number > ?1 "
-                                 "AND started_ms BETWEEN ?2 AND ?3 ORDER BY number"
-                               : "SELECT number, data, name FROM accounts WHERE ?4 = 0 AND number > ?1 "
-                                 "AND started_ms BETWEEN ?2 AND ?3 ORDER BY number";
-  g_auto (HelmQuery) query = helm_sql_query (self, sql, "xxxx", filter->after, filter->since_ms,
-                                             filter->until_ms ? filter->until_ms : G_MAXINT64, filter->id);
+  g_auto (HelmQuery) query = helm_sql_query (
+      self, choose_listing (filter), "xxxxxs", filter->after, filter->since_ms,
+      filter->until_ms ? filter->until_ms : G_MAXINT64, filter->id, filter->ended_since_ms, filter->host);
 
   while (helm_query_next (&query))
     {

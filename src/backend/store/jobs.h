@@ -41,8 +41,10 @@ typedef struct
 {
   gint64 id;           /* or 0 */
   const char *pattern; /* for the name; or NULL */
+  const char *host;    /* or NULL */
   gint64 since_ms;
   gint64 until_ms;
+  gint64 ended_since_ms;
   gint64 after;
   gint64 limit;
 } HelmAccountFilter;

@@ -36,7 +36,11 @@ dup_pairs (GVariant *dict, const char *key, guint *n_pairs)
 gint64
 helm_store_get_last_job_id (HelmStore *self)
 {
-  g_auto (HelmQuery) query = helm_sql_query (self, "SELECT max (id) FROM jobs", "");
+  g_auto (HelmQuery) query = helm_sql_query (
+      self,
+      "SELECT max (coalesce ((SELECT max (id) FROM jobs), 0),"
+      "  coalesce ((SELECT CAST (value AS INTEGER) FROM tokens WHERE name = 'last_job_id'), 0))",
+      "");
 
   return helm_query_next (&query) ? helm_query_get_int (&query, 0) : 0;
 }
@@ -66,8 +70,7 @@ helm_store_put_request (HelmStore *self, const HelmJob *job, const HelmJobSpec *
   rest.script = NULL;
   rest.env = NULL;
   helm_sql_write (
-      self, "INSERT OR REPLACE INTO jobs (id, name, request, script, environment) VALUES (?, ?, ?, ?, ?)",
-      "xsvss", job->id, spec->name,
+      self, "INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?)", "xvss", job->id,
       helm_dict_new ("spec", helm_job_spec_pack (&rest), "owner", helm_variant_new_text (job->owner), "group",
                      helm_variant_new_text (job->group), "uid", g_variant_new_int64 (job->uid), "gid",
                      g_variant_new_int64 (job->gid), "submitted_ms", g_variant_new_int64 (job->submitted_ms),
@@ -199,7 +202,8 @@ helm_store_put_attempt (HelmStore *self, const HelmAttempt *attempt)
       g_variant_builder_add_value (
           &parts, helm_dict_new ("share", helm_share_pack (helm_attempt_get_share (attempt, i)), "instance",
                                  helm_variant_new_text (part->instance), "gone",
-                                 part->state == HELM_PART_GONE ? g_variant_new_boolean (TRUE) : NULL, "usage",
+                                 part->state == HELM_PART_GONE ? g_variant_new_boolean (TRUE) : NULL,
+                                 "expired", part->expired ? g_variant_new_boolean (TRUE) : NULL, "usage",
                                  part->usage ? helm_report_pack (part->usage) : NULL, NULL));
     }
   helm_sql_write (
@@ -254,6 +258,7 @@ unpack_attempt (HelmJob *job, gint64 number, GVariant *data)
       g_autoptr (GVariant) part = g_variant_get_child_value (parts, i);
 
       attempt->parts[i].state = helm_dict_get_bool (part, "gone") ? HELM_PART_GONE : HELM_PART_SENT;
+      attempt->parts[i].expired = helm_dict_get_bool (part, "expired");
       attempt->parts[i].instance = g_strdup (helm_dict_get_text (part, "instance"));
       attempt->parts[i].usage = helm_dict_dup_record (part, "usage", helm_report_type (), NULL);
     }

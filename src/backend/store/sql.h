@@ -10,6 +10,8 @@
 /* Returns the id of the row that was inserted last. */
 gint64 helm_sql_write (HelmStore *store, const char *sql, const char *types, ...);
 
+sqlite3 *helm_sql_get_db (HelmStore *store);
+
 typedef struct
 {
   HelmStore *store;

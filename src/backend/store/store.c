@@ -6,6 +6,10 @@
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
+#include <sys/statvfs.h>
+
+/* Kept free for the results of the jobs that are already there. */
+#define RESERVE_BYTES (1 << 20)
 
 struct HelmStore
 {
@@ -29,17 +33,24 @@ static const char pragmas[] = "PRAGMA locking_mode = EXCLUSIVE;"
  */
 static const char *const migrations[] = {
   "CREATE TABLE tokens (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;"
-  "CREATE TABLE objects (noun TEXT, name TEXT, settings BLOB NOT NULL, facts BLOB, PRIMARY KEY (noun, name));"
+  "CREATE TABLE objects (noun TEXT, name TEXT, settings BLOB NOT NULL, facts BLOB, disabled_by TEXT,"
+  "                      disabled_ms INTEGER, PRIMARY KEY (noun, name));"
+  "CREATE TABLE departed (name TEXT PRIMARY KEY, settings BLOB NOT NULL, removed_ms INTEGER NOT NULL);"
   "CREATE TABLE payloads (hash TEXT PRIMARY KEY, data BLOB NOT NULL);"
-  "CREATE TABLE jobs (id INTEGER PRIMARY KEY, name TEXT NOT NULL, request BLOB NOT NULL, script TEXT,"
-  "                   environment TEXT, ended_ms INTEGER, outcome BLOB);"
-  "CREATE INDEX jobs_by_name ON jobs (name) WHERE ended_ms IS NOT NULL;"
-  "CREATE INDEX jobs_by_end ON jobs (ended_ms) WHERE ended_ms IS NOT NULL;"
+  "CREATE TABLE jobs (id INTEGER PRIMARY KEY, request BLOB NOT NULL, script TEXT, environment TEXT);"
   "CREATE TABLE queue (job INTEGER PRIMARY KEY, progress BLOB NOT NULL);"
   "CREATE TABLE attempts (job INTEGER, number INTEGER, data BLOB NOT NULL, PRIMARY KEY (job, number));"
+  "CREATE TABLE outcomes (number INTEGER PRIMARY KEY, job INTEGER NOT NULL UNIQUE, name TEXT,"
+  "                       data BLOB NOT NULL);"
   "CREATE TABLE accounts (number INTEGER PRIMARY KEY, job INTEGER NOT NULL, task INTEGER NOT NULL,"
-  "                       name TEXT NOT NULL, started_ms INTEGER NOT NULL, data BLOB NOT NULL);"
-  "CREATE INDEX accounts_by_job ON accounts (job);",
+  "                       name TEXT NOT NULL, hosts TEXT, started_ms INTEGER NOT NULL,"
+  "                       ended_ms INTEGER NOT NULL, data BLOB NOT NULL);"
+  "CREATE INDEX accounts_by_job ON accounts (job);"
+  "CREATE INDEX accounts_by_end ON accounts (ended_ms);"
+  "CREATE TABLE traces (job INTEGER, task INTEGER, data BLOB NOT NULL, PRIMARY KEY (job, task));"
+  "CREATE TABLE log (number INTEGER PRIMARY KEY, host TEXT, data BLOB NOT NULL);"
+  "CREATE TABLE means (step_ms INTEGER, time_ms INTEGER, host TEXT, data BLOB NOT NULL,"
+  "                    PRIMARY KEY (step_ms, time_ms, host)) WITHOUT ROWID;",
 };
 
 static gboolean
@@ -170,7 +181,8 @@ begin (HelmStore *self)
     return;
   self->writing = TRUE;
   run_script (self, "BEGIN");
-  self->on_begin (self->user_data);
+  if (self->on_begin)
+    self->on_begin (self->user_data);
 }
 
 gint64
@@ -250,4 +262,21 @@ helm_query_dup_record (const HelmQuery *self, int column, const HelmRecordType *
   g_autoptr (GVariant) dict = helm_query_dup_dict (self, column);
 
   return helm_record_unpack (type, dict, NULL);
+}
+
+sqlite3 *
+helm_sql_get_db (HelmStore *store)
+{
+  return store->db;
+}
+
+gboolean
+helm_store_has_room (const HelmStore *self, gsize n_bytes)
+{
+  struct statvfs disk;
+
+  /* What is written passes through the log, and so is on the disk twice. */
+  return statvfs (self->path, &disk) < 0 || disk.f_blocks == 0 ||
+         (guint64) (geteuid () == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize >=
+             RESERVE_BYTES + 2 * n_bytes;
 }

@@ -5,10 +5,10 @@
 #include "backend/engines/builtin/operations.h"
 #include "backend/engines/builtin/selection.h"
 #include "backend/engines/builtin/steps.h"
+#include "backend/history.h"
 #include "backend/hosts/enrolment.h"
 #include "backend/hosts/status.h"
 #include "common/error.h"
-#include "common/text.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -49,24 +49,6 @@ list_queues (HelmEngine *engine, HelmRequest *request, GError **error)
 }
 
 static GVariant *
-list_load (HelmEngine *engine, HelmRequest *request, GError **error)
-{
-  const char *name = helm_dict_get_text (request->body, "host");
-  const HelmHost *only = helm_is_empty (name) ? NULL : helm_hosts_find (HELM_GRID (engine), name, error);
-  g_autoptr (GPtrArray) hosts = only || *error ? NULL : helm_hosts_list (HELM_GRID (engine));
-  HelmTableBuilder *rows;
-
-  if (*error)
-    return NULL;
-  rows = helm_table_builder_new (helm_load_row_type ());
-  if (only)
-    helm_host_add_recent_load (only, rows);
-  for (guint i = 0; hosts && i < hosts->len; i++)
-    helm_host_add_recent_load (hosts->pdata[i], rows);
-  return helm_dict_new ("load", helm_table_builder_end (rows), NULL);
-}
-
-static GVariant *
 watch (HelmEngine *engine, HelmRequest *request, GError **error)
 {
   g_autoptr (GVariant) ids = g_variant_lookup_value (request->body, "ids", G_VARIANT_TYPE ("ax"));
@@ -93,31 +75,14 @@ static void
 add_status (HelmEngine *engine, GVariantDict *status)
 {
   HelmGrid *grid = HELM_GRID (engine);
-  gint64 n_up = 0, n_slots = 0, n_used = 0, n_running = 0;
-  GHashTableIter iter;
-  const HelmHost *host;
-  const HelmAttempt *attempt;
-
-  g_hash_table_iter_init (&iter, grid->hosts);
-  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &host))
-    {
-      HelmHostRow row = { 0 };
-
-      helm_scheduler_describe_host (grid->scheduler, host->name, &row);
-      n_up += host->up;
-      n_slots += row.slots;
-      n_used += row.slots_used;
-    }
-  g_hash_table_iter_init (&iter, grid->attempts);
-  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &attempt))
-    n_running += !attempt->flags.concluded;
+  HelmCensus census = helm_grid_take_census (grid);
 
   g_variant_dict_insert (status, "hosts", "x", (gint64) g_hash_table_size (grid->hosts));
-  g_variant_dict_insert (status, "hosts_up", "x", n_up);
-  g_variant_dict_insert (status, "slots", "x", n_slots);
-  g_variant_dict_insert (status, "slots_used", "x", n_used);
+  g_variant_dict_insert (status, "hosts_up", "x", census.hosts_up);
+  g_variant_dict_insert (status, "slots", "x", census.slots);
+  g_variant_dict_insert (status, "slots_used", "x", census.slots_used);
   g_variant_dict_insert (status, "jobs", "x", grid->n_unfinished);
-  g_variant_dict_insert (status, "running", "x", n_running);
+  g_variant_dict_insert (status, "running", "x", census.running);
 }
 
 static GVariant *
@@ -154,7 +119,12 @@ static const HelmOperation operations[] = {
   { "host-enable", helm_op_host_enable },
   { "queue-list", list_queues },
   { "queue-control", helm_op_queue_control },
-  { "load-history", list_load },
+  { "load-history", helm_op_load_history },
+  { "series", helm_op_series },
+  { "log-list", helm_op_log_list },
+  { "job-usage", helm_op_job_usage },
+  { "job-processes", helm_op_job_processes },
+  { "backup", helm_op_backup },
   { "job-submit", helm_op_job_submit },
   { "job-preview", helm_op_job_preview },
   { "job-alter", helm_op_job_alter },

@@ -16,6 +16,7 @@ struct HelmEvents
   GHashTable *hosts; /* names */
   HelmTableBuilder *finished;
   HelmTableBuilder *load;
+  HelmTableBuilder *log;
   gboolean settings;
   gboolean ticked;
   GVariant *queues;    /* as last sent */
@@ -55,8 +56,8 @@ ensure_table (HelmTableBuilder **builder, const HelmRecordType *type)
 void
 helm_events_free (HelmEvents *self)
 {
-  g_variant_unref (
-      helm_dict_new ("jobs", end_table (&self->finished), "load", end_table (&self->load), NULL));
+  g_variant_unref (helm_dict_new ("jobs", end_table (&self->finished), "load", end_table (&self->load), "log",
+                                  end_table (&self->log), NULL));
   g_clear_handle_id (&self->flush_id, g_source_remove);
   g_clear_pointer (&self->queues, g_variant_unref);
   g_hash_table_unref (self->jobs);
@@ -180,7 +181,7 @@ flush (gpointer data)
   changes = g_variant_ref_sink (
       helm_dict_new ("jobs", take_jobs (self), "hosts", hosts, "removed_hosts", take_removed_hosts (self),
                      "queues", hosts_changed || self->ticked ? take_queues (self) : NULL, "load",
-                     self->ticked ? end_table (&self->load) : NULL, "settings",
+                     self->ticked ? end_table (&self->load) : NULL, "log", end_table (&self->log), "settings",
                      self->settings ? g_variant_new_boolean (TRUE) : NULL, NULL));
   self->settings = self->ticked = FALSE;
   self->flush_id = 0;
@@ -235,6 +236,13 @@ void
 helm_events_settings_changed (HelmEvents *self)
 {
   self->settings = flush_soon (self);
+}
+
+void
+helm_events_add_log_entry (HelmEvents *self, const HelmLogEntry *entry)
+{
+  if (flush_soon (self))
+    helm_table_builder_add (ensure_table (&self->log, helm_log_entry_type ()), entry);
 }
 
 void

@@ -12,6 +12,7 @@ void helm_events_job_finished (HelmEvents *self, const HelmJobRow *row);
 /* Also for a host that is being removed. */
 void helm_events_host_changed (HelmEvents *self, const char *name);
 void helm_events_settings_changed (HelmEvents *self);
+void helm_events_add_log_entry (HelmEvents *self, const HelmLogEntry *entry);
 void helm_events_add_load (HelmEvents *self, const HelmLoadRow *row);
 
 /* Replaces the jobs whose reasons @session follows. @ids is an ax, or NULL for none. */

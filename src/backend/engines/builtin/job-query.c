@@ -288,13 +288,32 @@ helm_op_job_output (HelmEngine *engine, HelmRequest *request, GError **error)
   return NULL;
 }
 
+static void
+add_running (HelmGrid *grid, const HelmAccountFilter *filter, HelmTableBuilder *rows)
+{
+  GHashTableIter iter;
+  HelmAttempt *attempt;
+
+  g_hash_table_iter_init (&iter, grid->attempts);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &attempt))
+    if (!attempt->flags.concluded && (!filter->id || filter->id == attempt->job->id) &&
+        (!filter->host || helm_attempt_find_part (attempt, filter->host) >= 0))
+      {
+        helm_attempt_sum_usage (attempt);
+        helm_table_builder_add (rows, attempt->account);
+      }
+}
+
 GVariant *
 helm_op_account_list (HelmEngine *engine, HelmRequest *request, GError **error)
 {
   const char *target = helm_dict_get_text (request->body, "target");
+  const char *host = helm_dict_get_text (request->body, "host");
   HelmAccountFilter filter = {
     .since_ms = helm_dict_get_int (request->body, "since_ms"),
     .until_ms = helm_dict_get_int (request->body, "until_ms"),
+    .ended_since_ms = helm_dict_get_int (request->body, "ended_since_ms"),
+    .host = helm_is_empty (host) ? NULL : host,
     .after = helm_dict_get_int (request->body, "after"),
     .limit = ACCOUNTS_PER_REPLY,
   };
@@ -304,6 +323,8 @@ helm_op_account_list (HelmEngine *engine, HelmRequest *request, GError **error)
   if (!helm_is_empty (target) && !helm_parse_int (target, 1, G_MAXINT64, &filter.id))
     filter.pattern = target;
   more = helm_store_list_accounts (HELM_GRID (engine)->store, &filter, rows);
+  if (!more && helm_dict_get_bool (request->body, "running"))
+    add_running (HELM_GRID (engine), &filter, rows);
   return helm_dict_new ("accounts", helm_table_builder_end (rows), "more", g_variant_new_boolean (more),
                         NULL);
 }

@@ -41,6 +41,14 @@ check_caps (HelmGrid *grid, const char *user, GError **error)
   return TRUE;
 }
 
+static gboolean
+check_room (HelmGrid *grid, const HelmRequest *request, GError **error)
+{
+  return helm_store_has_room (grid->store, g_variant_get_size (request->body)) ||
+         helm_fail (error, HELM_ERROR_FAILED,
+                    _ ("The job is not accepted, because the disk that holds %s is full"), grid->folder);
+}
+
 /* What the scheduler makes of @spec as the next job of @session. */
 static GVariant *
 pack_preview (HelmGrid *grid, const HelmSession *session, const HelmJobSpec *spec, gboolean with_verdicts)
@@ -97,7 +105,7 @@ helm_op_job_submit (HelmEngine *engine, HelmRequest *request, GError **error)
   HelmJob *job;
 
   if (!spec || !check_caps (grid, helm_session_get_user (session), error) ||
-      !check_start (grid, request, spec, error))
+      !check_room (grid, request, error) || !check_start (grid, request, spec, error))
     return NULL;
   job = helm_job_new (grid->last_job_id + 1);
   if (!helm_dependencies_resolve (grid, job, spec, error))

@@ -5,6 +5,7 @@
 #include "backend/hosts/removal.h"
 #include "backend/hosts/status.h"
 #include "backend/jobs/queue.h"
+#include "backend/log.h"
 #include "common/error.h"
 #include "common/host-names.h"
 #include "common/text.h"
@@ -131,6 +132,32 @@ check_address (HelmGrid *grid, const HelmObject *object, GError **error)
                        helm_fail (error, HELM_ERROR_INVALID, _ ("“%s” is not one address"), address));
 }
 
+static HelmLogEntry
+describe_change (const HelmRequest *request, const HelmObject *object)
+{
+  return (HelmLogEntry){ .host = object->noun == HELM_NOUN_HOST ? object->name : NULL,
+                         .user = (char *) helm_session_get_user (request->session) };
+}
+
+static void
+log_update (HelmGrid *grid, const HelmRequest *request, const HelmObject *object)
+{
+  const HelmObject *before = helm_catalog_find (grid->catalog, object->noun, object->name);
+  g_autoptr (GString) changes = g_string_new (NULL);
+
+  for (const HelmSetting *setting = helm_settings (); before && setting->name; setting++)
+    if (setting->noun == object->noun &&
+        !g_str_equal (helm_object_get (before, setting->name), helm_object_get (object, setting->name)))
+      g_string_append_printf (changes, "%s%s=%.200s", changes->len ? ", " : "", setting->name,
+                              helm_object_get (object, setting->name));
+  if (!before)
+    helm_log (grid, describe_change (request, object), _ ("The %s %s was added."),
+              helm_noun_name (object->noun), object->name);
+  else if (changes->len > 0)
+    helm_log (grid, describe_change (request, object), _ ("The %s %s was changed: %s"),
+              helm_noun_name (object->noun), object->name, changes->str);
+}
+
 static GVariant *
 update (HelmGrid *grid, const HelmRequest *request, HelmObject *taken, GError **error)
 {
@@ -141,7 +168,10 @@ update (HelmGrid *grid, const HelmRequest *request, HelmObject *taken, GError **
   if ((!settings || helm_object_update (object, settings, error)) &&
       (object->noun != HELM_NOUN_HOST || check_address (grid, object, error)) &&
       helm_scheduler_check_object (grid->scheduler, object, error))
-    helm_grid_put_object (grid, g_steal_pointer (&object));
+    {
+      log_update (grid, request, object);
+      helm_grid_put_object (grid, g_steal_pointer (&object));
+    }
   return NULL;
 }
 
@@ -251,6 +281,10 @@ helm_op_object_remove (HelmEngine *engine, HelmRequest *request, GError **error)
     helm_host_remove (host, helm_request_defer (request));
   else if (helm_scheduler_check_removal (grid->scheduler, object, error) &&
            check_unused (grid, object, error))
-    helm_grid_remove_object (grid, object);
+    {
+      helm_log (grid, describe_change (request, object), _ ("The %s %s was removed."),
+                helm_noun_name (object->noun), object->name);
+      helm_grid_remove_object (grid, object);
+    }
   return NULL;
 }

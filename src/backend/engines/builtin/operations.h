@@ -30,3 +30,11 @@ GVariant *helm_op_object_remove (HelmEngine *engine, HelmRequest *request, GErro
 /* switches.c */
 GVariant *helm_op_host_enable (HelmEngine *engine, HelmRequest *request, GError **error);
 GVariant *helm_op_queue_control (HelmEngine *engine, HelmRequest *request, GError **error);
+
+/* records.c */
+GVariant *helm_op_load_history (HelmEngine *engine, HelmRequest *request, GError **error);
+GVariant *helm_op_series (HelmEngine *engine, HelmRequest *request, GError **error);
+GVariant *helm_op_log_list (HelmEngine *engine, HelmRequest *request, GError **error);
+GVariant *helm_op_job_usage (HelmEngine *engine, HelmRequest *request, GError **error);
+GVariant *helm_op_job_processes (HelmEngine *engine, HelmRequest *request, GError **error);
+GVariant *helm_op_backup (HelmEngine *engine, HelmRequest *request, GError **error);

@@ -6,7 +6,9 @@
 #include "config.h"
 
 #include "backend/engines/builtin/operations.h"
+#include "backend/hosts/quarantine.h"
 #include "backend/hosts/status.h"
+#include "backend/log.h"
 #include "common/error.h"
 #include "common/text.h"
 
@@ -82,6 +84,26 @@ set_host_switch (HelmHost *host, gboolean enabled, const char *note)
 }
 
 static void
+note_switch (HelmHost *host, const HelmRequest *request, gboolean enabled, const char *note)
+{
+  HelmLogEntry about = { .host = host->name, .user = (char *) helm_session_get_user (request->session) };
+
+  if (enabled)
+    {
+      helm_log (host->grid, about, _ ("%s was enabled."), host->name);
+      return;
+    }
+  g_free (host->disabled_by);
+  host->disabled_by = g_strdup (about.user);
+  host->disabled_ms = helm_now_ms ();
+  helm_store_put_disabler (host->grid->store, host->name, host->disabled_by, host->disabled_ms);
+  if (helm_is_empty (note))
+    helm_log (host->grid, about, _ ("%s was disabled."), host->name);
+  else
+    helm_log (host->grid, about, _ ("%s was disabled: %s"), host->name, note);
+}
+
+static void
 set_all_queues (Edits *edits, const HelmTable *instances, const char *host, gboolean disabled)
 {
   for (gsize i = 0; i < instances->n_rows; i++)
@@ -120,8 +142,9 @@ helm_op_host_enable (HelmEngine *engine, HelmRequest *request, GError **error)
   for (guint i = 0; i < hosts->len; i++)
     {
       set_host_switch (hosts->pdata[i], enabled, enabled ? NULL : note);
+      note_switch (hosts->pdata[i], request, enabled, given);
       if (enabled)
-        helm_host_lift_quarantine (hosts->pdata[i]);
+        helm_quarantine_lift (hosts->pdata[i]);
     }
   return NULL;
 }
@@ -183,7 +206,12 @@ helm_op_queue_control (HelmEngine *engine, HelmRequest *request, GError **error)
   changes = helm_table_builder_new (helm_change_type ());
   edits = edits_begin (HELM_GRID (engine), about_starts ? "disabled_on" : "suspended_on");
   for (char **target = targets; target && *target; target++)
-    switch_target (&edits, instances, *target, listed, changes);
+    {
+      switch_target (&edits, instances, *target, listed, changes);
+      helm_log (HELM_GRID (engine),
+                (HelmLogEntry){ .user = (char *) helm_session_get_user (request->session) },
+                _ ("Queue %s: %s."), *target, action);
+    }
   edits_finish (&edits);
   return helm_dict_new ("changes", helm_table_builder_end (changes), NULL);
 }

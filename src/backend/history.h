@@ -1,0 +1,18 @@
+/* Feeds the grid's and the hosts' series, saves them each minute, and keeps the store within its bounds. */
+#pragma once
+
+#include "backend/hosts/host.h"
+
+typedef struct
+{
+  gint64 hosts_up;
+  gint64 slots;
+  gint64 slots_used;
+  gint64 running; /* tasks */
+} HelmCensus;
+
+HelmCensus helm_grid_take_census (HelmGrid *grid);
+
+void helm_history_tick (HelmGrid *grid);
+void helm_history_add_sample (HelmHost *host, const HelmSample *sample, const HelmLoadRow *load);
+void helm_history_save (HelmGrid *grid);
