@@ -26,6 +26,7 @@ typedef struct
   gint64 id;
   gint64 task;
   gboolean errors;
+  GString *path; /* of the file that offset is in */
   gint64 offset;
   GString *kept; /* what is not printed yet */
   gboolean keeps_all;
@@ -62,7 +63,16 @@ take_chunk (Reader *reader, GVariant *reply)
 {
   g_autoptr (GVariant) data = g_variant_lookup_value (reply, "data", G_VARIANT_TYPE_BYTESTRING);
   gsize size = data ? g_variant_get_size (data) : 0;
+  const char *path = helm_or_empty (helm_dict_get_string (reply, "path"));
+  gboolean is_other_file = reader->offset > 0 && !g_str_equal (path, reader->path->str);
 
+  g_string_assign (reader->path, path);
+  /* The latest task of an array is now another. */
+  if (is_other_file)
+    {
+      reader->offset = 0;
+      return TRUE;
+    }
   if (size == 0)
     return FALSE;
   reader->offset = helm_dict_get_int (reply, "offset") + (gint64) size;
@@ -128,8 +138,10 @@ helm_ctl_job_output (const HelmCtlLine *line)
 {
   g_auto (GStrv) parts = g_strsplit (line->args[0], ".", 2);
   g_autoptr (GString) kept = g_string_new (NULL);
+  g_autoptr (GString) path = g_string_new (NULL);
   Reader reader = { .errors = line->options[HELM_CTL_STDERR] != NULL,
                     .keeps_all = line->options[HELM_CTL_JSON] != NULL,
+                    .path = path,
                     .kept = kept };
 
   if (!parts[0] || !helm_parse_int (parts[0], 1, G_MAXINT64, &reader.id) ||

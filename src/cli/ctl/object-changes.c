@@ -55,7 +55,8 @@ add_setting (GVariantBuilder *settings, HelmNoun noun, const char *key, const ch
     helm_cli_die (_ ("%s; “gridhelmctl settings %s” lists them"), error->message, helm_noun_name (noun));
   if (!g_utf8_validate (value, -1, NULL))
     helm_cli_die (_ ("The value of %s is not valid UTF-8"), setting->name);
-  if (!(parsed = helm_setting_parse (setting, value, &error)))
+  parsed = helm_setting_parse (setting, value, &error);
+  if (!parsed)
     helm_cli_fail (error);
   g_variant_builder_add (settings, "{ss}", setting->name, value);
 }

@@ -176,7 +176,6 @@ helm_json_number (double number)
 json_t *
 helm_json_from_variant (GVariant *value)
 {
-  g_autofree const char **texts = NULL;
   GVariantIter iter;
   GVariant *member;
   const char *key;
@@ -193,7 +192,11 @@ helm_json_from_variant (GVariant *value)
   if (g_variant_is_of_type (value, G_VARIANT_TYPE_BYTESTRING))
     return helm_json_text (g_variant_get_bytestring (value));
   if (g_variant_is_of_type (value, G_VARIANT_TYPE_STRING_ARRAY))
-    return helm_json_texts (texts = g_variant_get_strv (value, NULL));
+    {
+      g_autofree const char **texts = g_variant_get_strv (value, NULL);
+
+      return helm_json_texts (texts);
+    }
   if (!g_variant_is_of_type (value, G_VARIANT_TYPE_VARDICT))
     return json_null ();
 

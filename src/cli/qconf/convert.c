@@ -168,10 +168,11 @@ convert_setting (Conversion *self, const HelmSetting *setting, const char *value
   converted = is_plain || (setting->type == HELM_SETTING_PATH && !strchr (value, '['))
                   ? g_strdup (value)
                   : convert_items (self, setting, items);
+  parsed = helm_setting_parse (setting, converted, &error);
 
   if (g_str_equal (setting->name, "priority") && helm_parse_int (converted, -20, -1, &number))
     lose (self, setting->name, converted, "jobs cannot run above the normal priority");
-  else if ((parsed = helm_setting_parse (setting, converted, &error)))
+  else if (parsed)
     g_variant_builder_add (&self->settings, "{ss}", setting->name, converted);
   else
     return helm_qconf_complain ("error: %s", error->message);
