@@ -169,12 +169,15 @@ on_quitting (gpointer data)
 {
   Server *self = data;
   HelmAgent *agent = &self->agent;
+  g_autofree char *doomed = NULL;
   g_autofree char *parent = NULL;
 
   if (!helm_attempts_wind_down (agent->attempts) &&
       g_get_monotonic_time () - self->quit_us < QUIT_PATIENCE_US)
     return G_SOURCE_CONTINUE;
-  helm_remove_tree (agent->folder);
+  /* Under another name, the folder is out of reach of whatever is still about to write to it. */
+  doomed = g_strconcat (agent->folder, ".removed", NULL);
+  helm_remove_tree (rename (agent->folder, doomed) == 0 ? doomed : agent->folder);
   parent = g_path_get_dirname (agent->folder);
   if (g_str_has_prefix (basename (parent), "gridhelm-"))
     rmdir (parent);

@@ -136,8 +136,7 @@ run_child (const HelmPlan *plan, const Prepared *prepared)
         *prepared->path_entries[i] = prepared->in_folder_entries[i];
     }
   confine (plan, prepared);
-  if (progress.in_folder[STDOUT_FILENO] || progress.in_folder[STDERR_FILENO])
-    tell_parent (prepared, &progress, STAGE_PROGRAM, 0, 0);
+  tell_parent (prepared, &progress, STAGE_PROGRAM, 0, 0);
 
   environ = prepared->env;
   if (plan->shortcut)
@@ -234,9 +233,13 @@ conclude (HelmStart *self)
 {
   HelmReport outcome = { .stdout_path = get_opened_path (self, STDOUT_FILENO),
                          .stderr_path = get_opened_path (self, STDERR_FILENO) };
-  g_autofree char *reason = self->progress.cause ? explain (self, &outcome) : NULL;
+  g_autofree char *reason = NULL;
 
-  outcome.reason = reason;
+  /* Without a word from the child, it was killed on the way. */
+  if (!self->progress.cause && self->progress.stage != STAGE_PROGRAM)
+    self->progress.cause = EINTR;
+  if (self->progress.cause)
+    outcome.reason = reason = explain (self, &outcome);
   g_clear_handle_id (&self->watch_id, g_source_remove);
   if (self->fd >= 0)
     close (self->fd);

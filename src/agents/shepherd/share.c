@@ -317,6 +317,8 @@ on_main_started (const HelmReport *outcome, gpointer data)
       self->report->failed = outcome->failed;
       helm_share_stop (self, outcome->end, outcome->reason);
     }
+  else if (self->report->end == HELM_END_KILLED)
+    self->report->end = HELM_END_CANCELLED;
 }
 
 void
