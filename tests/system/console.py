@@ -1,0 +1,240 @@
+"""Drives the real console as a screen reader would: through AT-SPI, on a private display and bus.
+
+AT-SPI is spoken straight over D-Bus, so that every answer is the window's own and none comes from a cache.
+"""
+
+import contextlib
+import json
+import os
+import re
+import subprocess
+
+from gi.repository import Gio, GLib
+
+from conftest import TIMEOUT_S, run, wait_for
+
+ROOT = "/org/a11y/atspi/accessible/root"
+STATES = {"checked": 4, "sensitive": 24}
+WARNING = re.compile(r"^.*(?:WARNING|CRITICAL|ERROR) \*\*.*$", re.MULTILINE)
+# Nothing is started on demand, so that no portal or keyring comes up behind the test's back.
+BUS_CONFIG = """<busconfig>
+  <type>session</type>
+  <listen>unix:dir={folder}</listen>
+  <policy context="default">
+    <allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/>
+  </policy>
+</busconfig>"""
+
+
+class Desktop:
+    """An X server, a session bus that is also the accessibility bus, and a notification daemon."""
+
+    def __init__(self, folder):
+        self.processes = []
+        self.log = open(folder / "desktop.log", "w")
+        self.env = {"XDG_RUNTIME_DIR": str(folder), "GSK_RENDERER": "cairo", "GDK_BACKEND": "x11",
+                    "GDK_DEBUG": "gl-disable", "GSETTINGS_BACKEND": "memory", "GIO_USE_VFS": "local",
+                    "ADW_DISABLE_PORTAL": "1", "XDG_CONFIG_HOME": str(folder)}
+        (folder / "bus.conf").write_text(BUS_CONFIG.format(folder=folder))
+        (folder / "dunstrc").write_text("[global]\nmarkup = full\n[all]\nskip_display = yes\n")
+        (folder / "gtk-4.0").mkdir()
+        (folder / "gtk-4.0/settings.ini").write_text(
+            "[Settings]\ngtk-enable-animations=0\ngtk-cursor-blink=0\ngtk-font-name=Cantarell 11\n")
+
+        # With only its abstract socket, the display is private to this network namespace.
+        display = self.start("Xvfb", "-displayfd", "1", "-nolisten", "unix", "-noreset",
+                             "-screen", "0", "1280x900x24").stdout.readline().strip()
+        address = self.start("dbus-daemon", f"--config-file={folder}/bus.conf",
+                             "--print-address").stdout.readline().strip()
+        self.env.update(DISPLAY=f":{display}", DBUS_SESSION_BUS_ADDRESS=address, AT_SPI_BUS_ADDRESS=address)
+        flags = Gio.DBusConnectionFlags.AUTHENTICATION_CLIENT | Gio.DBusConnectionFlags.MESSAGE_BUS_CONNECTION
+        self.bus = Gio.DBusConnection.new_for_address_sync(address, flags, None, None)
+        self.start("/usr/libexec/at-spi2-registryd")
+        self.start("dunst", "-config", folder / "dunstrc")
+        for name in ["org.a11y.atspi.Registry", "org.freedesktop.Notifications"]:
+            wait_for(lambda: self.ask_bus("NameHasOwner", name), name)
+
+    def start(self, *argv):
+        self.processes.append(subprocess.Popen(argv, env={**os.environ, **self.env}, text=True,
+                                               stdout=subprocess.PIPE, stderr=self.log))
+        return self.processes[-1]
+
+    def run(self, *argv):
+        return run(*argv, env={**os.environ, **self.env}).stdout
+
+    def call(self, owner, path, interface, method, signature="", *args):
+        reply = self.bus.call_sync(owner, path, interface, method, GLib.Variant(f"({signature})", args), None,
+                                   Gio.DBusCallFlags.NONE, TIMEOUT_S * 1000, None).unpack()
+        return reply[0] if reply else None
+
+    def ask_bus(self, method, name):
+        return self.call("org.freedesktop.DBus", "/", "org.freedesktop.DBus", method, "s", name)
+
+    def notifications(self):
+        """Each summary with its body, as dunst received them."""
+        history = json.loads(self.run("dunstctl", "history"))["data"][0]
+        return {entry["summary"]["data"]: entry["body"]["data"] for entry in history}
+
+    def close(self):
+        self.bus.close_sync()
+        for process in reversed(self.processes):
+            process.terminate()
+            process.communicate()
+        self.log.close()
+
+
+class Widget:
+    def __init__(self, desktop, owner, path):
+        self.desktop, self.owner, self.path = desktop, owner, path
+
+    def call(self, interface, method, *args):
+        return self.desktop.call(self.owner, self.path, f"org.a11y.atspi.{interface}", method, *args)
+
+    def get(self, interface, name):
+        return self.desktop.call(self.owner, self.path, "org.freedesktop.DBus.Properties", "Get", "ss",
+                                 f"org.a11y.atspi.{interface}", name)
+
+    @property
+    def name(self):
+        name = self.get("Accessible", "Name")
+        first, second = name[:len(name) // 2 + 1].strip(), name[len(name) // 2 + 1:].strip()
+        return second if first.replace("_", "") == second != "" else name  # GTK 4.8 says "_Add Add"
+
+    @property
+    def role(self):
+        return self.call("Accessible", "GetRoleName")
+
+    @property
+    def parent(self):
+        return Widget(self.desktop, *self.get("Accessible", "Parent"))
+
+    @property
+    def children(self):
+        return [Widget(self.desktop, *child) for child in self.call("Accessible", "GetChildren")]
+
+    @property
+    def text(self):
+        return self.call("Text", "GetText", "ii", 0, self.get("Text", "CharacterCount"))
+
+    def has_state(self, state):
+        return bool(self.call("Accessible", "GetState")[0] >> STATES[state] & 1)
+
+    def walk(self, depth=0):
+        """This widget and all below it, each with its name and depth. Widgets may vanish meanwhile."""
+        with contextlib.suppress(GLib.Error):
+            yield self, self.name, depth
+            for child in self.children:
+                yield from child.walk(depth + 1)
+
+    def look(self, name, role=None):
+        """The first widget with this name, which may be a compiled pattern, or None."""
+        for widget, found, _ in self.walk():
+            with contextlib.suppress(GLib.Error):
+                if (found == name if isinstance(name, str) else name.search(found)) and \
+                        (not role or widget.role == role):
+                    return widget
+        return None
+
+    def outline(self):
+        return "\n".join(" " * depth + name for _, name, depth in self.walk() if name)
+
+    def find(self, name, role=None):
+        return wait_for(lambda: self.look(name, role), lambda: f"{name!r} in:\n{self.outline()}")
+
+    def wait_gone(self, name, role=None):
+        wait_for(lambda: not self.look(name, role), f"{name!r} to go")
+
+    def activate(self):
+        wait_for(lambda: self.has_state("sensitive"), f"{self.name!r} to be sensitive")
+        assert self.call("Action", "DoAction", "i", 0)
+
+    def click(self, name):
+        self.find(name, "button").activate()
+
+    def select(self):
+        index = self.call("Accessible", "GetIndexInParent")
+        assert self.parent.call("Selection", "SelectChild", "i", index)
+
+    def field(self, name):
+        """The editable widget whose name starts so."""
+        def editable():
+            return next((widget for widget, found, _ in self.walk() if found.startswith(name) and
+                         "org.a11y.atspi.EditableText" in widget.call("Accessible", "GetInterfaces")), None)
+
+        return wait_for(editable, lambda: f"the field {name!r} in:\n{self.outline()}")
+
+    def fill(self, name, text):
+        assert self.field(name).call("EditableText", "SetTextContents", "s", str(text))
+
+
+class Console(Widget):
+    """A running console. As a widget it is the application, whose children are its windows."""
+
+    def __init__(self, desktop, grid, log, **env):
+        self.log = log
+        with open(log, "w") as output:
+            self.process = grid.popen("gridhelm", env={**desktop.env, **env}, stdout=output, stderr=output)
+        registry = Widget(desktop, "org.a11y.atspi.Registry", ROOT)
+
+        def registered():
+            assert self.process.poll() is None, log.read_text()
+            with contextlib.suppress(GLib.Error):
+                return next((app for app in registry.children
+                             if desktop.ask_bus("GetConnectionUnixProcessID", app.owner) == self.process.pid),
+                            None)
+
+        super().__init__(desktop, wait_for(registered, "the console to start").owner, ROOT)
+        self.main = self.window("Gridhelm")
+        self.main.find(re.compile("slots? in use"))
+
+    def look_window(self, title):
+        with contextlib.suppress(GLib.Error):
+            return next((window for window in self.children if window.name == title), None)
+
+    def window(self, title):
+        return wait_for(lambda: self.look_window(title), f"the window {title!r}")
+
+    def wait_closed(self, title):
+        wait_for(lambda: not self.look_window(title), lambda: f"{title!r} to close:\n{self.outline()}")
+
+    def open(self, title):
+        """Opens the dialog that the header bar has a button for."""
+        self.main.click(f"{title}…")
+        return self.window(title)
+
+    def go_to(self, page):
+        self.main.find("Pages").find(page, "list item").select()
+
+    def select_job(self, name):
+        row = self.main.find("Job list").find(name)
+        while row.role != "row":
+            row = row.parent
+        row.select()
+        details = self.main.find("Job details")
+        details.find(re.compile(f": {re.escape(name)}$"))
+        return details
+
+    def wait_output(self, text):
+        view = self.main.find("Standard output")
+        return wait_for(lambda: text in view.text and view.text, lambda: f"{text!r} in {view.text!r}")
+
+    def x_window(self, title="Gridhelm"):
+        return self.desktop.run("xdotool", "search", "--sync", "--all", "--onlyvisible",
+                                "--pid", self.process.pid, "--name", f"^{re.escape(title)}$").split()[0]
+
+    def press(self, keys, title="Gridhelm"):
+        self.desktop.run("xdotool", "windowfocus", "--sync", self.x_window(title), "key", keys)
+
+    def quit(self):
+        """Ends the console as its Quit shortcut does, and checks that it never complained."""
+        if self.process.poll() is None:
+            with contextlib.suppress(GLib.Error):
+                name = next(name for name in self.desktop.call("org.freedesktop.DBus", "/",
+                                                               "org.freedesktop.DBus", "ListNames")
+                            if name.startswith("org.gridhelm.") and
+                            self.desktop.ask_bus("GetConnectionUnixProcessID", name) == self.process.pid)
+                self.desktop.call(name, "/" + name.replace(".", "/"), "org.gtk.Actions", "Activate",
+                                  "sava{sv}", "quit", [], {})
+        status = self.process.wait(TIMEOUT_S)
+        output = self.log.read_text(errors="replace")
+        assert status == 0 and not WARNING.search(output), output
