@@ -4,11 +4,13 @@ AT-SPI is spoken straight over D-Bus, so that every answer is the window's own a
 """
 
 import contextlib
+import itertools
 import json
 import os
 import re
 import subprocess
 
+import pytest
 from gi.repository import Gio, GLib
 
 from conftest import TIMEOUT_S, run, wait_for
@@ -238,3 +240,21 @@ class Console(Widget):
         status = self.process.wait(TIMEOUT_S)
         output = self.log.read_text(errors="replace")
         assert status == 0 and not WARNING.search(output), output
+
+
+@pytest.fixture(scope="module", name="desktop")
+def desktop_fixture(tmp_path_factory):
+    with contextlib.closing(Desktop(tmp_path_factory.mktemp("x"))) as desktop:
+        yield desktop
+
+
+@pytest.fixture(name="launch")
+def launch_fixture(desktop, grid, tmp_path):
+    numbers = itertools.count()
+    with contextlib.ExitStack() as running:
+        def launch(**env):
+            console = Console(desktop, grid, tmp_path / f"console{next(numbers)}.log", **env)
+            running.callback(console.quit)
+            return console
+
+        yield launch

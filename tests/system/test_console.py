@@ -1,15 +1,12 @@
 """The console's real window, against real hosts."""
 
 import contextlib
-import itertools
 import re
 import shutil
 from pathlib import Path
 
-import pytest
-
 from conftest import HOSTS_DIR, SSH_CONFIG, run, wait_for
-from console import Console, Desktop
+from console import desktop_fixture, launch_fixture  # noqa: F401
 
 HUNG_RANK = """#!/bin/sh
 trap '' TERM
@@ -17,24 +14,6 @@ setsid ./hung-child 600 &
 touch "rank$OMPI_COMM_WORLD_RANK"
 exec ./hung-child 600
 """
-
-
-@pytest.fixture(scope="module")
-def desktop(tmp_path_factory):
-    with contextlib.closing(Desktop(tmp_path_factory.mktemp("x"))) as desktop:
-        yield desktop
-
-
-@pytest.fixture
-def launch(desktop, grid, tmp_path):
-    numbers = itertools.count()
-    with contextlib.ExitStack() as running:
-        def launch(**env):
-            console = Console(desktop, grid, tmp_path / f"console{next(numbers)}.log", **env)
-            running.callback(console.quit)
-            return console
-
-        yield launch
 
 
 def write_script(path, text):
