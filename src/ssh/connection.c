@@ -247,6 +247,17 @@ join_threads (void)
     pthread_timedjoin_np (((HelmSshConnection *) at->data)->thread, NULL, &deadline);
 }
 
+static void
+prepare_for_threads (void)
+{
+  guint8 byte;
+
+  running = g_hash_table_new (NULL, NULL);
+  /* Exit handlers run last to first, and OpenSSL adds its own on first use. */
+  ssh_get_random (&byte, sizeof byte, FALSE);
+  atexit (join_threads);
+}
+
 /* Returns 0 or an errno value. */
 static int
 start_thread (HelmSshConnection *self)
@@ -275,10 +286,7 @@ helm_ssh_connection_new (const HelmSshOptions *options, const HelmSshCallbacks *
   GError *error = NULL;
 
   if (!running)
-    {
-      running = g_hash_table_new (NULL, NULL);
-      atexit (join_threads);
-    }
+    prepare_for_threads ();
   self->address = g_strdup (options->address);
   self->config = g_strdup (options->config);
   self->auth_sock = g_strdup (options->auth_sock);

@@ -1,5 +1,5 @@
 # The seed is fixed here. Run by hand, each test draws a new one and prints it.
-foreach name : ['catalog', 'channel', 'host-names', 'paths', 'quantity', 'ranges', 'record', 'settings',
+foreach name : ['catalog', 'channel', 'host-names', 'paths', 'quantity', 'ranges', 'record', 'settings', 'streams',
                 'text']
   test('common-' + name,
     executable('test-common-' + name, 'test-' + name + '.c', dependencies: [common_dep, glib_dep]),

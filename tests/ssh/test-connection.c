@@ -216,6 +216,30 @@ test_free_at_any_stage_leaves_nothing (void)
   g_assert_cmpuint (count_entries ("/proc/self/fd"), ==, n_descriptors);
 }
 
+static Client last_client;
+
+static void
+run_at_exit (void)
+{
+  g_autoptr (Run) run = start (&last_client, "true", 0);
+
+  finish (&last_client, run);
+  g_assert_cmpint (run->status, ==, 0);
+}
+
+/* OpenSSL must stay whole for as long as a connection's thread runs, which is into the exit handlers. */
+static void
+test_exit_while_connected (void)
+{
+  g_autoptr (Run) run = NULL;
+
+  connect_client (&last_client, -1);
+  atexit (run_at_exit);
+  run = start (&last_client, "true", 0);
+  finish (&last_client, run);
+  g_assert_no_error (last_client.closed);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -223,5 +247,6 @@ main (int argc, char **argv)
   g_test_add_func ("/ssh/commands-share-a-connection", test_commands_share_a_connection);
   g_test_add_func ("/ssh/end-of-the-server-closes-the-streams", test_end_of_the_server_closes_the_streams);
   g_test_add_func ("/ssh/free-at-any-stage-leaves-nothing", test_free_at_any_stage_leaves_nothing);
+  g_test_add_func ("/ssh/exit-while-connected", test_exit_while_connected);
   return g_test_run ();
 }
