@@ -188,7 +188,8 @@ connect_through_proxy (HelmSshTransport *self, const char *line, const char *aut
 static void
 on_cancelled (GCancellable *cancellable, HelmSshTransport *self)
 {
-  shutdown (self->fd, SHUT_RDWR);
+  /* Not for writing: after a failed write, libssh still waits out its time limit for the reply. */
+  shutdown (self->fd, SHUT_RD);
 }
 
 static gboolean
