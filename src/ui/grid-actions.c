@@ -66,10 +66,13 @@ release_request (gpointer packed, GClosure *closure)
   g_variant_unref (packed);
 }
 
-static void
-confirm (Actions *self, const char *heading, const char *body, const char *verb, GVariant *packed)
+void
+helm_confirm_request (gpointer widget, const char *heading, const char *body, const char *verb,
+                      const char *kind, GVariant *request_body)
 {
-  AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (adw_message_dialog_new (self->window, heading, body));
+  GVariant *packed = pack_request (kind, request_body);
+  AdwMessageDialog *dialog =
+      ADW_MESSAGE_DIALOG (adw_message_dialog_new (GTK_WINDOW (gtk_widget_get_root (widget)), heading, body));
 
   adw_message_dialog_add_responses (dialog, "cancel", _ ("_Cancel"), "confirm", verb, NULL);
   adw_message_dialog_set_response_appearance (dialog, "confirm", ADW_RESPONSE_DESTRUCTIVE);

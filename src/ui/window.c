@@ -6,6 +6,7 @@
 #include "ui/jobs/jobs-page.h"
 #include "ui/model/status.h"
 #include "ui/notifier.h"
+#include "ui/preferences.h"
 #include "ui/queues/queues-page.h"
 #include "ui/submit/submit-dialog.h"
 #include "ui/window.h"
@@ -22,13 +23,14 @@ typedef enum
 
 static const struct
 {
+  const char *name;
   const char *title;
   const char *icon;
   GtkWidget *(*create) (HelmGridModel *grid);
 } pages[N_PAGES] = {
-  { N_ ("Hosts"), "helm-hosts-symbolic", helm_hosts_page_new },
-  { N_ ("Jobs"), "helm-jobs-symbolic", helm_jobs_page_new },
-  { N_ ("Queues"), "helm-queues-symbolic", helm_queues_page_new },
+  { "hosts", N_ ("Hosts"), "helm-hosts-symbolic", helm_hosts_page_new },
+  { "jobs", N_ ("Jobs"), "helm-jobs-symbolic", helm_jobs_page_new },
+  { "queues", N_ ("Queues"), "helm-queues-symbolic", helm_queues_page_new },
 };
 
 struct _HelmWindow
@@ -48,6 +50,7 @@ struct _HelmWindow
   GtkStack *stack;
   GtkWidget *pages[N_PAGES];
   GtkLabel *counts[N_PAGES];
+  Page page;
 
   HelmGridModel *grid;
   HelmNotifier *notifier;
@@ -66,13 +69,20 @@ helm_window_add_toast (HelmWindow *self, AdwToast *toast)
   adw_toast_overlay_add_toast (self->toasts, toast);
 }
 
+/* A page is made when it is first shown, which keeps the launch short. */
 static void
 on_page_selected (HelmWindow *self, GtkListBoxRow *row)
 {
   if (!row || !self->grid)
     return;
-  gtk_stack_set_visible_child (self->stack, self->pages[gtk_list_box_row_get_index (row)]);
-  adw_window_title_set_title (self->page_title, _ (pages[gtk_list_box_row_get_index (row)].title));
+  self->page = gtk_list_box_row_get_index (row);
+  if (!self->pages[self->page])
+    {
+      self->pages[self->page] = pages[self->page].create (self->grid);
+      gtk_stack_add_child (self->stack, self->pages[self->page]);
+    }
+  gtk_stack_set_visible_child (self->stack, self->pages[self->page]);
+  adw_window_title_set_title (self->page_title, _ (pages[self->page].title));
 }
 
 static void
@@ -94,7 +104,6 @@ add_page (HelmWindow *self, Page page)
   GtkBox *box = g_object_new (GTK_TYPE_BOX, "spacing", 12, NULL);
   GtkWidget *row = g_object_new (GTK_TYPE_LIST_BOX_ROW, "child", box, NULL);
 
-  self->pages[page] = pages[page].create (self->grid);
   self->counts[page] = g_object_new (GTK_TYPE_LABEL, "visible", FALSE, NULL);
   gtk_widget_add_css_class (GTK_WIDGET (self->counts[page]), "dim-label");
   gtk_box_append (box, g_object_new (GTK_TYPE_IMAGE, "icon-name", pages[page].icon, "accessible-role",
@@ -103,7 +112,7 @@ add_page (HelmWindow *self, Page page)
                                      TRUE, NULL));
   gtk_box_append (box, GTK_WIDGET (self->counts[page]));
   helm_widget_set_accessible_name (row, "%s", _ (pages[page].title));
-  gtk_stack_add_child (self->stack, self->pages[page]);
+
   gtk_list_box_append (self->sidebar, row);
 }
 
@@ -214,6 +223,59 @@ on_show_job (GtkWidget *widget, const char *action, GVariant *id)
   helm_jobs_page_show_job (HELM_JOBS_PAGE (self->pages[PAGE_JOBS]), g_variant_get_int64 (id));
 }
 
+static void
+on_show_host (GtkWidget *widget, const char *action, GVariant *name)
+{
+  HelmWindow *self = HELM_WINDOW (widget);
+
+  show_page (self, PAGE_HOSTS);
+  helm_hosts_page_show_host (HELM_HOSTS_PAGE (self->pages[PAGE_HOSTS]), g_variant_get_string (name, NULL));
+}
+
+static void
+on_search (GtkWidget *widget, const char *action, GVariant *parameter)
+{
+  HelmWindow *self = HELM_WINDOW (widget);
+
+  show_page (self, PAGE_JOBS);
+  helm_jobs_page_search (HELM_JOBS_PAGE (self->pages[PAGE_JOBS]));
+}
+
+static void
+save_state (HelmWindow *self)
+{
+  g_autofree char *state = NULL;
+  int width, height;
+
+  gtk_window_get_default_size (GTK_WINDOW (self), &width, &height);
+  state = g_strdup_printf ("(%d, %d, %s, '%s')", width, height,
+                           gtk_window_is_maximized (GTK_WINDOW (self)) ? "true" : "false",
+                           pages[self->page].name);
+  helm_preference_set ("window", "state", state);
+}
+
+static void
+restore_state (HelmWindow *self)
+{
+  g_autofree char *text = helm_preference_dup ("window", "state", "");
+  g_autoptr (GVariant) state = g_variant_parse (G_VARIANT_TYPE ("(iibs)"), text, NULL, NULL, NULL);
+  const char *name = NULL;
+  gboolean maximized;
+  int width, height;
+  int page = N_PAGES - 1;
+
+  if (state)
+    {
+      g_variant_get (state, "(iib&s)", &width, &height, &maximized, &name);
+      g_object_set (self, "default-width", CLAMP (width, 0, G_MAXINT16), "default-height",
+                    CLAMP (height, 0, G_MAXINT16), "maximized", maximized, NULL);
+    }
+  while (page > 0 && g_strcmp0 (pages[page].name, name) != 0)
+    page--;
+  show_page (self, page);
+  g_signal_connect (self, "unmap", G_CALLBACK (save_state), NULL);
+}
+
 GtkWindow *
 helm_window_new (GtkApplication *application, HelmGridModel *grid)
 {
@@ -226,7 +288,7 @@ helm_window_new (GtkApplication *application, HelmGridModel *grid)
     adw_window_title_set_subtitle (self->grid_title, helm_grid_model_get_name (grid));
   for (Page page = 0; page < N_PAGES; page++)
     add_page (self, page);
-  show_page (self, PAGE_HOSTS);
+  restore_state (self);
 
   g_signal_connect_swapped (grid, "jobs-changed", G_CALLBACK (on_jobs_changed), self);
   g_signal_connect_swapped (grid, "hosts-changed", G_CALLBACK (on_hosts_changed), self);
@@ -265,6 +327,9 @@ helm_window_class_init (HelmWindowClass *klass)
   gtk_widget_class_install_action (widget_class, "win.submit-file", "ay", on_submit);
   gtk_widget_class_install_action (widget_class, "win.show-page", "i", on_show_page);
   gtk_widget_class_install_action (widget_class, "win.show-job", "x", on_show_job);
+  gtk_widget_class_install_action (widget_class, "win.show-host", "s", on_show_host);
+  gtk_widget_class_install_action (widget_class, "win.search", NULL, on_search);
+  gtk_widget_class_add_binding_action (widget_class, GDK_KEY_f, GDK_CONTROL_MASK, "win.search", NULL);
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_n, GDK_CONTROL_MASK, "win.submit", NULL);
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_h, GDK_CONTROL_MASK, "win.add-hosts", NULL);
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_w, GDK_CONTROL_MASK, "window.close", NULL);

@@ -45,3 +45,9 @@ helm_hosts_page_init (HelmHostsPage *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
 }
+
+void
+helm_hosts_page_show_host (HelmHostsPage *self, const char *name)
+{
+  gtk_widget_grab_focus (GTK_WIDGET (self->cards));
+}

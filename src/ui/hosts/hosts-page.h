@@ -8,3 +8,4 @@
 G_DECLARE_FINAL_TYPE (HelmHostsPage, helm_hosts_page, HELM, HOSTS_PAGE, AdwBin)
 
 GtkWidget *helm_hosts_page_new (HelmGridModel *grid);
+void helm_hosts_page_show_host (HelmHostsPage *self, const char *name);

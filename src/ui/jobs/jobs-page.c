@@ -211,3 +211,9 @@ helm_jobs_page_init (HelmJobsPage *self)
   g_signal_connect_object (gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (self->list)), "value-changed",
                            G_CALLBACK (on_scrolled), self, G_CONNECT_SWAPPED);
 }
+
+void
+helm_jobs_page_search (HelmJobsPage *self)
+{
+  gtk_widget_grab_focus (GTK_WIDGET (self->list));
+}

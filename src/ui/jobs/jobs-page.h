@@ -10,3 +10,5 @@ G_DECLARE_FINAL_TYPE (HelmJobsPage, helm_jobs_page, HELM, JOBS_PAGE, AdwBin)
 GtkWidget *helm_jobs_page_new (HelmGridModel *grid);
 /* Selects the job, as soon as it is listed. */
 void helm_jobs_page_show_job (HelmJobsPage *self, gint64 id);
+/* Moves the focus to the search entry. */
+void helm_jobs_page_search (HelmJobsPage *self);
