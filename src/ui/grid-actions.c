@@ -100,10 +100,9 @@ on_delete_job (GSimpleAction *action, GVariant *parameter, gpointer data)
   body = g_strdup_printf (
       _ ("“%s” leaves the queue, and its processes are ended on every host. Its output files stay."),
       job->name);
-  confirm (
-      self, heading, body, _ ("_Delete"),
-      pack_request ("job-control", helm_dict_new ("action", g_variant_new_string ("delete"), "targets",
-                                                  g_variant_new_strv ((const char *const *) &id, 1), NULL)));
+  helm_confirm_request (self->window, heading, body, _ ("_Delete"), "job-control",
+                        helm_dict_new ("action", g_variant_new_string ("delete"), "targets",
+                                       g_variant_new_strv ((const char *const *) &id, 1), NULL));
 }
 
 static void
@@ -111,12 +110,11 @@ on_remove_host (GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   g_autofree char *heading = g_strdup_printf (_ ("Remove %s?"), g_variant_get_string (parameter, NULL));
 
-  confirm (
-      data, heading,
+  helm_confirm_request (
+      ((Actions *) data)->window, heading,
       _ ("Jobs that run on this host are deleted, and its agent is removed. To let them finish, switch the host off under Queues instead."),
-      _ ("_Remove"),
-      pack_request ("object-remove",
-                    helm_dict_new ("noun", g_variant_new_string ("host"), "name", parameter, NULL)));
+      _ ("_Remove"), "object-remove",
+      helm_dict_new ("noun", g_variant_new_string ("host"), "name", parameter, NULL));
 }
 
 static GVariant *

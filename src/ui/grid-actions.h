@@ -10,3 +10,7 @@
 
 /* Gives @window the action group "grid". Replies are dropped once @cancellable is cancelled. */
 void helm_grid_actions_install (GtkWindow *window, HelmGridModel *grid, GCancellable *cancellable);
+
+/* Asks, with @verb on a destructive button, and then sends the request. @widget is in a main window. */
+void helm_confirm_request (gpointer widget, const char *heading, const char *body, const char *verb,
+                           const char *kind, GVariant *request_body);

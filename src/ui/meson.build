@@ -29,6 +29,7 @@ ui_sources = files(
   'model/status.c',
   'model/uplink.c',
   'notifier.c',
+  'preferences.c',
   'queues/instance-row.c',
   'queues/queues-page.c',
   'submit/draft.c',
@@ -42,6 +43,12 @@ ui_sources = files(
   'widgets/verdict-row.c',
   'window.c',
 )
+ui_resources = [ui_resources]
+foreach part : ['charts', 'settings', 'overview', 'history', 'grids']
+  if fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach
 
 # The resources register themselves, so nothing would pull them out of a library.
 ui_dep = declare_dependency(

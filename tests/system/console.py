@@ -36,7 +36,7 @@ class Desktop:
         self.log = open(folder / "desktop.log", "w")
         self.env = {"XDG_RUNTIME_DIR": str(folder), "GSK_RENDERER": "cairo", "GDK_BACKEND": "x11",
                     "GDK_DEBUG": "gl-disable", "GSETTINGS_BACKEND": "memory", "GIO_USE_VFS": "local",
-                    "ADW_DISABLE_PORTAL": "1", "XDG_CONFIG_HOME": str(folder)}
+                    "ADW_DISABLE_PORTAL": "1", "XDG_CONFIG_DIRS": str(folder)}
         (folder / "bus.conf").write_text(BUS_CONFIG.format(folder=folder))
         (folder / "dunstrc").write_text("[global]\nmarkup = full\n[all]\nskip_display = yes\n")
         (folder / "gtk-4.0").mkdir()
@@ -172,10 +172,11 @@ class Widget:
 class Console(Widget):
     """A running console. As a widget it is the application, whose children are its windows."""
 
-    def __init__(self, desktop, grid, log, **env):
+    def __init__(self, desktop, grid, log, args=(), wait=True, **env):
         self.log = log
         with open(log, "w") as output:
-            self.process = grid.popen("gridhelm", env={**desktop.env, **env}, stdout=output, stderr=output)
+            env = {**desktop.env, "XDG_CONFIG_HOME": str(log.parent / "config"), **env}
+            self.process = grid.popen("gridhelm", *args, env=env, stdout=output, stderr=output)
         registry = Widget(desktop, "org.a11y.atspi.Registry", ROOT)
 
         def registered():
@@ -187,7 +188,8 @@ class Console(Widget):
 
         super().__init__(desktop, wait_for(registered, "the console to start").owner, ROOT)
         self.main = self.window("Gridhelm")
-        self.main.find(re.compile("slots? in use"))
+        if wait:
+            self.main.find(re.compile("slots? in use"))
 
     def look_window(self, title):
         with contextlib.suppress(GLib.Error):

@@ -44,6 +44,7 @@ def test_the_main_job_end_to_end(grid, launch, build_dir):
     console = launch()
     window = console.main
     local = grid.json("host", "list")[0]["name"]
+    console.go_to("Hosts")
     window.find(re.compile(rf"^CPU of {local}: \d+%$"))
     window.click(f"Remove {local}")
     console.window(f"Remove {local}?").click("Remove")
