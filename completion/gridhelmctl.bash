@@ -76,10 +76,11 @@ _gridhelm_ctl_candidates() {
     case ${#plain[@]}:${plain[0]-}:${plain[1]-} in
         0:*) _gridhelm_ctl --help | sed -n 's/^  \([a-z]\+\) .*/\1/p; s/^[^ ].*: \([a-z ]*\)$/\1/p' |
             tr ' ' '\n' | sort -u ;;
+        1:log:) _gridhelm_names host ;;
         1:settings:) _gridhelm_ctl settings | sed -n 's/^\[\(.*\)\]$/\1/p' ;;
         1:*) _gridhelm_ctl "${plain[0]}" --help | awk -v noun="${plain[0]}" '/^  / && $1 == noun { print $2 }' ;;
         *:config:set) _gridhelm_keys config ;;
-        *:config:* | 2:*:add) ;;
+        *:config:* | *:autostart:* | 2:*:add | *:job:errors | *:job:list | *:job:retry) ;;
         2:job:*) _gridhelm_names job 100 ;;
         2:*) _gridhelm_names "${plain[0]}" ;;
         *:add | *:set) _gridhelm_keys "${plain[0]}" ;;
@@ -98,7 +99,7 @@ _gridhelm() {
 
     if [[ $command != gridhelmctl ]]; then
         _gridhelm_offer < <(_gridhelm_q_candidates "$command" "$previous")
-    elif [[ $previous != -F && $previous != --ssh-config ]]; then
+    elif [[ ! $previous =~ ^(-F|-m|--ssh-config|--machine-file)$ ]]; then
         _gridhelm_offer < <(_gridhelm_ctl_candidates)
     fi
     [[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace 2>/dev/null

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/ctl/ctl.h"
 #include "cli/ctl/output.h"
+#include "common/quantity.h"
 
 #include <getopt.h>
 #include <glib/gi18n-lib.h>
@@ -30,10 +31,18 @@ static const struct
   [HELM_CTL_SLOTS] = { "slots", 0, "N", N_ ("The same as slots=N") },
   [HELM_CTL_ACCEPT_NEW] = { "accept-new", 0, NULL,
                             N_ ("Trust unknown host keys without asking; changed ones are still refused") },
+  [HELM_CTL_INSTALL_KEY] = { "install-key", 0, NULL,
+                             N_ ("Install the grid’s own key, so that the master can reconnect unattended") },
+  [HELM_CTL_MACHINE_FILE] = { "machine-file", 'm', "FILE",
+                              N_ ("Add the hosts of an MPI machine file, with their slots") },
+  [HELM_CTL_CACHED] = { "cached", 0, NULL, N_ ("Show the last results and test nothing") },
   [HELM_CTL_REASON] = { "reason", 'r', "TEXT", N_ ("Say why, for others to see") },
   [HELM_CTL_FINISHED] = { "finished", 'n', "N", N_ ("List the newest N finished jobs, or “all”") },
+  [HELM_CTL_LAST] = { "last", 0, "N", N_ ("Show the newest N entries, or “all”") },
   [HELM_CTL_STDERR] = { "stderr", 'e', NULL, N_ ("Show the error file instead") },
-  [HELM_CTL_FOLLOW] = { "follow", 'f', NULL, N_ ("Go on until the job ends") },
+  [HELM_CTL_FOLLOW] = { "follow", 'f', NULL, N_ ("Go on printing what is new") },
+  [HELM_CTL_NO_START] = { "no-start", 0, NULL, N_ ("Fail if no master runs") },
+  [HELM_CTL_FILES] = { "files", 0, NULL, N_ ("Serve this machine’s scripts in place of the master") },
   [HELM_CTL_MARKDOWN] = { "markdown", 0, NULL, N_ ("Write the manual’s reference page") },
   [HELM_CTL_HELP] = { "help", 'h', NULL, N_ ("Show help") },
   [HELM_CTL_VERSION] = { "version", 0, NULL, N_ ("Show the version") },
@@ -58,8 +67,22 @@ static const Command commands[] = {
   { "status", NULL, helm_ctl_status, 0, 0, 0, "", N_ ("Say whether the master runs, and sum up the grid") },
   { "env", NULL, helm_ctl_env, 0, 0, 0, "", N_ ("Print shell code that puts qsub and the rest on PATH") },
   { "settings", NULL, helm_ctl_settings, 0, 1, WITH (MARKDOWN), "[NOUN]", N_ ("Explain the settings") },
-  { "host", "add", helm_ctl_host_add, 1, ANY_NUMBER, WITH (SSH_CONFIG) | WITH (SLOTS) | WITH (ACCEPT_NEW),
+  { "log", NULL, helm_ctl_log, 0, 1, WITH (LAST) | WITH (FOLLOW), "[HOST]",
+    N_ ("Show what has happened to the grid") },
+  { "backup", NULL, helm_ctl_backup, 1, 1, 0, "FILE",
+    N_ ("Save settings, queue and records while the grid runs") },
+  { "restore", NULL, helm_ctl_restore, 1, 1, WITH (HERE), "FILE",
+    N_ ("Go back to a backup; this ends the jobs that run now") },
+  { "autostart", "on", helm_ctl_autostart, 0, 0, 0, "", N_ ("Start the master at boot") },
+  { "autostart", "off", helm_ctl_autostart, 0, 0, 0, "", N_ ("Do so no longer") },
+  { "autostart", "status", helm_ctl_autostart, 0, 0, 0, "", N_ ("Say whether it starts at boot") },
+  { "bridge", NULL, helm_ctl_bridge, 0, 0, WITH (NO_START) | WITH (FILES), "",
+    N_ ("Serve a console on another machine, over standard streams") },
+  { "host", "add", helm_ctl_host_add, 0, ANY_NUMBER,
+    WITH (SSH_CONFIG) | WITH (SLOTS) | WITH (ACCEPT_NEW) | WITH (INSTALL_KEY) | WITH (MACHINE_FILE),
     "[USER@]HOST... [KEY=VALUE...]", N_ ("Add hosts over SSH, such as node[01-08]") },
+  { "host", "check", helm_ctl_host_check, 0, ANY_NUMBER, WITH (CACHED), "[NAME...]",
+    N_ ("Test hosts for what breaks jobs") },
   { "host", "disable", helm_ctl_host_switch, 1, ANY_NUMBER, WITH (REASON), "NAME...",
     N_ ("Start no new jobs there; running ones finish") },
   { "host", "enable", helm_ctl_host_switch, 1, ANY_NUMBER, 0, "NAME...", N_ ("Start jobs there again") },
@@ -81,11 +104,16 @@ static const Command commands[] = {
   { "config", "show", helm_ctl_object_show, 0, 0, 0, "", N_ ("Show the grid-wide settings") },
   { "config", "set", helm_ctl_object_set, 1, ANY_NUMBER, 0, "KEY=VALUE...",
     N_ ("Change them; KEY= restores the default") },
-  { "job", "list", helm_ctl_job_list, 0, ANY_NUMBER, WITH (FINISHED), "[ID|NAME...]",
+  { "job", "list", helm_ctl_job_list, 0, 0, WITH (FINISHED), "",
     N_ ("List unfinished jobs and the newest finished ones") },
   { "job", "show", helm_ctl_job_show, 1, 1, 0, "ID", N_ ("Show a job, why it waits and how hosts suit it") },
   { "job", "output", helm_ctl_job_output, 1, 1, WITH (STDERR) | WITH (FOLLOW), "ID[.TASK]",
     N_ ("Print a job’s output, from whichever host has it") },
+  { "job", "processes", helm_ctl_job_processes, 1, 1, 0, "ID[.TASK]",
+    N_ ("Show each rank’s state and what it waits on") },
+  { "job", "errors", helm_ctl_job_errors, 0, 0, 0, "", N_ ("Group the jobs in error by cause") },
+  { "job", "retry", helm_ctl_job_retry, 0, ANY_NUMBER, 0, "[CAUSE]",
+    N_ ("Queue them again: all, or those of one cause") },
   { 0 },
 };
 
@@ -230,6 +258,18 @@ parse_options (int argc, char **argv, HelmCtlLine *line, GPtrArray *words)
   return TRUE;
 }
 
+gint64
+helm_ctl_get_count (const HelmCtlLine *line, HelmCtlOption option, gint64 min, gint64 fallback)
+{
+  const char *text = line->options[option];
+  gint64 count = text ? G_MAXINT32 : fallback;
+
+  if (text && g_ascii_strcasecmp (text, "all") != 0 && !helm_parse_int (text, min, G_MAXINT32, &count))
+    helm_cli_die (_ ("--%s takes a number from %d or “all”, not “%s”"), options[option].name, (int) min,
+                  text);
+  return count;
+}
+
 static int
 refuse_usage (const char *word)
 {
@@ -289,14 +329,19 @@ helm_ctl_main (int argc, char **argv)
   g_autoptr (GPtrArray) words = g_ptr_array_new_null_terminated (1, NULL, TRUE);
   HelmCtlLine line = { 0 };
 
-  setlocale (LC_MESSAGES, "");
-  bindtextdomain (GETTEXT_PACKAGE, HELM_LOCALEDIR);
-  bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
-
   if (!parse_options (argc, argv, &line, words))
     return refuse_usage (NULL);
   if (words->len > 0 && g_str_equal (words->pdata[0], "help"))
     line.options[HELM_CTL_HELP] = g_ptr_array_steal_index (words, 0);
+
+  /* What programs read stays in English. */
+  if (!line.options[HELM_CTL_JSON] && !line.options[HELM_CTL_MARKDOWN] &&
+      (words->len == 0 || !g_str_equal (words->pdata[0], "bridge")))
+    {
+      setlocale (LC_MESSAGES, "");
+      bindtextdomain (GETTEXT_PACKAGE, HELM_LOCALEDIR);
+      bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
+    }
 
   if (line.options[HELM_CTL_VERSION])
     {

@@ -113,7 +113,7 @@ helm_ctl_env (const HelmCtlLine *line)
   if (!folder)
     helm_cli_fail (error);
   /* A job has all this already, and links to its host's copy of the commands would break on other hosts. */
-  if (!helm_is_empty (g_getenv (HELM_AGENT_SOCKET_VARIABLE)))
+  if (helm_ctl_is_inside_job ())
     {
       if (line->options[HELM_CTL_JSON])
         helm_json_print (json_object ());

@@ -121,6 +121,7 @@ static int
 report (const Adding *adding, GVariant *outcome)
 {
   g_auto (GStrv) added = helm_dict_dup_texts (outcome, "added");
+  g_auto (GStrv) attended = helm_dict_dup_texts (outcome, "attended");
   g_autoptr (GVariant) failed = g_variant_lookup_value (outcome, "failed", G_VARIANT_TYPE ("a{ss}"));
   gsize n_failed = failed ? g_variant_n_children (failed) : 0;
   gboolean in_json = adding->line->options[HELM_CTL_JSON] != NULL;
@@ -136,24 +137,16 @@ report (const Adding *adding, GVariant *outcome)
       helm_cli_warn ("%s: %s", name, why);
       json_object_set_new (failures, name, json_string (why));
     }
+  for (const char *const *name = helm_strv (attended); *name; name++)
+    helm_cli_warn (_ ("The master cannot reconnect to %s without you; add it again with --install-key"),
+                   *name);
   if (adding->lacked_consent)
     helm_cli_warn (_ ("To trust a new host key, run this on a terminal or add --accept-new"));
   if (in_json)
-    helm_json_print (
-        json_pack ("{s:o,s:O}", "added", helm_json_texts (helm_strv (added)), "failed", failures));
+    helm_json_print (json_pack ("{s:o,s:O,s:o}", "added", helm_json_texts (helm_strv (added)), "failed",
+                                failures, "attended", helm_json_texts (helm_strv (attended))));
   json_decref (failures);
   return n_failed > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
-}
-
-/* The master runs in another folder. */
-static char *
-make_absolute (const char *path)
-{
-  g_autofree char *here = g_get_current_dir ();
-
-  if (helm_is_empty (path))
-    return NULL;
-  return g_path_is_absolute (path) ? g_strdup (path) : g_build_filename (here, path, NULL);
 }
 
 int
@@ -162,23 +155,20 @@ helm_ctl_host_add (const HelmCtlLine *line)
   g_autoptr (GVariant) settings = helm_ctl_dup_settings (line);
   g_auto (GStrv) names = helm_ctl_dup_names (line);
   g_autofree char *addresses = g_strjoinv (" ", names);
-  g_autofree char *ssh_config = make_absolute (line->options[HELM_CTL_SSH_CONFIG]);
-  g_autofree char *ssh_agent = make_absolute (g_getenv ("SSH_AUTH_SOCK"));
+  g_autofree char *ssh_config = helm_ctl_dup_readable_path (line->options[HELM_CTL_SSH_CONFIG]);
+  g_autofree char *ssh_agent = helm_ctl_make_absolute (g_getenv ("SSH_AUTH_SOCK"));
   Adding adding = { line, g_strv_length (names), .shows_progress = isatty (STDERR_FILENO) };
   g_autoptr (GVariant) outcome = NULL;
   g_autoptr (GError) error = NULL;
   HelmChannel *channel;
 
-  if (ssh_config && access (ssh_config, R_OK) < 0)
-    {
-      helm_fail_errno (&error, _ ("Cannot read %s"), ssh_config);
-      helm_cli_fail (error);
-    }
   channel = helm_cli_connect (HELM_CONNECT_START);
   helm_channel_send (channel, "host-add", REQUEST_SERIAL,
                      helm_dict_new ("addresses", helm_variant_new_text (addresses), "ssh_config",
                                     helm_variant_new_string (ssh_config), "ssh_auth_sock",
-                                    helm_variant_new_string (ssh_agent), "settings", settings, NULL));
+                                    helm_variant_new_string (ssh_agent), "settings", settings, "install_key",
+                                    g_variant_new_boolean (line->options[HELM_CTL_INSTALL_KEY] != NULL),
+                                    NULL));
   outcome = await_outcome (&adding, channel, &error);
   erase_progress (&adding);
   if (!outcome)

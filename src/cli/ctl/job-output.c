@@ -3,9 +3,6 @@
 
 #include "cli/ctl/ctl.h"
 #include "cli/ctl/output.h"
-#include "common/job.h"
-#include "common/quantity.h"
-#include "common/ranges.h"
 
 #include <glib/gi18n-lib.h>
 #include <stdio.h>
@@ -136,7 +133,6 @@ follow (Reader *reader)
 int
 helm_ctl_job_output (const HelmCtlLine *line)
 {
-  g_auto (GStrv) parts = g_strsplit (line->args[0], ".", 2);
   g_autoptr (GString) kept = g_string_new (NULL);
   g_autoptr (GString) path = g_string_new (NULL);
   Reader reader = { .errors = line->options[HELM_CTL_STDERR] != NULL,
@@ -144,9 +140,7 @@ helm_ctl_job_output (const HelmCtlLine *line)
                     .path = path,
                     .kept = kept };
 
-  if (!parts[0] || !helm_parse_int (parts[0], 1, G_MAXINT64, &reader.id) ||
-      (parts[1] && !helm_parse_int (parts[1], 1, HELM_MAX_TASK_ID, &reader.task)))
-    helm_cli_die (_ ("“%s” is not of the form ID or ID.TASK"), line->args[0]);
+  helm_ctl_read_job (line->args[0], &reader.id, &reader.task);
   if (line->options[HELM_CTL_FOLLOW])
     follow (&reader);
   read_to_end (&reader);

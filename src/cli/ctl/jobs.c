@@ -5,6 +5,7 @@
 #include "cli/ctl/output.h"
 #include "common/job.h"
 #include "common/quantity.h"
+#include "common/ranges.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -56,21 +57,16 @@ run_to_json (const HelmRecordType *type, gconstpointer record)
   return json;
 }
 
-static json_t *
-table_to_json (const HelmTable *table, const HelmRecordType *type,
-               json_t *(*convert) (const HelmRecordType *, gconstpointer))
-{
-  json_t *array = json_array ();
-
-  for (gsize i = 0; i < table->n_rows; i++)
-    json_array_append_new (array, convert (type, (const char *) table->rows + i * type->size));
-  return array;
-}
-
 static char *
 format_exit_status (gint64 status)
 {
   return status == HELM_NO_EXIT_STATUS ? NULL : g_strdup_printf ("%d", (int) status);
+}
+
+static char *
+format_state (const HelmJobRow *row)
+{
+  return g_strconcat (helm_job_state_name (row->state), row->stalled ? ",stalled" : "", NULL);
 }
 
 static char *
@@ -95,7 +91,7 @@ print_jobs (const HelmTable *jobs)
       helm_sheet_add_int (sheet, job->id);
       helm_sheet_add (sheet, job->name);
       helm_sheet_add (sheet, job->owner);
-      helm_sheet_add (sheet, helm_job_state_name (job->state));
+      helm_sheet_take (sheet, format_state (job));
       helm_sheet_add_int (sheet, job->slots);
       helm_sheet_add (sheet, job->tasks);
       helm_sheet_take (sheet, format_run_time (job->started_ms, job->ended_ms));
@@ -106,31 +102,18 @@ print_jobs (const HelmTable *jobs)
   helm_sheet_finish (sheet);
 }
 
-static gint64
-count_finished (const HelmCtlLine *line)
-{
-  const char *text = line->options[HELM_CTL_FINISHED];
-  gint64 count = G_MAXINT32;
-
-  if (!text)
-    return line->options[HELM_CTL_JSON] ? FINISHED_IN_JSON : FINISHED_IN_TABLE;
-  if (g_ascii_strcasecmp (text, "all") != 0 && !helm_parse_int (text, 0, G_MAXINT32, &count))
-    helm_cli_die (_ ("--finished takes a number or “all”, not “%s”"), text);
-  return count;
-}
-
 int
 helm_ctl_job_list (const HelmCtlLine *line)
 {
-  gint64 n_finished = count_finished (line);
+  gint64 n_finished = helm_ctl_get_count (
+      line, HELM_CTL_FINISHED, 0, line->options[HELM_CTL_JSON] ? FINISHED_IN_JSON : FINISHED_IN_TABLE);
   g_autoptr (GVariant) reply =
-      helm_cli_call ("job-list", helm_dict_new ("targets", helm_variant_new_texts (line->args), "reasons",
-                                                g_variant_new_boolean (TRUE), "finished",
+      helm_cli_call ("job-list", helm_dict_new ("reasons", g_variant_new_boolean (TRUE), "finished",
                                                 g_variant_new_int64 (n_finished), NULL));
   g_autoptr (HelmTable) jobs = helm_cli_table (reply, "jobs", helm_job_row_type ());
 
   if (line->options[HELM_CTL_JSON])
-    helm_json_print (table_to_json (jobs, helm_job_row_type (), run_to_json));
+    helm_json_print (helm_json_from_table (jobs, helm_job_row_type (), run_to_json));
   else
     print_jobs (jobs);
   return EXIT_SUCCESS;
@@ -160,10 +143,12 @@ details_to_json (const Details *job)
   json_object_set_new (json, "stdout_path", helm_json_text (job->latest.stdout_path));
   json_object_set_new (json, "stderr_path", helm_json_text (job->latest.stderr_path));
   json_object_set_new (json, "request", request);
-  json_object_set_new (json, "task_states", table_to_json (job->tasks, helm_job_row_type (), run_to_json));
-  json_object_set_new (json, "attempts", table_to_json (job->attempts, helm_account_type (), run_to_json));
+  json_object_set_new (json, "task_states",
+                       helm_json_from_table (job->tasks, helm_job_row_type (), run_to_json));
+  json_object_set_new (json, "attempts",
+                       helm_json_from_table (job->attempts, helm_account_type (), run_to_json));
   json_object_set_new (json, "verdicts",
-                       table_to_json (job->verdicts, helm_verdict_type (), helm_json_from_record));
+                       helm_json_from_table (job->verdicts, helm_verdict_type (), helm_json_from_record));
   return json;
 }
 
@@ -200,7 +185,8 @@ print_summary (const Details *job)
   helm_sheet_add_int (sheet, row->id);
   helm_sheet_add_fact (sheet, _ ("Name"), row->name);
   helm_sheet_add_fact (sheet, _ ("Owner"), row->owner);
-  helm_sheet_add_fact (sheet, _ ("State"), helm_job_state_name (row->state));
+  helm_sheet_take_fact (sheet, _ ("State"), format_state (row));
+  helm_sheet_add_fact (sheet, _ ("Cause"), row->cause);
   helm_sheet_add_fact (sheet, _ ("Reason"), row->reason);
   helm_sheet_take_fact (sheet, _ ("Exit status"), format_exit_status (row->exit_status));
   if (job->spec->task_first > 0)
@@ -263,6 +249,17 @@ print_verdicts (const HelmTable *verdicts)
     }
   putchar ('\n');
   helm_sheet_finish (sheet);
+}
+
+void
+helm_ctl_read_job (const char *text, gint64 *id, gint64 *task)
+{
+  g_auto (GStrv) parts = g_strsplit (text, ".", 2);
+
+  *task = 0;
+  if (!parts[0] || !helm_parse_int (parts[0], 1, G_MAXINT64, id) ||
+      (parts[1] && !helm_parse_int (parts[1], 1, HELM_MAX_TASK_ID, task)))
+    helm_cli_die (_ ("“%s” is not of the form ID or ID.TASK"), text);
 }
 
 static GVariant *

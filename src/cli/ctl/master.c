@@ -37,6 +37,12 @@ call (HelmChannel *channel, const char *kind, GVariant *body, int timeout_ms)
   return reply;
 }
 
+GVariant *
+helm_ctl_call_patiently (const char *kind, GVariant *body)
+{
+  return call (helm_cli_connect (HELM_CONNECT_START), kind, body, -1);
+}
+
 static char *
 format_share (GVariant *status, const char *label, const char *part, const char *whole)
 {
@@ -105,29 +111,20 @@ static gboolean
 grid_exists (void)
 {
   g_autofree char *folder = helm_grid_folder (NULL);
-  g_autoptr (GDir) entries = g_dir_open (folder, 0, NULL);
-  const char *name;
+  g_autofree char *database = g_build_filename (folder, "grid.db", NULL);
 
-  while (entries && (name = g_dir_read_name (entries)))
-    if (g_str_has_suffix (name, ".db") || strstr (name, ".sqlite"))
-      return TRUE;
-  return FALSE;
+  return g_file_test (database, G_FILE_TEST_EXISTS);
 }
 
 /* Only a master knows the way to the agents, so one is started that schedules nothing. */
 static HelmChannel *
 connect_to_paused_master (void)
 {
-  g_autofree char *program = helm_sibling_program ("gridhelmd");
-  const char *argv[] = { program, "--detach", "--paused", NULL };
   g_autoptr (GError) error = NULL;
-  HelmChannel *channel = NULL;
-  int status;
+  g_autofree char *said = helm_ctl_run (&error, "gridhelmd", "--detach", "--paused", NULL);
+  HelmChannel *channel = said ? helm_client_connect (HELM_CONNECT_ONLY, &error) : NULL;
 
-  if (!g_spawn_sync (NULL, (char **) argv, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, NULL, &status,
-                     &error) ||
-      !g_spawn_check_wait_status (status, &error) ||
-      !(channel = helm_client_connect (HELM_CONNECT_ONLY, &error)))
+  if (!channel)
     helm_cli_die (_ ("Cannot end the jobs and agents without a master: %s"), error->message);
   return channel;
 }
@@ -144,17 +141,11 @@ watch_peer (HelmChannel *channel)
   return pidfd_open (peer.pid, 0);
 }
 
-static gboolean
-is_inside_job (void)
-{
-  return !helm_is_empty (g_getenv (HELM_AGENT_SOCKET_VARIABLE));
-}
-
 static GStrv
 stop_master (HelmChannel *channel, gboolean all)
 {
   /* Inside a job the peer is the agent, which closes the connection when the master goes. */
-  struct pollfd end = { is_inside_job () ? -1 : watch_peer (channel), POLLIN, 0 };
+  struct pollfd end = { helm_ctl_is_inside_job () ? -1 : watch_peer (channel), POLLIN, 0 };
   int process_fd = end.fd;
   g_autoptr (GVariant) reply =
       call (channel, "stop", helm_dict_new ("all", g_variant_new_boolean (all), NULL), STOP_TIMEOUT_MS);
@@ -168,6 +159,16 @@ stop_master (HelmChannel *channel, gboolean all)
   return helm_dict_dup_texts (reply, "unreached");
 }
 
+gboolean
+helm_ctl_stop_if_running (void)
+{
+  g_autoptr (HelmChannel) channel = connect_if_running ();
+
+  if (channel)
+    g_strfreev (stop_master (channel, FALSE));
+  return channel != NULL;
+}
+
 int
 helm_ctl_stop (const HelmCtlLine *line)
 {
@@ -175,7 +176,7 @@ helm_ctl_stop (const HelmCtlLine *line)
   g_autoptr (HelmChannel) channel = connect_if_running ();
   g_auto (GStrv) unreached = NULL;
 
-  if (!channel && all && !is_inside_job () && grid_exists ())
+  if (!channel && all && !helm_ctl_is_inside_job () && grid_exists ())
     channel = connect_to_paused_master ();
   if (channel)
     unreached = stop_master (channel, all);

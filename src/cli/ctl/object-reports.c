@@ -9,7 +9,7 @@
 
 #include <glib/gi18n-lib.h>
 
-/* The settings that "list" shows. Hosts and queues have tables of their own. */
+/* The settings that "list" shows. Hosts have a table of their own. */
 static const char *const listed_settings[HELM_N_NOUNS] = {
   [HELM_NOUN_HOSTGROUP] = "hostlist",
   [HELM_NOUN_QUEUE] = "seq_no slots h_rt pe_list hostlist disabled_on suspended_on",
@@ -126,7 +126,7 @@ print_hosts (GPtrArray *hosts)
 {
   HelmSheet *sheet =
       helm_sheet_new_titled (_ ("NAME"), _ ("STATE"), _ ("USED"), _ ("SLOTS"), _ ("CPU"), _ ("I/O"),
-                             _ ("MEMORY"), _ ("SPEED"), _ ("SCORE"), _ ("REASON"), NULL);
+                             _ ("MEMORY"), _ ("SPEED"), _ ("SCORE"), _ ("FAILURES"), _ ("REASON"), NULL);
 
   for (guint i = 0; i < hosts->len; i++)
     {
@@ -142,6 +142,7 @@ print_hosts (GPtrArray *hosts)
       add_rounded (sheet, json_object_get (load, "mem"), "%");
       add_rounded (sheet, json_object_get (host, "speed"), "");
       add_rounded (sheet, json_object_get (host, "score"), "");
+      helm_sheet_add_json (sheet, json_object_get (host, "n_failures"));
       helm_sheet_add_json (sheet, json_object_get (host, "reason"));
       json_decref (host);
     }
@@ -205,11 +206,14 @@ print_section (const char *title, json_t *values)
 static void
 print_object (HelmNoun noun, GVariant *object, const json_t *json)
 {
-  static const char *const states[] = { "name", "state", "reason", "slots_used", "score", "hosts" };
+  static const char *const states[] = { "name",  "state", "reason",     "slots_used",
+                                        "score", "hosts", "n_failures", "disabled_by" };
   HelmSheet *sheet = helm_sheet_new (2, 0);
 
   for (gsize i = 0; noun != HELM_NOUN_CONFIG && i < G_N_ELEMENTS (states); i++)
     helm_sheet_take_fact (sheet, states[i], helm_json_describe (json_object_get (json, states[i])));
+  helm_sheet_take_fact (sheet, "disabled_since",
+                        helm_format_moment (json_integer_value (json_object_get (json, "disabled_ms"))));
   for (const HelmSetting *setting = helm_settings (); setting->name; setting++)
     if (setting->noun == noun)
       {

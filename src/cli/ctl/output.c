@@ -278,3 +278,14 @@ helm_json_from_record (const HelmRecordType *type, gconstpointer record)
                          field_to_json (field->type, (const char *) record + field->offset));
   return object;
 }
+
+json_t *
+helm_json_from_table (const HelmTable *table, const HelmRecordType *type,
+                      json_t *(*convert) (const HelmRecordType *type, gconstpointer record))
+{
+  json_t *array = json_array ();
+
+  for (gsize i = 0; i < table->n_rows; i++)
+    json_array_append_new (array, convert (type, (const char *) table->rows + i * type->size));
+  return array;
+}

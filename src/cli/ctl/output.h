@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/output.h"
-#include "common/record.h"
+#include "common/table.h"
 
 #include <jansson.h>
 
@@ -35,5 +35,7 @@ json_t *helm_json_number (double number);
 /* Numbers, texts, lists of texts and dictionaries of these. @value may be NULL, which gives null. */
 json_t *helm_json_from_variant (GVariant *value);
 json_t *helm_json_from_record (const HelmRecordType *type, gconstpointer record);
+json_t *helm_json_from_table (const HelmTable *table, const HelmRecordType *type,
+                              json_t *(*convert) (const HelmRecordType *type, gconstpointer record));
 /* A value as a person reads it, with lists and pairs joined by commas. */
 char *helm_json_describe (const json_t *value);
