@@ -15,6 +15,8 @@
     <file>ui/status-label.ui</file>
     <file>ui/submit-dialog.ui</file>
     <file>ui/verdict-row.ui</file>
+    <file>ui/selection-bar.ui</file>
+    <file>ui/edit-dialog.ui</file>
     <file>ui/window.ui</file>
   </gresource>
   <gresource prefix="/org/gridhelm/Gridhelm/icons/scalable/actions">

@@ -71,16 +71,10 @@ helm_confirm_request (gpointer widget, const char *heading, const char *body, co
                       const char *kind, GVariant *request_body)
 {
   GVariant *packed = pack_request (kind, request_body);
-  AdwMessageDialog *dialog =
-      ADW_MESSAGE_DIALOG (adw_message_dialog_new (GTK_WINDOW (gtk_widget_get_root (widget)), heading, body));
+  GtkWidget *dialog = helm_question_new (widget, heading, body, verb, ADW_RESPONSE_DESTRUCTIVE);
 
-  adw_message_dialog_add_responses (dialog, "cancel", _ ("_Cancel"), "confirm", verb, NULL);
-  adw_message_dialog_set_response_appearance (dialog, "confirm", ADW_RESPONSE_DESTRUCTIVE);
-  adw_message_dialog_set_default_response (dialog, "cancel");
-  adw_message_dialog_set_close_response (dialog, "cancel");
   g_signal_connect_data (dialog, "response::confirm", G_CALLBACK (on_confirmed), g_variant_ref_sink (packed),
                          release_request, 0);
-  helm_widget_set_accessible_name (dialog, "%s", heading);
   gtk_window_present (GTK_WINDOW (dialog));
 }
 

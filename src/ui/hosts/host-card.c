@@ -91,13 +91,6 @@ helm_host_card_refresh (HelmItemView *view, gconstpointer row)
 }
 
 static void
-aim_button (GtkWidget *button, const char *action, const char *host)
-{
-  gtk_actionable_set_action_target (GTK_ACTIONABLE (button), "s", host);
-  gtk_actionable_set_action_name (GTK_ACTIONABLE (button), action);
-}
-
-static void
 helm_host_card_bind (HelmItemView *view, gconstpointer row)
 {
   HelmHostCard *self = HELM_HOST_CARD (view);
@@ -107,8 +100,8 @@ helm_host_card_bind (HelmItemView *view, gconstpointer row)
   g_signal_connect_swapped (self->history, "changed", G_CALLBACK (show_load), self);
   for (HelmMetric metric = 0; metric < HELM_N_METRICS; metric++)
     helm_load_graph_set_source (self->graphs[metric], self->history, metric);
-  aim_button (self->remove_button, "grid.remove-host", host->name);
-  aim_button (self->reconnect_button, "win.reconnect-host", host->name);
+  helm_button_aim (self->remove_button, "grid.remove-host", host->name);
+  helm_button_aim (self->reconnect_button, "win.reconnect-host", host->name);
   helm_widget_set_accessible_name (self->remove_button, _ ("Remove %s"), host->name);
   helm_widget_set_accessible_name (self->reconnect_button, _ ("Reconnect %s"), host->name);
 }

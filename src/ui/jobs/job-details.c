@@ -13,7 +13,7 @@ struct _HelmJobDetails
   HelmItemView parent_instance;
   GtkLabel *title;
   HelmStatusLabel *status;
-  GtkWidget *delete_button;
+
   GtkLabel *reason;
   HelmItemView *output;
   HelmItemView *errors;
@@ -95,7 +95,7 @@ helm_job_details_refresh (HelmItemView *view, gconstpointer row)
 {
   HelmJobDetails *self = HELM_JOB_DETAILS (view);
   const HelmJobRow *job = row;
-  gboolean final = helm_job_state_is_final (job->state);
+
   /* Translators: a job's number and name. */
   g_autofree char *title = g_strdup_printf (_ ("Job %ld: %s"), (long) job->id, job->name);
   g_autofree char *hosts = helm_describe_job_hosts (job);
@@ -104,7 +104,7 @@ helm_job_details_refresh (HelmItemView *view, gconstpointer row)
   helm_label_show (self->title, title);
   helm_status_label_set (self->status, helm_job_status (job));
   helm_label_show (self->reason, job->reason);
-  gtk_widget_set_visible (self->delete_button, !final);
+
   show_fact (self->owner, job->owner);
   show_fact (self->hosts, hosts);
   show_fact (self->exit_status, exit_status);
@@ -120,7 +120,7 @@ helm_job_details_bind (HelmItemView *view, gconstpointer row)
 {
   HelmJobDetails *self = HELM_JOB_DETAILS (view);
   HelmGridModel *grid = helm_item_view_get_grid (self);
-  HelmItem *item = helm_item_list_find (helm_grid_model_get_jobs (grid), row);
+  HelmItem *item = helm_item_view_get_item (self);
   const HelmJobRow *job = row;
 
   helm_grid_model_watch_job (grid, job->id);
@@ -167,7 +167,7 @@ helm_job_details_class_init (HelmJobDetailsClass *klass)
   gtk_widget_class_set_template_from_resource (widget_class, HELM_TEMPLATE ("job-details"));
   gtk_widget_class_bind_template_child (widget_class, HelmJobDetails, title);
   gtk_widget_class_bind_template_child (widget_class, HelmJobDetails, status);
-  gtk_widget_class_bind_template_child (widget_class, HelmJobDetails, delete_button);
+
   gtk_widget_class_bind_template_child (widget_class, HelmJobDetails, reason);
   gtk_widget_class_bind_template_child (widget_class, HelmJobDetails, output);
   gtk_widget_class_bind_template_child (widget_class, HelmJobDetails, errors);

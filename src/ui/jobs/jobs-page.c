@@ -1,33 +1,23 @@
 #include "config.h"
 
-#include "ui/jobs/job-cell.h"
+#include "ui/jobs/job-columns.h"
 #include "ui/jobs/job-details.h"
 #include "ui/jobs/jobs-page.h"
-
-#define STATE(name) (1u << HELM_JOB_##name)
-
-static const struct
-{
-  const char *name;
-  guint states;
-} groups[] = {
-  { "all", G_MAXUINT },
-  { "waiting", STATE (WAITING) | STATE (HELD) | STATE (ERROR) },
-  { "running", STATE (RUNNING) | STATE (SUSPENDED) | STATE (LOST) },
-  { "finished", STATE (DONE) | STATE (FAILED) | STATE (DELETED) },
-};
+#include "ui/jobs/selection-bar.h"
 
 struct _HelmJobsPage
 {
   AdwBin parent_instance;
   GtkStack *stack;
+  GtkEditable *search;
+  GtkMenuButton *columns_button;
   GtkWidget *no_match;
-  GtkColumnView *list;
+  GtkColumnView *view;
   HelmItemView *details;
+  HelmSelectionBar *bar;
   HelmGridModel *grid;
-  GtkFilterListModel *shown;
-  GtkSingleSelection *selection;
-  guint group;
+  HelmJobList *list;
+  GtkSelectionModel *selection;
   gint64 wanted_id;
   gboolean at_top;
 };
@@ -39,54 +29,39 @@ enum
   PROP_GROUP = 1
 };
 
-static gboolean
-is_in_states (gpointer item, gpointer states)
+static void
+show_details (HelmJobsPage *self)
 {
-  const HelmJobRow *job = helm_item_get_row (item);
+  g_autoptr (GtkBitset) selected = gtk_selection_model_get_selection (self->selection);
+  g_autoptr (HelmItem) item =
+      gtk_bitset_get_size (selected) == 1
+          ? g_list_model_get_item (G_LIST_MODEL (self->list), gtk_bitset_get_minimum (selected))
+          : NULL;
 
-  return job->state >= 0 && job->state <= HELM_JOB_DELETED && (GPOINTER_TO_UINT (states) >> job->state & 1);
+  helm_item_view_set_item (self->details, item);
+  gtk_widget_set_visible (GTK_WIDGET (self->details), item != NULL);
 }
 
 static void
-select_wanted (HelmJobsPage *self)
+on_arranged (HelmJobsPage *self)
 {
-  HelmItemList *jobs = helm_grid_model_get_jobs (self->grid);
-  const HelmJobRow *job;
+  guint wanted =
+      self->wanted_id ? helm_job_list_find (self->list, self->wanted_id) : GTK_INVALID_LIST_POSITION;
+  gboolean has_rows = helm_job_list_get_row (self->list, 0) != NULL;
 
-  for (guint i = 0; self->wanted_id && (job = helm_item_list_get_row (jobs, i)) && job->id >= self->wanted_id;
-       i++)
-    if (job->id == self->wanted_id)
-      {
-        self->wanted_id = 0;
-        g_object_set (self, "group", "all", NULL);
-        gtk_single_selection_set_selected (self->selection, i);
-        gtk_widget_activate_action (gtk_widget_get_last_child (GTK_WIDGET (self->list)),
-                                    "list.scroll-to-item", "u", i);
-      }
-}
-
-static void
-show_emptiness (HelmJobsPage *self)
-{
   gtk_stack_set_visible_child_name (
       self->stack, helm_item_list_get_row (helm_grid_model_get_jobs (self->grid), 0) ? "jobs" : "empty");
-  gtk_widget_set_visible (self->no_match, g_list_model_get_n_items (G_LIST_MODEL (self->shown)) == 0);
-}
-
-static void
-on_jobs_changed (HelmJobsPage *self)
-{
-  GtkFilter *filter = gtk_filter_list_model_get_filter (self->shown);
-
-  /* Items change in place, which a filter does not notice. */
-  if (filter)
-    gtk_filter_changed (filter, GTK_FILTER_CHANGE_DIFFERENT);
+  gtk_widget_set_visible (self->no_match, !has_rows);
+  if (wanted != GTK_INVALID_LIST_POSITION)
+    {
+      self->wanted_id = 0;
+      gtk_selection_model_select_item (self->selection, wanted, TRUE);
+      helm_columns_scroll_to (self->view, wanted);
+    }
   /* A list keeps its rows where they are, and would let new jobs pile up out of sight above them. */
-  if (self->at_top && g_list_model_get_n_items (G_LIST_MODEL (self->shown)) > 0)
-    gtk_widget_activate_action (gtk_widget_get_last_child (GTK_WIDGET (self->list)), "list.scroll-to-item",
-                                "u", 0);
-  show_emptiness (self);
-  select_wanted (self);
+  else if (self->at_top && has_rows)
+    helm_columns_scroll_to (self->view, 0);
+  show_details (self);
 }
 
 static void
@@ -96,34 +71,51 @@ on_scrolled (HelmJobsPage *self, GtkAdjustment *adjustment)
 }
 
 static void
-on_selected (HelmJobsPage *self)
+on_sorted (HelmJobsPage *self)
 {
-  HelmItem *item = gtk_single_selection_get_selected_item (self->selection);
+  gboolean descending;
+  const HelmColumn *column = helm_columns_get_order (self->view, &descending);
 
-  helm_item_view_set_item (self->details, item);
-  gtk_widget_set_visible (GTK_WIDGET (self->details), item != NULL);
+  self->at_top = TRUE;
+  helm_job_list_set_order (self->list, column, descending);
+}
+
+static void
+on_search (HelmJobsPage *self)
+{
+  helm_job_list_set_search (self->list, gtk_editable_get_text (self->search));
+}
+
+static void
+on_stop_search (HelmJobsPage *self)
+{
+  gtk_editable_set_text (self->search, "");
 }
 
 static void
 on_delete (GtkWidget *widget, const char *action, GVariant *parameter)
 {
-  const HelmJobRow *job = helm_item_view_get_row (HELM_JOBS_PAGE (widget)->details);
-
-  if (job)
-    gtk_widget_activate_action (widget, "grid.delete-job", "x", job->id);
+  helm_selection_bar_delete (HELM_JOBS_PAGE (widget)->bar);
 }
 
 static void
 on_unselect (GtkWidget *widget, const char *action, GVariant *parameter)
 {
-  gtk_single_selection_set_selected (HELM_JOBS_PAGE (widget)->selection, GTK_INVALID_LIST_POSITION);
+  gtk_selection_model_unselect_all (HELM_JOBS_PAGE (widget)->selection);
 }
 
 void
 helm_jobs_page_show_job (HelmJobsPage *self, gint64 id)
 {
   self->wanted_id = id;
-  select_wanted (self);
+  on_stop_search (self);
+  g_object_set (self, "group", "all", NULL);
+}
+
+void
+helm_jobs_page_search (HelmJobsPage *self)
+{
+  gtk_widget_grab_focus (GTK_WIDGET (self->search));
 }
 
 GtkWidget *
@@ -132,33 +124,32 @@ helm_jobs_page_new (HelmGridModel *grid)
   HelmJobsPage *self = g_object_new (HELM_TYPE_JOBS_PAGE, NULL);
 
   self->grid = g_object_ref (grid);
+  self->list = helm_job_list_new (grid);
+  self->selection = GTK_SELECTION_MODEL (gtk_multi_selection_new (G_LIST_MODEL (self->list)));
   helm_item_view_set_grid (self->details, grid);
-  helm_job_cell_add_columns (self->list, grid);
-  gtk_filter_list_model_set_model (self->shown, G_LIST_MODEL (helm_grid_model_get_jobs (grid)));
-  g_signal_connect_object (grid, "jobs-changed", G_CALLBACK (on_jobs_changed), self, G_CONNECT_SWAPPED);
-  show_emptiness (self);
+  helm_selection_bar_attach (self->bar, grid, self->list, self->selection);
+  helm_job_columns_add (self->view, grid, self->list);
+  helm_columns_offer_choice (self->view, self->columns_button, "job-columns");
+  gtk_column_view_set_model (self->view, self->selection);
+  g_signal_connect_swapped (self->list, "arranged", G_CALLBACK (on_arranged), self);
+  g_signal_connect_swapped (self->selection, "selection-changed", G_CALLBACK (show_details), self);
+  g_signal_connect_swapped (gtk_column_view_get_sorter (self->view), "changed", G_CALLBACK (on_sorted), self);
+  on_arranged (self);
   return GTK_WIDGET (self);
 }
 
 static void
 helm_jobs_page_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 {
-  g_value_set_static_string (value, groups[HELM_JOBS_PAGE (object)->group].name);
+  HelmJobsPage *self = HELM_JOBS_PAGE (object);
+
+  g_value_set_static_string (value, self->list ? helm_job_list_get_group (self->list) : "all");
 }
 
 static void
 helm_jobs_page_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 {
-  HelmJobsPage *self = HELM_JOBS_PAGE (object);
-  g_autoptr (GtkCustomFilter) filter = NULL;
-
-  for (guint i = 0; i < G_N_ELEMENTS (groups); i++)
-    if (g_strcmp0 (groups[i].name, g_value_get_string (value)) == 0)
-      self->group = i;
-  if (self->group > 0)
-    filter = gtk_custom_filter_new (is_in_states, GUINT_TO_POINTER (groups[self->group].states), NULL);
-  gtk_filter_list_model_set_filter (self->shown, GTK_FILTER (filter));
-  show_emptiness (self);
+  helm_job_list_set_group (HELM_JOBS_PAGE (object)->list, g_value_get_string (value));
 }
 
 static void
@@ -166,11 +157,14 @@ helm_jobs_page_dispose (GObject *object)
 {
   HelmJobsPage *self = HELM_JOBS_PAGE (object);
 
-  if (self->grid)
+  if (self->list)
     {
-      g_signal_handlers_disconnect_by_data (self->grid, self);
+      g_signal_handlers_disconnect_by_data (self->list, self);
       g_signal_handlers_disconnect_by_data (self->selection, self);
+      g_signal_handlers_disconnect_by_data (gtk_column_view_get_sorter (self->view), self);
     }
+  self->list = NULL; /* the selection's */
+  g_clear_object (&self->selection);
   g_clear_object (&self->grid);
   G_OBJECT_CLASS (helm_jobs_page_parent_class)->dispose (object);
 }
@@ -193,14 +187,17 @@ helm_jobs_page_class_init (HelmJobsPageClass *klass)
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_Delete, 0, "jobs.delete", NULL);
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_Escape, 0, "jobs.unselect", NULL);
   g_type_ensure (HELM_TYPE_JOB_DETAILS);
+  g_type_ensure (HELM_TYPE_SELECTION_BAR);
   gtk_widget_class_set_template_from_resource (widget_class, HELM_TEMPLATE ("jobs-page"));
   gtk_widget_class_bind_template_child (widget_class, HelmJobsPage, stack);
+  gtk_widget_class_bind_template_child (widget_class, HelmJobsPage, search);
+  gtk_widget_class_bind_template_child (widget_class, HelmJobsPage, columns_button);
   gtk_widget_class_bind_template_child (widget_class, HelmJobsPage, no_match);
-  gtk_widget_class_bind_template_child (widget_class, HelmJobsPage, list);
+  gtk_widget_class_bind_template_child (widget_class, HelmJobsPage, view);
   gtk_widget_class_bind_template_child (widget_class, HelmJobsPage, details);
-  gtk_widget_class_bind_template_child (widget_class, HelmJobsPage, shown);
-  gtk_widget_class_bind_template_child (widget_class, HelmJobsPage, selection);
-  gtk_widget_class_bind_template_callback (widget_class, on_selected);
+  gtk_widget_class_bind_template_child (widget_class, HelmJobsPage, bar);
+  gtk_widget_class_bind_template_callback (widget_class, on_search);
+  gtk_widget_class_bind_template_callback (widget_class, on_stop_search);
 }
 
 static void
@@ -208,12 +205,6 @@ helm_jobs_page_init (HelmJobsPage *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
   self->at_top = TRUE;
-  g_signal_connect_object (gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (self->list)), "value-changed",
+  g_signal_connect_object (gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (self->view)), "value-changed",
                            G_CALLBACK (on_scrolled), self, G_CONNECT_SWAPPED);
-}
-
-void
-helm_jobs_page_search (HelmJobsPage *self)
-{
-  gtk_widget_grab_focus (GTK_WIDGET (self->list));
 }

@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "ui/jobs/output-view.h"
+#include "ui/model/status.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -159,11 +160,12 @@ read_more (gpointer data)
 {
   HelmOutputView *self = data;
   const HelmJobRow *job = helm_item_view_get_row (self);
-  GVariant *body =
-      helm_dict_new ("id", g_variant_new_int64 (job->id), "stderr", g_variant_new_boolean (self->errors),
-                     "offset", g_variant_new_int64 (self->path ? self->offset : -TAIL_BYTES), "length",
-                     g_variant_new_int64 (TAIL_BYTES), "wait",
-                     g_variant_new_boolean (self->path && !helm_job_state_is_final (self->state)), NULL);
+  GVariant *body = helm_dict_new (
+      "id", g_variant_new_int64 (job->id), "task", g_variant_new_int64 (helm_job_get_task (job)), "stderr",
+      g_variant_new_boolean (self->errors), "offset",
+      g_variant_new_int64 (self->path ? self->offset : -TAIL_BYTES), "length",
+      g_variant_new_int64 (TAIL_BYTES), "wait",
+      g_variant_new_boolean (self->path && !helm_job_state_is_final (self->state)), NULL);
 
   self->timer_id = 0;
   helm_uplink_call (helm_grid_model_get_uplink (helm_item_view_get_grid (self)), "job-output", body,

@@ -10,6 +10,8 @@ helm_job_status (const HelmJobRow *job)
 {
   if (job->deleting && !helm_job_state_is_final (job->state))
     return (HelmStatus){ _ ("Deleting"), "user-trash-symbolic", "warning" };
+  if (job->stalled && !helm_job_state_is_final (job->state))
+    return (HelmStatus){ _ ("Stalled"), "dialog-warning-symbolic", "warning" };
   if (job->starting && job->state == HELM_JOB_WAITING)
     return (HelmStatus){ _ ("Starting"), "media-playback-start-symbolic", "dim-label" };
   switch (job->state)
@@ -91,12 +93,41 @@ helm_describe_job_hosts (const HelmJobRow *job)
   return g_string_free (text, FALSE);
 }
 
+gboolean
+helm_job_is_task (const HelmJobRow *job)
+{
+  return *job->tasks && job->n_tasks == 0;
+}
+
+gint64
+helm_job_get_task (const HelmJobRow *job)
+{
+  return helm_job_is_task (job) ? g_ascii_strtoll (job->tasks, NULL, 10) : 0;
+}
+
+double
+helm_job_get_run_time_s (const HelmJobRow *job)
+{
+  if (!job->started_ms)
+    return -1;
+  return (double) MAX ((helm_job_state_is_final (job->state) ? job->ended_ms : g_get_real_time () / 1000) -
+                           job->started_ms,
+                       0) /
+         1000;
+}
+
 char *
 helm_describe_run_time (const HelmJobRow *job)
 {
-  gint64 end_ms = helm_job_state_is_final (job->state) ? job->ended_ms : g_get_real_time () / 1000;
+  return job->started_ms ? helm_format_time (helm_job_get_run_time_s (job)) : NULL;
+}
 
-  return job->started_ms ? helm_format_time ((double) MAX (end_ms - job->started_ms, 0) / 1000) : NULL;
+char *
+helm_describe_moment (gint64 time_ms)
+{
+  g_autoptr (GDateTime) time = time_ms ? g_date_time_new_from_unix_local (time_ms / 1000) : NULL;
+
+  return time ? g_date_time_format (time, "%x %X") : NULL;
 }
 
 char *

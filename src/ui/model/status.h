@@ -23,3 +23,12 @@ char *helm_describe_job_hosts (const HelmJobRow *job);
 char *helm_describe_run_time (const HelmJobRow *job);
 /* NULL unless it ran and has ended. */
 char *helm_describe_exit_status (const HelmJobRow *job);
+/* The local date and time, or NULL for 0. */
+char *helm_describe_moment (gint64 time_ms);
+
+/* Whether the row stands for tasks under an expanded array. Such rows count no tasks of their own. */
+gboolean helm_job_is_task (const HelmJobRow *job);
+/* Negative if it never started. */
+double helm_job_get_run_time_s (const HelmJobRow *job);
+/* The first task of such a row, or 0, which to the master means the latest. */
+gint64 helm_job_get_task (const HelmJobRow *job);

@@ -7,7 +7,7 @@ typedef struct
   HelmGridModel *grid;
   HelmItem *item;
   GtkListItem *list_item;
-  int variant;
+  gpointer context;
 } HelmItemViewPrivate;
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (HelmItemView, helm_item_view, ADW_TYPE_BIN)
@@ -16,7 +16,7 @@ typedef struct
 {
   GType type;
   HelmGridModel *grid;
-  int variant;
+  gpointer context;
 } Recipe;
 
 static HelmItemViewPrivate *
@@ -31,10 +31,16 @@ helm_item_view_get_grid (gpointer self)
   return private_of (self)->grid;
 }
 
-int
-helm_item_view_get_variant (gpointer self)
+gpointer
+helm_item_view_get_context (gpointer self)
 {
-  return private_of (self)->variant;
+  return private_of (self)->context;
+}
+
+HelmItem *
+helm_item_view_get_item (gpointer self)
+{
+  return private_of (self)->item;
 }
 
 gconstpointer
@@ -91,9 +97,9 @@ on_setup (GtkListItemFactory *factory, GtkListItem *list_item, const Recipe *rec
   HelmItemView *self = g_object_new (recipe->type, NULL);
 
   helm_item_view_set_grid (self, recipe->grid);
-  private_of (self)->variant = recipe->variant;
+  private_of (self)->context = recipe->context;
   private_of (self)->list_item = list_item;
-  gtk_list_item_set_activatable (list_item, FALSE);
+
   gtk_list_item_set_child (list_item, GTK_WIDGET (self));
 }
 
@@ -119,10 +125,10 @@ recipe_free (gpointer data, GClosure *closure)
 }
 
 GtkListItemFactory *
-helm_item_view_factory_new (GType type, HelmGridModel *grid, int variant)
+helm_item_view_factory_new (GType type, HelmGridModel *grid, gpointer context)
 {
   GtkListItemFactory *factory = gtk_signal_list_item_factory_new ();
-  Recipe recipe = { type, grid ? g_object_ref (grid) : NULL, variant };
+  Recipe recipe = { type, grid ? g_object_ref (grid) : NULL, context };
 
   g_signal_connect_data (factory, "setup", G_CALLBACK (on_setup), g_memdup2 (&recipe, sizeof recipe),
                          recipe_free, 0);
@@ -134,7 +140,7 @@ helm_item_view_factory_new (GType type, HelmGridModel *grid, int variant)
 void
 helm_item_view_fill_list (gpointer list, gpointer model, GType type, HelmGridModel *grid)
 {
-  g_autoptr (GtkListItemFactory) factory = helm_item_view_factory_new (type, grid, 0);
+  g_autoptr (GtkListItemFactory) factory = helm_item_view_factory_new (type, grid, NULL);
   g_autoptr (GtkNoSelection) rows = gtk_no_selection_new (g_object_ref (model));
 
   g_object_set (list, "factory", factory, "model", rows, NULL);

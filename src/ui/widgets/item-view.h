@@ -19,8 +19,8 @@ struct _HelmItemViewClass
   void (*refresh) (HelmItemView *self, gconstpointer row);
 };
 
-/* Makes views of @type. They get @grid, which may be NULL, and @variant, whose meaning is their own. */
-GtkListItemFactory *helm_item_view_factory_new (GType type, HelmGridModel *grid, int variant);
+/* Makes views of @type. They get @grid, which may be NULL, and @context, whose meaning is their own. */
+GtkListItemFactory *helm_item_view_factory_new (GType type, HelmGridModel *grid, gpointer context);
 /* Shows @model in a GtkListView or GtkGridView without selection. */
 void helm_item_view_fill_list (gpointer list, gpointer model, GType type, HelmGridModel *grid);
 
@@ -30,8 +30,9 @@ void helm_item_view_set_item (HelmItemView *self, HelmItem *item);
 void helm_item_view_refresh (HelmItemView *self);
 
 HelmGridModel *helm_item_view_get_grid (gpointer self);
-int helm_item_view_get_variant (gpointer self);
-/* NULL without an item. */
+gpointer helm_item_view_get_context (gpointer self);
+/* Both give NULL without an item. */
+HelmItem *helm_item_view_get_item (gpointer self);
 gconstpointer helm_item_view_get_row (gpointer self);
 /* Only for a view that a factory made. */
 guint helm_item_view_get_position (gpointer self);

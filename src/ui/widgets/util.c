@@ -4,6 +4,8 @@
 #include "ui/widgets/util.h"
 #include "ui/window.h"
 
+#include <glib/gi18n-lib.h>
+
 void
 helm_label_show (GtkLabel *label, const char *text)
 {
@@ -56,4 +58,37 @@ helm_toast_failure (GVariant *body, const GError *error, gpointer widget)
 {
   if (error)
     helm_toast (widget, "%s", error->message);
+}
+
+GtkWidget *
+helm_question_new (gpointer widget, const char *heading, const char *body, const char *verb,
+                   AdwResponseAppearance appearance)
+{
+  AdwMessageDialog *dialog =
+      ADW_MESSAGE_DIALOG (adw_message_dialog_new (GTK_WINDOW (gtk_widget_get_root (widget)), heading, body));
+
+  adw_message_dialog_add_responses (dialog, "cancel", _ ("_Cancel"), "confirm", verb, NULL);
+  adw_message_dialog_set_response_appearance (dialog, "confirm", appearance);
+  adw_message_dialog_set_default_response (dialog,
+                                           appearance == ADW_RESPONSE_DESTRUCTIVE ? "cancel" : "confirm");
+  adw_message_dialog_set_close_response (dialog, "cancel");
+  helm_widget_set_accessible_name (dialog, "%s", heading);
+  return GTK_WIDGET (dialog);
+}
+
+GtkWidget *
+helm_action_row_add_switch (AdwActionRow *row)
+{
+  GtkWidget *toggle = g_object_new (GTK_TYPE_SWITCH, "valign", GTK_ALIGN_CENTER, NULL);
+
+  adw_action_row_add_suffix (row, toggle);
+  adw_action_row_set_activatable_widget (row, toggle);
+  return toggle;
+}
+
+void
+helm_button_aim (gpointer button, const char *action, const char *text)
+{
+  gtk_actionable_set_action_target (button, "s", text);
+  gtk_actionable_set_action_name (button, action);
 }

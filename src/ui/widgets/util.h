@@ -16,3 +16,11 @@ void helm_widget_set_accessible_name (gpointer widget, const char *format, ...) 
 AdwToast *helm_toast (gpointer widget, const char *format, ...) G_GNUC_PRINTF (2, 3);
 /* A HelmReplyFunc that shows a failure as a toast; its data is a widget. */
 void helm_toast_failure (GVariant *body, const GError *error, gpointer widget);
+
+/* A dialog over @widget's window with Cancel and @verb, whose response is "confirm". It is not yet shown. */
+GtkWidget *helm_question_new (gpointer widget, const char *heading, const char *body, const char *verb,
+                              AdwResponseAppearance appearance);
+/* Returns the switch. */
+GtkWidget *helm_action_row_add_switch (AdwActionRow *row);
+/* Makes @button activate @action with @text as its parameter. */
+void helm_button_aim (gpointer button, const char *action, const char *text);
