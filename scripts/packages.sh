@@ -10,14 +10,15 @@ run_packages=(
     libgtk-4-dev libadwaita-1-dev libnotify-dev adwaita-icon-theme librsvg2-common fonts-cantarell
 )
 
+# For tests/tools/with-hosts
+host_packages=(openssh-server iproute2 util-linux mount hostname procps)
+
 test_packages=(
-    "${run_packages[@]}"
+    "${run_packages[@]}" "${host_packages[@]}"
     clang-format clang-tidy shellcheck flake8 mypy desktop-file-utils
-    python3 python3-pytest
-    # The test hosts
-    openssh-server iproute2 util-linux mount hostname procps tcsh
+    python3 python3-pytest tcsh
     # The console
-    xvfb xdotool dbus dbus-bin at-spi2-core python3-pyatspi dunst
+    xvfb xdotool dbus dbus-bin at-spi2-core python3-pyatspi dunst locales fonts-vlgothic
     # The q commands, their clients, completion and manual pages
     libxml2-utils perl snakemake r-cran-batchtools bash-completion man-db groff-base
 )
@@ -37,7 +38,7 @@ install_packages() {
 
     echo "Installing the missing packages: ${missing[*]}"
     if [[ " ${missing[*]} " == *" openssh-server "* ]]; then
-        echo "Debian starts an SSH server when it installs one. The tests start their own and do not need it."
+        echo "Debian starts an SSH server when it installs one. The test hosts have their own and do not need it."
     fi
     if ((EUID != 0)); then
         if ! command -v sudo >/dev/null; then
