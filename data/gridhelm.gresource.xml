@@ -4,6 +4,9 @@
     <file alias="style.css">ui/style.css</file>
     <file alias="gtk/help-overlay.ui">ui/help-overlay.ui</file>
     <file>ui/add-hosts-dialog.ui</file>
+    <file alias="bridge.sh">../src/ui/grids/bridge.sh</file>
+    <file>ui/connect-dialog.ui</file>
+    <file>ui/grid-switcher.ui</file>
     <file>ui/host-card.ui</file>
     <file>ui/hosts-page.ui</file>
     <file>ui/instance-row.ui</file>

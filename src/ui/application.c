@@ -2,7 +2,8 @@
 
 #include "common/paths.h"
 #include "ui/application.h"
-#include "ui/window.h"
+#include "ui/grids/grids.h"
+#include "ui/widgets/util.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -12,7 +13,7 @@ on_about (GSimpleAction *action, GVariant *parameter, gpointer application)
   adw_show_about_window (gtk_application_get_active_window (application), "application-name", "Gridhelm",
                          "application-icon", HELM_APP_ID, "version", HELM_VERSION, "comments",
                          _ ("Turn the machines you reach over SSH into a compute grid"), "license-type",
-                         GTK_LICENSE_MIT_X11, NULL);
+                         GTK_LICENSE_MIT_X11, "translator-credits", _ ("translator-credits"), NULL);
 }
 
 static void
@@ -30,22 +31,6 @@ on_startup (GtkApplication *application)
   gtk_window_set_default_icon_name (HELM_APP_ID);
   g_action_map_add_action_entries (G_ACTION_MAP (application), entries, G_N_ELEMENTS (entries), application);
   gtk_application_set_accels_for_action (application, "app.quit", (const char *[]){ "<Control>q", NULL });
-}
-
-static void
-on_activate (GtkApplication *application)
-{
-  GtkWindow *window = gtk_application_get_active_window (application);
-
-  if (!window)
-    {
-      g_autoptr (HelmUplink) uplink = helm_uplink_new ();
-      g_autoptr (HelmGridModel) grid = helm_grid_model_new (helm_grid_name (), uplink);
-
-      window = helm_window_new (application, grid);
-      helm_uplink_start (uplink);
-    }
-  gtk_window_present (window);
 }
 
 static int
@@ -80,11 +65,12 @@ helm_application_new (GError **error)
   self = G_APPLICATION (adw_application_new (id, G_APPLICATION_DEFAULT_FLAGS));
   g_application_set_resource_base_path (self, HELM_RESOURCE_PATH);
   g_application_set_option_context_summary (
-      self, _ ("Opens the console of the grid that GRIDHELM_HOME and GRIDHELM_GRID_MODEL name."));
+      self, _ ("Opens the console of the grid that GRIDHELM_HOME and GRIDHELM_GRID name."));
   g_application_add_main_option (self, "version", 0, G_OPTION_FLAG_NONE, G_OPTION_ARG_NONE,
                                  _ ("Show the version"), NULL);
   g_signal_connect (self, "handle-local-options", G_CALLBACK (on_local_options), NULL);
   g_signal_connect (self, "startup", G_CALLBACK (on_startup), NULL);
-  g_signal_connect (self, "activate", G_CALLBACK (on_activate), NULL);
+  g_signal_connect (self, "activate", G_CALLBACK (helm_grids_activate), NULL);
+  helm_grids_install (self);
   return self;
 }

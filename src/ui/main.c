@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "common/language.h"
 #include "ui/application.h"
 
 #include <glib/gi18n-lib.h>
@@ -12,8 +13,7 @@ main (int argc, char **argv)
   g_autoptr (GError) error = NULL;
 
   setlocale (LC_ALL, "");
-  bindtextdomain (GETTEXT_PACKAGE, HELM_LOCALEDIR);
-  bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
+  helm_bind_translations ();
   textdomain (GETTEXT_PACKAGE);
   g_set_application_name ("Gridhelm");
 

@@ -50,7 +50,7 @@ ui_sources = files(
   'window.c',
 )
 ui_resources = [ui_resources]
-foreach part : ['charts', 'settings', 'overview', 'history', 'grids']
+foreach part : ['charts', 'settings', 'overview', 'history', 'grids', 'language']
   if fs.exists(part / 'meson.build')
     subdir(part)
   endif

@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "ui/grid-actions.h"
+#include "ui/grids/switcher.h"
 #include "ui/hosts/add-hosts-dialog.h"
 #include "ui/hosts/hosts-page.h"
 #include "ui/jobs/jobs-page.h"
@@ -37,7 +38,7 @@ struct _HelmWindow
 {
   AdwApplicationWindow parent_instance;
   AdwFlap *flap;
-  AdwWindowTitle *grid_title;
+  AdwBin *grid_title;
   GtkListBox *sidebar;
   GtkLabel *usage;
   GtkProgressBar *usage_bar;
@@ -284,8 +285,7 @@ helm_window_new (GtkApplication *application, HelmGridModel *grid)
   self->grid = g_object_ref (grid);
   self->notifier = helm_notifier_new (grid);
   helm_grid_actions_install (GTK_WINDOW (self), grid, self->cancellable);
-  if (!g_str_equal (helm_grid_model_get_name (grid), "default"))
-    adw_window_title_set_subtitle (self->grid_title, helm_grid_model_get_name (grid));
+  adw_bin_set_child (self->grid_title, helm_grid_switcher_new (grid));
   for (Page page = 0; page < N_PAGES; page++)
     add_page (self, page);
   restore_state (self);
