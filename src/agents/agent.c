@@ -211,7 +211,7 @@ on_master_message (HelmChannel *channel, const HelmMessage *message, gpointer da
   if (g_str_equal (message->kind, "hello"))
     handle_hello (self, message);
   else if (g_str_equal (message->kind, "configure"))
-    helm_monitor_set_sensor (agent->monitor, helm_dict_get_string (message->body, "load_sensor"));
+    helm_monitor_configure (agent->monitor, message->body);
   else if (g_str_equal (message->kind, "quit"))
     handle_quit (self, message);
   else if (message->serial)
@@ -348,7 +348,7 @@ start (Server *self, GError **error)
   if (!take_folder (self, error))
     return FALSE;
   agent->boot = helm_read_boot ("/proc");
-  agent->login = helm_login_new (agent->folder, on_login_ready, self);
+  agent->login = helm_login_new (on_login_ready, self);
   agent->attempts = helm_attempts_new (agent);
   return (agent->monitor = helm_monitor_new (agent, error)) &&
          (agent->relay = helm_relay_new (agent, error)) &&

@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "agents/attempts.h"
+#include "agents/cgroup.h"
 #include "agents/cpus.h"
 #include "agents/folder.h"
 #include "agents/offload.h"
@@ -26,6 +27,7 @@ typedef struct
   char *cpus;
   GVariant *started;
   GVariant *ended;
+  gint64 renewed_ms;
   gboolean suspended;
   gboolean killed;
   guint sync_round; /* that in which it ended */
@@ -164,7 +166,7 @@ pack_never_ran (const char *key, HelmEnd end, const char *reason)
   return helm_report_pack (&report);
 }
 
-/* The guard has normally killed everything. The mark finds what is left if the guard was killed too. */
+/* The guard has normally killed everything. The cgroup or the mark finds the rest if it was killed too. */
 static void
 hold_inquest (gpointer data)
 {
@@ -182,9 +184,9 @@ hold_inquest (gpointer data)
   if (same_boot && claim->shepherd)
     {
       g_autofree char *mark = helm_claim_get_mark (claim, attempt->key);
-      g_autofree char *variable = g_strconcat (HELM_MARK_VARIABLE "=", mark, NULL);
 
-      helm_kill_marked_sync (variable);
+      helm_cgroup_remove_sync (claim->cgroup);
+      helm_kill_marked_sync (HELM_MARK_VARIABLE, mark);
     }
   helm_claim_remove_scratch (claim);
   inquest->report->ended_ms = g_get_real_time () / 1000;
@@ -321,6 +323,14 @@ choose_cpus (HelmAttempts *self, GVariant *launch, GVariant *spec)
 }
 
 static void
+pass_renewal (const Attempt *attempt)
+{
+  if (attempt->worker && attempt->renewed_ms)
+    helm_channel_send (attempt->worker->channel, "renew", 0,
+                       helm_dict_new ("clock_ms", g_variant_new_int64 (attempt->renewed_ms), NULL));
+}
+
+static void
 dispatch (Attempt *attempt)
 {
   g_autoptr (GVariant) launch = g_variant_lookup_value (attempt->start, "launch", G_VARIANT_TYPE_VARDICT);
@@ -340,6 +350,7 @@ dispatch (Attempt *attempt)
                      attempt->cpus ? helm_dict_new ("launch", launch, "spec", spec, "cpus",
                                                     g_variant_new_string (attempt->cpus), NULL)
                                    : attempt->start);
+  pass_renewal (attempt);
   if (attempt->suspended)
     helm_channel_send (attempt->worker->channel, "suspend", 0,
                        helm_dict_new ("suspended", g_variant_new_boolean (TRUE), NULL));
@@ -434,6 +445,22 @@ handle_suspend (HelmAttempts *self, const HelmMessage *message)
 }
 
 static void
+handle_renew (HelmAttempts *self, const HelmMessage *message)
+{
+  g_auto (GStrv) keys = helm_dict_dup_texts (message->body, "keys");
+
+  for (const char *const *key = helm_strv (keys); *key; key++)
+    {
+      Attempt *attempt = find_attempt (self, *key);
+
+      if (!attempt)
+        continue;
+      attempt->renewed_ms = helm_dict_get_int (message->body, "clock_ms");
+      pass_renewal (attempt);
+    }
+}
+
+static void
 handle_forget (HelmAttempts *self, const HelmMessage *message)
 {
   Attempt *attempt = find_attempt (self, helm_dict_get_text (message->body, "key"));
@@ -445,7 +472,7 @@ handle_forget (HelmAttempts *self, const HelmMessage *message)
 }
 
 static void
-on_attached (GVariant *body, const GError *error, gpointer data)
+on_shepherd_reply (GVariant *body, const GError *error, gpointer data)
 {
   g_autofree HelmRequest *request = data;
 
@@ -453,9 +480,10 @@ on_attached (GVariant *body, const GError *error, gpointer data)
 }
 
 static void
-handle_step_attach (HelmAttempts *self, const HelmMessage *message)
+ask_shepherd (HelmAttempts *self, const HelmMessage *message)
 {
   const Attempt *attempt = find_attempt (self, helm_dict_get_text (message->body, "key"));
+  const char *step = helm_dict_get_text (message->body, "step");
   HelmRequest request = helm_agent_defer (self->agent, message);
   g_autoptr (GError) error = NULL;
 
@@ -465,9 +493,9 @@ handle_step_attach (HelmAttempts *self, const HelmMessage *message)
     helm_fail (&error, HELM_ERROR_UNREACHABLE, _ ("The job is not running yet"));
   else
     {
-      g_hash_table_insert (self->steps, g_strdup (helm_or_empty (helm_dict_get_text (message->body, "step"))),
-                           g_strdup (attempt->key));
-      helm_channel_call (attempt->worker->channel, message->kind, message->body, on_attached,
+      if (step)
+        g_hash_table_insert (self->steps, g_strdup (step), g_strdup (attempt->key));
+      helm_channel_call (attempt->worker->channel, message->kind, message->body, on_shepherd_reply,
                          g_memdup2 (&request, sizeof request));
       return;
     }
@@ -494,13 +522,9 @@ helm_attempts_handle (HelmAttempts *self, const HelmMessage *message)
     const char *kind;
     void (*handle) (HelmAttempts *self, const HelmMessage *message);
   } handlers[] = {
-    { "start", handle_start },
-    { "forget", handle_forget },
-    { "kill", handle_kill },
-    { "suspend", handle_suspend },
-    { "step-io", handle_for_step },
-    { "step-detach", handle_for_step },
-    { "step-attach", handle_step_attach },
+    { "start", handle_start },       { "forget", handle_forget },    { "kill", handle_kill },
+    { "suspend", handle_suspend },   { "step-io", handle_for_step }, { "step-detach", handle_for_step },
+    { "step-attach", ask_shepherd }, { "processes", ask_shepherd },  { "renew", handle_renew },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (handlers); i++)

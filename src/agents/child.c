@@ -165,14 +165,26 @@ helm_guard_fork (GError **error)
   _exit (status);
 }
 
-int
-helm_run_main (char **arguments)
+static int
+run_guarded (char **arguments, int error_fd)
 {
   prctl (PR_SET_PDEATHSIG, SIGTERM);
   if (!helm_guard_fork (NULL))
     return 126;
-  /* What profiles and sensors complain of would fill the agent's log. */
-  dup2 (open ("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+  dup2 (error_fd, STDERR_FILENO);
   execvp (arguments[0], arguments + 1);
   return errno == ENOENT ? 127 : 126;
+}
+
+/* What profiles and sensors complain of would fill the agent's log. */
+int
+helm_run_main (char **arguments)
+{
+  return run_guarded (arguments, open ("/dev/null", O_WRONLY | O_CLOEXEC));
+}
+
+int
+helm_check_main (char **arguments)
+{
+  return run_guarded (arguments, STDOUT_FILENO);
 }

@@ -29,3 +29,5 @@ int helm_shell_status (int wait_status);
 gboolean helm_guard_fork (GError **error);
 /* The role "run PROGRAM ARGV0 ARGUMENT...": a guarded program that ends with the agent. */
 int helm_run_main (char **arguments);
+/* The role "check" is the same, but joins standard error to standard output instead of dropping it. */
+int helm_check_main (char **arguments);

@@ -49,8 +49,9 @@ link_commands (const char *commands, GError **error)
   for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
     {
       g_autofree char *path = g_build_filename (commands, names[i], NULL);
+      g_autofree char *target = g_file_read_link (path, NULL);
 
-      if (symlink (program, draft) < 0 || rename (draft, path) < 0)
+      if (g_strcmp0 (target, program) != 0 && (symlink (program, draft) < 0 || rename (draft, path) < 0))
         return helm_fail_errno (error, _ ("Cannot make the link %s"), path);
     }
   return TRUE;
@@ -66,6 +67,23 @@ write_text (const char *folder, const char *name, const char *text, GError **err
          g_file_set_contents_full (path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
 }
 
+/* Jobs reach the commands only through the links, and a running shepherd does not need its file. */
+static void
+remove_other_builds (const char *folder)
+{
+  g_autofree char *program = helm_sibling_program ("gridhelmctl");
+  g_autofree char *own = g_path_get_dirname (program);
+  g_autoptr (GDir) entries = g_dir_open (folder, 0, NULL);
+
+  for (const char *name; entries && (name = g_dir_read_name (entries));)
+    if (g_str_has_prefix (name, "bin-") && !g_str_equal (name, basename (own)))
+      {
+        g_autofree char *path = g_build_filename (folder, name, NULL);
+
+        helm_remove_tree (path);
+      }
+}
+
 gboolean
 helm_folder_prepare (const char *folder, GError **error)
 {
@@ -77,9 +95,12 @@ helm_folder_prepare (const char *folder, GError **error)
   /* Scripts source this to find the commands again after they have reset PATH. */
   g_autofree char *settings = g_strdup_printf ("PATH=%s:$PATH; export PATH\n", quoted);
 
-  return helm_make_private_folder (spool, error) && helm_make_private_folder (shepherds, error) &&
-         helm_make_private_folder (common, error) && helm_make_private_folder (commands, error) &&
-         link_commands (commands, error) && write_text (common, "settings.sh", settings, error) &&
+  if (!(helm_make_private_folder (spool, error) && helm_make_private_folder (shepherds, error) &&
+        helm_make_private_folder (common, error) && helm_make_private_folder (commands, error) &&
+        link_commands (commands, error)))
+    return FALSE;
+  remove_other_builds (folder);
+  return write_text (common, "settings.sh", settings, error) &&
          write_text (folder, HELM_ONE_SLOT_HOSTFILE, "localhost slots=1\n", error);
 }
 

@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <glib/gi18n-lib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,7 +18,7 @@
 
 struct HelmLogin
 {
-  char *path; /* where the survey writes */
+  char *path; /* of the file in memory that the survey writes, which a full disk cannot spoil */
   HelmSite *site;
   guint generation;
   char *problem;
@@ -41,7 +42,7 @@ settle (HelmLogin *self, char *problem)
   g_autoptr (GVariant) dict = helm_read_dict (self->path);
   HelmSite *site = dict ? helm_site_unpack (dict, NULL) : NULL;
 
-  unlink (self->path);
+  helm_write_file (self->path, O_TRUNC, NULL, 0);
   g_clear_pointer (&self->problem, g_free);
   if (site && site->env)
     {
@@ -91,8 +92,7 @@ helm_login_refresh (HelmLogin *self)
   const char *shell = helm_is_empty (g_getenv ("SHELL")) ? "/bin/sh" : g_getenv ("SHELL");
   g_autofree char *name = g_path_get_basename (shell);
   g_autofree char *login_name = g_strconcat ("-", name, NULL);
-  g_autofree char *file = g_shell_quote (self->path);
-  g_autofree char *command = g_strdup_printf ("exec /proc/%d/exe survey %s\n", getpid (), file);
+  g_autofree char *command = g_strdup_printf ("exec /proc/%d/exe survey %s\n", getpid (), self->path);
   const char *arguments[] = {
     "run", shell, login_name, helm_is_c_shell (shell) ? NULL : "-c", command, NULL
   };
@@ -195,11 +195,11 @@ helm_login_ensure (HelmLogin *self)
 }
 
 HelmLogin *
-helm_login_new (const char *folder, HelmLoginFunc on_ready, gpointer user_data)
+helm_login_new (HelmLoginFunc on_ready, gpointer user_data)
 {
   HelmLogin *self = g_new0 (HelmLogin, 1);
 
-  self->path = g_build_filename (folder, "login", NULL);
+  self->path = g_strdup_printf ("/proc/%d/fd/%d", getpid (), memfd_create ("login", MFD_CLOEXEC));
   self->site = helm_site_new_from_environment ();
   self->site->rdma = TRUE; /* until a survey says otherwise, nothing may be switched off */
   self->on_ready = on_ready;

@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "agents/checkup.h"
 #include "agents/lookups.h"
 #include "agents/offload.h"
 #include "common/error.h"
@@ -22,6 +23,7 @@ typedef struct
   HelmRequest request;
   GVariant *body;
   HelmOffloadFunc work;
+  char *scratch;
   gint64 wait_until_us;
   guint hang_id; /* 0 once the request has been given up */
 
@@ -98,8 +100,25 @@ read_file (gpointer data)
 }
 
 static void
+probe (gpointer data)
+{
+  Lookup *self = data;
+
+  helm_probe_sync (self->request.agent->folder, self->scratch, self->body, &self->error);
+}
+
+static void
+inspect (gpointer data)
+{
+  Lookup *self = data;
+
+  self->reply = g_variant_ref_sink (helm_inspect_sync (self->body));
+}
+
+static void
 lookup_free (Lookup *self)
 {
+  g_free (self->scratch);
   g_variant_unref (self->body);
   g_clear_pointer (&self->reply, g_variant_unref);
   g_clear_error (&self->error);
@@ -115,7 +134,7 @@ give_up (gpointer data)
   g_autoptr (GError) error = NULL;
 
   self->hang_id = 0;
-  if (self->work == read_file)
+  if (self->work != check_paths)
     helm_fail (&error, HELM_ERROR_FAILED, _ ("The host’s file system does not answer"));
   helm_request_answer (&self->request, helm_dict_new ("missing", paths, NULL), error);
   return G_SOURCE_REMOVE;
@@ -159,18 +178,36 @@ begin (gpointer data)
   return G_SOURCE_REMOVE;
 }
 
+static HelmOffloadFunc
+find_work (const char *kind)
+{
+  static const struct
+  {
+    const char *kind;
+    HelmOffloadFunc work;
+  } kinds[] = {
+    { "check-paths", check_paths }, { "read-file", read_file }, { "probe", probe }, { "inspect", inspect }
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (kinds); i++)
+    if (g_str_equal (kind, kinds[i].kind))
+      return kinds[i].work;
+  return NULL;
+}
+
 gboolean
 helm_lookups_handle (HelmAgent *agent, const HelmMessage *message)
 {
-  gboolean reading = g_str_equal (message->kind, "read-file");
+  HelmOffloadFunc work = find_work (message->kind);
   Lookup *self;
 
-  if (!reading && !g_str_equal (message->kind, "check-paths"))
+  if (!work)
     return FALSE;
   self = g_new0 (Lookup, 1);
   self->request = helm_agent_defer (agent, message);
   self->body = g_variant_ref (message->body);
-  self->work = reading ? read_file : check_paths;
+  self->work = work;
+  self->scratch = g_strdup (helm_site_get_scratch (helm_login_get_site (agent->login)));
   if (helm_dict_get_bool (message->body, "wait"))
     self->wait_until_us = g_get_monotonic_time () + WAIT_US;
   begin (self);

@@ -1,4 +1,4 @@
-/* The master's questions about users' files, "check-paths" and "read-file", answered from threads. */
+/* The master's requests that may hang on a file server, answered from threads and given up after a while. */
 #pragma once
 
 #include "agents/agent.h"

@@ -36,8 +36,8 @@ main (int argc, char **argv)
   } roles[] = {
     { "bridge", 1, helm_bridge_main },     { "serve", 1, helm_agent_main },
     { "shepherd", 2, helm_shepherd_main }, { "run", 2, helm_run_main },
-    { "survey", 1, helm_survey_main },     { "--protocol", 0, print_protocol },
-    { "--version", 0, print_version },
+    { "check", 2, helm_check_main },       { "survey", 1, helm_survey_main },
+    { "--protocol", 0, print_protocol },   { "--version", 0, print_version },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (roles); i++)

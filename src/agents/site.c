@@ -1,9 +1,11 @@
 #include "config.h"
 
+#include "agents/files.h"
 #include "agents/mpi.h"
 #include "agents/site.h"
 #include "common/text.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
 HELM_DEFINE_RECORD (HelmSite, helm_site, HELM_SITE_FIELDS)
@@ -56,8 +58,7 @@ save (const HelmSite *self, const char *path)
 {
   g_autoptr (GVariant) dict = g_variant_ref_sink (helm_site_pack (self));
 
-  return g_file_set_contents_full (path, g_variant_get_data (dict), (gssize) g_variant_get_size (dict),
-                                   G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
+  return helm_write_file (path, O_TRUNC, g_variant_get_data (dict), g_variant_get_size (dict));
 }
 
 int

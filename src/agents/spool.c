@@ -41,7 +41,7 @@ get_path (const char *folder, const char *key)
   return g_strconcat (folder, "/" HELM_SPOOL_FOLDER "/", key, NULL);
 }
 
-/* An entry only ever grows, so one write replaces it. Truncating would make ext4 flush it. */
+/* A result is longer than its claim, so one write replaces the entry. Truncating would make ext4 flush it. */
 static gboolean
 write_entry (const char *folder, const HelmClaim *claim, const HelmReport *report, int flags)
 {

@@ -10,6 +10,7 @@
 #define HELM_CLAIM_FIELDS(FIELD)                              \
   FIELD (TEXT, shepherd) /* the name of its folder */         \
   FIELD (TEXT, boot)                                          \
+  FIELD (STRING, cgroup)                                      \
   FIELD (STRINGS, scratch) /* folders that go with the job */ \
   FIELD (TEXT, cpus)       /* "2 3": where -binding pinned it */
 HELM_DECLARE_RECORD (HelmClaim, helm_claim, HELM_CLAIM_FIELDS)

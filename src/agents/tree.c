@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define MAX_STOP_ROUNDS 8
 #define LONGEST_PAUSE_US (G_USEC_PER_SEC / 2)
 
 /* As numbered in proc(5). */
@@ -47,12 +48,14 @@ gboolean
 helm_member_parse (HelmMember *self, const char *stat)
 {
   /* The command's name, in brackets, may hold anything. */
-  char *at = stat ? strrchr (stat, ')') : NULL;
+  const char *name = stat ? strchr (stat, '(') : NULL;
+  char *at = name ? strrchr (name, ')') : NULL;
   double tick_s = 1.0 / (double) sysconf (_SC_CLK_TCK);
   gint64 fields[STAT_RESIDENT + 1];
 
   if (!at || strlen (at) < 3)
     return FALSE;
+  g_strlcpy (self->name, name + 1, MIN ((gsize) (at - name), sizeof self->name));
   self->state = at[2];
   at += 3;
   for (int i = STAT_PARENT; i <= STAT_RESIDENT; i++)
@@ -209,6 +212,30 @@ pause_for (gulong pause_us)
   return MIN (pause_us * 2 + 100, LONGEST_PAUSE_US);
 }
 
+static void
+stop_member (const HelmMember *process, gpointer any_running)
+{
+  send_signal (process, &(Signal){ SIGSTOP, 0 });
+  if (strchr ("RS", process->state))
+    *(gboolean *) any_running = TRUE;
+}
+
+void
+helm_tree_stop (void)
+{
+  gulong pause_us = 0;
+
+  for (int round = 0; round < MAX_STOP_ROUNDS; round++)
+    {
+      gboolean any_running = FALSE;
+
+      helm_tree_walk (stop_member, &any_running);
+      if (!any_running)
+        return;
+      pause_us = pause_for (pause_us);
+    }
+}
+
 void
 helm_tree_kill_sync (void)
 {
@@ -224,31 +251,33 @@ helm_tree_kill_sync (void)
       }
 }
 
-static gboolean
-has_variable (int process_fd, const char *variable)
+char *
+helm_member_get_variable (int process_fd, const char *name)
 {
-  gsize length = 0;
+  gsize length = 0, n = strlen (name);
   g_autofree char *environment = helm_read_at (process_fd, "environ", &length);
 
   for (gsize at = 0; environment && at < length; at += strlen (environment + at) + 1)
-    if (g_str_equal (environment + at, variable))
-      return TRUE;
-  return FALSE;
+    if (strncmp (environment + at, name, n) == 0 && environment[at + n] == '=')
+      return g_strdup (environment + at + n + 1);
+  return NULL;
 }
 
 static gboolean
-kill_marked (const char *variable)
+kill_marked (const char *name, const char *value)
 {
   g_autoptr (GDir) processes = g_dir_open ("/proc", 0, NULL);
   gboolean found = FALSE;
 
-  for (const char *name; processes && (name = g_dir_read_name (processes));)
+  for (const char *pid; processes && (pid = g_dir_read_name (processes));)
     {
-      int fd = g_ascii_isdigit (*name) ? pin ((pid_t) g_ascii_strtoll (name, NULL, 10)) : -1;
+      int fd = g_ascii_isdigit (*pid) ? pin ((pid_t) g_ascii_strtoll (pid, NULL, 10)) : -1;
+      g_autofree char *mark = NULL;
 
       if (fd < 0)
         continue;
-      if (has_variable (fd, variable) && pidfd_send_signal (fd, SIGKILL, NULL, 0) == 0)
+      mark = helm_member_get_variable (fd, name);
+      if (mark && g_str_equal (mark, value) && pidfd_send_signal (fd, SIGKILL, NULL, 0) == 0)
         found = TRUE;
       close (fd);
     }
@@ -256,8 +285,8 @@ kill_marked (const char *variable)
 }
 
 void
-helm_kill_marked_sync (const char *variable)
+helm_kill_marked_sync (const char *name, const char *value)
 {
-  for (gulong pause_us = 0; kill_marked (variable);)
+  for (gulong pause_us = 0; kill_marked (name, value);)
     pause_us = pause_for (pause_us);
 }

@@ -27,6 +27,8 @@ def pack(value):
         return GLib.Variant("a{sv}", {key: pack(item) for key, item in value.items()})
     if isinstance(value, Path):
         return GLib.Variant.new_bytestring(bytes(value))
+    if isinstance(value, tuple):
+        return GLib.Variant("as", value)
     if isinstance(value, list):
         return GLib.Variant.new_bytestring_array([str(item) for item in value])
     return GLib.Variant({bool: "b", int: "x", float: "d", str: "s", bytes: "ay"}[type(value)], value)
@@ -47,11 +49,11 @@ class Master:
         self.env = dict(os.environ, HOME=str(work), SHELL="/bin/sh", USER="tester")
         self.bridges = []
 
-    def connect(self):
+    def connect(self, *wrapper):
         self.socket, theirs = socket.socketpair()
         self.socket.settimeout(TIMEOUT_S)
         self.inbox = []
-        self.bridges.append(subprocess.Popen([self.program, "bridge", self.folder], stdin=theirs,
+        self.bridges.append(subprocess.Popen([*wrapper, self.program, "bridge", self.folder], stdin=theirs,
                                              stdout=theirs, env=self.env))
         theirs.close()
         self.stream = self.socket.makefile("rb")
@@ -72,6 +74,10 @@ class Master:
                     return message[2]
             frame = self.stream.read(struct.unpack("=4xI", self.stream.read(8))[0])
             self.inbox.append(GLib.Variant.new_from_bytes(FRAME, GLib.Bytes(frame), False).unpack())
+
+    def until(self, kind, condition):
+        """Returns the first message of a kind that meets `condition`."""
+        return wait_for(lambda: condition(body := self.expect(kind)) and body, kind)
 
     def call(self, kind, **body):
         self.send(kind, 1, **body)

@@ -1,8 +1,9 @@
 #include "config.h"
 
-#include "agents/files.h"
+#include "agents/clock.h"
 #include "agents/folder.h"
 #include "agents/load/facts.h"
+#include "agents/load/health.h"
 #include "agents/load/monitor.h"
 #include "agents/load/sampler.h"
 #include "agents/load/sensor.h"
@@ -19,6 +20,7 @@
 #define SCRATCH_S 10
 #define FACTS_S 30
 #define LOGIN_S 3600
+#define LOGIN_RETRY_S 60
 #define SPEED_S (24L * 3600)
 #define IDLE_CPU_PERCENT 10
 #define MAX_BACKLOG_BYTES (1 << 20)
@@ -31,6 +33,7 @@ struct HelmMonitor
   HelmConfines confines;
   HelmSampler *sampler;
   HelmSensor *sensor;
+  HelmHealth *health;
   guint site_generation;
   guint n_ticks;
 
@@ -160,7 +163,9 @@ look_at_scratch (HelmMonitor *self)
 static double
 send_sample (HelmMonitor *self)
 {
-  HelmSample sample = { .scratch_free = self->scratch_free };
+  HelmSample sample = { .scratch_free = self->scratch_free,
+                        .health_problem = (char *) helm_health_get_problem (self->health),
+                        .clock_ms = helm_boot_clock_ms () };
 
   helm_sampler_take (self->sampler, &self->confines, g_get_monotonic_time (), &sample);
   if (self->sensor)
@@ -183,6 +188,7 @@ helm_monitor_new (HelmAgent *agent, GError **error)
   self = g_new0 (HelmMonitor, 1);
   self->agent = agent;
   self->sampler = helm_sampler_new ("/proc", "/sys");
+  self->health = helm_health_new ();
   self->speed_path = g_build_filename (agent->folder, "speed", NULL);
   self->facts = helm_host_facts_new ();
   self->facts->id = id;
@@ -223,20 +229,26 @@ helm_monitor_tick (HelmMonitor *self, gboolean idle)
     read_facts (self);
   if (self->n_ticks % SCRATCH_S == 0)
     look_at_scratch (self);
-  if (self->n_ticks % LOGIN_S == 0)
+  if (self->n_ticks % (helm_login_get_problem (self->agent->login) ? LOGIN_RETRY_S : LOGIN_S) == 0)
     helm_login_refresh (self->agent->login);
   else if (self->n_ticks % SCRATCH_S == 0)
     helm_login_ensure (self->agent->login);
   if (send_sample (self) < IDLE_CPU_PERCENT && idle &&
-      g_get_real_time () / G_USEC_PER_SEC - self->speed_time_s > SPEED_S)
+      llabs (g_get_real_time () / G_USEC_PER_SEC - self->speed_time_s) > SPEED_S)
     start_measuring (self);
+  helm_health_tick (self->health);
   if (self->sensor)
     helm_sensor_tick (self->sensor);
 }
 
 void
-helm_monitor_set_sensor (HelmMonitor *self, const char *path)
+helm_monitor_configure (HelmMonitor *self, GVariant *settings)
 {
+  const char *path = helm_dict_get_string (settings, "load_sensor");
+  double interval_s = 0;
+
+  g_variant_lookup (settings, "health_interval_s", "d", &interval_s);
+  helm_health_configure (self->health, helm_dict_get_string (settings, "health_check"), interval_s);
   if (self->sensor && g_strcmp0 (helm_sensor_get_path (self->sensor), path) == 0)
     return;
   g_clear_pointer (&self->sensor, helm_sensor_free);

@@ -11,8 +11,8 @@ void helm_monitor_begin (HelmMonitor *self);
 /* Called once a second. */
 void helm_monitor_tick (HelmMonitor *self, gboolean idle);
 
-/* NULL or empty for none. */
-void helm_monitor_set_sensor (HelmMonitor *self, const char *path);
+/* Takes the body of "configure". */
+void helm_monitor_configure (HelmMonitor *self, GVariant *settings);
 void helm_monitor_set_ssh_address (HelmMonitor *self, const char *address);
 /* Follows the login environment, if that has changed. */
 void helm_monitor_take_site (HelmMonitor *self);

@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "agents/cgroup.h"
 #include "agents/cpus.h"
 #include "agents/shepherd/process.h"
 #include "common/text.h"
@@ -280,7 +281,7 @@ helm_start_process (HelmPlan *plan, pid_t *pid, HelmStartedFunc on_started, gpoi
   *self = (HelmStart){ .plan = *plan, .on_started = on_started, .user_data = user_data };
   *plan = (HelmPlan){ 0 };
   prepare (&prepared, &self->plan);
-  *pid = pipe2 (ends, O_CLOEXEC) < 0 ? -1 : fork ();
+  *pid = pipe2 (ends, O_CLOEXEC) < 0 ? -1 : helm_cgroup_fork (self->plan.cgroup);
   prepared.progress_fd = ends[1];
   if (*pid == 0)
     run_child (&self->plan, &prepared);

@@ -30,6 +30,7 @@ typedef struct
   int umask;
   int nice;
   const char *cpus;
+  const char *cgroup;
   const HelmLimits *limits;
 } HelmPlan;
 

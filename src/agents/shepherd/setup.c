@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "agents/cgroup.h"
 #include "agents/files.h"
 #include "agents/shepherd/command.h"
 #include "agents/shepherd/setup.h"
@@ -75,6 +76,7 @@ save_hostfiles (HelmShare *self, GError **error)
 gboolean
 helm_share_set_up (HelmShare *self, GError **error)
 {
+  self->claim->cgroup = helm_cgroup_make (self->shepherd->cgroup, self->shepherd->name);
   return make_scratch (self, error) &&
          helm_spool_claim (self->shepherd->agent_folder, self->claim, self->report, error) &&
          (!self->launch->lead || self->spec->binary || save_script (self, error)) &&
@@ -89,6 +91,7 @@ helm_share_tear_down (HelmShare *self)
   for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
     if (files[i])
       unlink (files[i]);
+  helm_cgroup_remove_sync (self->claim->cgroup);
   helm_claim_remove_scratch (self->claim);
 }
 
@@ -111,6 +114,7 @@ helm_share_plan (const HelmShare *self, HelmPlan *plan, const char *cwd, char *c
   plan->umask = self->spec->umask ? (int) self->spec->umask & 0777 : 022;
   plan->nice = (int) self->launch->nice;
   plan->cpus = self->claim->cpus;
+  plan->cgroup = self->claim->cgroup;
   plan->limits = &self->limits;
   for (int i = 0; i < HELM_N_STANDARD_FILES; i++)
     plan->files[i].fd = -1;

@@ -1,12 +1,16 @@
 #include "config.h"
 
+#include "agents/cgroup.h"
 #include "agents/child.h"
+#include "agents/clock.h"
 #include "agents/files.h"
 #include "agents/shepherd/command.h"
 #include "agents/shepherd/setup.h"
 #include "agents/shepherd/steps.h"
 #include "agents/shepherd/usage.h"
+#include "agents/shepherd/watch.h"
 #include "agents/tree.h"
+#include "common/error.h"
 #include "common/text.h"
 
 #include <fcntl.h>
@@ -14,16 +18,8 @@
 #include <math.h>
 #include <sys/wait.h>
 
-#define FIRST_USAGE_S 1.0
-#define USAGE_INTERVAL_S 3.0
-#define LIMIT_INTERVAL_S 0.2
 #define LONGEST_SWEEP_MS 500
-
-static double
-seconds_since (gint64 time_us)
-{
-  return (double) (g_get_monotonic_time () - time_us) / G_USEC_PER_SEC;
-}
+#define STUCK_MS 3000
 
 static guint
 add_timeout (double seconds, GSourceFunc callback, HelmShare *self)
@@ -35,14 +31,6 @@ void
 helm_share_report (HelmShare *self, const char *kind)
 {
   helm_shepherd_send (self->shepherd, kind, helm_report_pack (self->report));
-}
-
-void
-helm_share_report_usage (HelmShare *self)
-{
-  helm_usage_measure (self->report, &self->reaped, -1);
-  self->reported_us = g_get_monotonic_time ();
-  helm_share_report (self, "usage");
 }
 
 static void
@@ -65,10 +53,23 @@ finish (HelmShare *self)
   helm_steps_abort (self->steps);
   helm_share_tear_down (self);
   helm_usage_settle (report, &self->reaped);
-  report->ended_ms = g_get_real_time () / 1000;
+  g_clear_pointer (&report->stuck, g_free);
+  /* The wall clock may have been set meanwhile. */
+  report->ended_ms = report->started_ms + helm_boot_clock_ms () - self->started_ms;
   helm_spool_update (self->shepherd->agent_folder, self->claim, report);
   helm_share_report (self, "ended");
   helm_shepherd_release (self->shepherd);
+}
+
+static void
+report_survivors (HelmShare *self)
+{
+  if (helm_boot_clock_ms () < self->report_due_ms)
+    return;
+  self->report_due_ms = helm_boot_clock_ms () + STUCK_MS;
+  g_free (self->report->stuck);
+  self->report->stuck = helm_describe_survivors ();
+  helm_share_report (self, "usage");
 }
 
 static gboolean
@@ -88,6 +89,7 @@ decide (HelmShare *self, HelmEnd end, const char *reason)
   if (self->ending)
     return;
   self->ending = TRUE;
+  self->report_due_ms = helm_boot_clock_ms () + STUCK_MS;
   self->report->end = end;
   self->report->reason = g_strdup (reason);
   g_clear_handle_id (&self->tick_id, g_source_remove);
@@ -142,20 +144,14 @@ helm_share_reap (HelmShare *self)
     return;
   if (pid == 0)
     {
+      helm_cgroup_kill (self->claim->cgroup);
       helm_tree_signal (SIGKILL);
+      report_survivors (self);
       if (!self->sweep_id)
         self->sweep_id = g_timeout_add (self->sweep_ms, on_sweep, self);
     }
   else if (!helm_steps_deliver_main (self->steps))
     finish (self);
-}
-
-/* Warnings go to the script's process group, as in Grid Engine. mpirun passes them on to its ranks. */
-static void
-warn (HelmShare *self, int number)
-{
-  if (self->main_pid > 0)
-    helm_tree_signal_group (self->main_pid, number);
 }
 
 static gboolean
@@ -171,22 +167,39 @@ on_grace_over (gpointer data)
   return G_SOURCE_REMOVE;
 }
 
+/* As in Grid Engine, only the script's process group is warned. mpirun passes the signal on to its ranks. */
+void
+helm_share_warn (HelmShare *self, int number, double grace_s)
+{
+  if (self->main_pid > 0)
+    helm_tree_signal_group (self->main_pid, number);
+  if (grace_s >= 0 && !self->grace_id)
+    self->grace_id = add_timeout (grace_s, on_grace_over, self);
+}
+
 void
 helm_share_kill (HelmShare *self, double grace_s)
 {
-  if (grace_s > 0 && self->running && !self->ending)
-    {
-      if (self->deleted)
-        return;
-      self->deleted = TRUE;
-      helm_share_suspend (self, FALSE);
-      warn (self, SIGUSR2);
-      g_clear_handle_id (&self->grace_id, g_source_remove);
-      self->grace_id = add_timeout (grace_s, on_grace_over, self);
-      return;
-    }
+  /* Without its lease a job may be running elsewhere, so it gets no last words. */
+  gboolean graceful = grace_s > 0 && self->running && !self->ending && !helm_lease_has_expired (self->lease);
+
+  if (graceful && self->deleted)
+    return;
+  if (graceful)
+    helm_share_suspend (self, FALSE);
   self->deleted = TRUE;
-  helm_share_stop (self, self->launch->lead ? HELM_END_KILLED : HELM_END_EXITED, NULL);
+  if (graceful)
+    helm_share_warn (self, SIGUSR2, grace_s);
+  else if (!self->begun)
+    helm_share_stop (self, HELM_END_CANCELLED, NULL);
+  else
+    helm_share_stop (self, self->launch->lead ? HELM_END_KILLED : HELM_END_EXITED, NULL);
+}
+
+gboolean
+helm_share_is_halted (const HelmShare *self)
+{
+  return self->paused_since_ms || (self->suspended && !self->suspend_id);
 }
 
 static gboolean
@@ -195,103 +208,43 @@ on_suspend (gpointer data)
   HelmShare *self = data;
 
   self->suspend_id = 0;
-  helm_tree_signal (SIGSTOP);
+  helm_tree_stop ();
   return G_SOURCE_REMOVE;
+}
+
+static void
+continue_if_free (const HelmShare *self)
+{
+  if (!helm_share_is_halted (self) && !helm_lease_has_expired (self->lease))
+    helm_tree_signal (SIGCONT);
 }
 
 void
 helm_share_suspend (HelmShare *self, gboolean suspended)
 {
-  if (self->ending || self->suspended == suspended || (suspended && self->deleted))
+  if (self->ending || self->deleted || self->suspended == suspended)
     return;
   self->suspended = suspended;
   g_clear_handle_id (&self->suspend_id, g_source_remove);
   if (!suspended)
-    helm_tree_signal (SIGCONT);
+    continue_if_free (self);
   else if (self->spec->notify)
     {
-      warn (self, SIGUSR1);
+      helm_share_warn (self, SIGUSR1, -1);
       self->suspend_id = add_timeout (self->launch->notify_s, on_suspend, self);
     }
   else
-    on_suspend (self);
+    helm_tree_stop ();
 }
 
 static void
-pass_soft_limit (HelmShare *self, HelmMeasure measure, double peak)
-{
-  g_free (self->warning);
-  self->warning = helm_limit_describe (&self->limits.soft[measure], measure, peak);
-  self->limits.soft[measure].value = 0;
-  if (measure != HELM_MEASURE_RUN_TIME)
-    {
-      self->warning_signal = SIGXCPU;
-      helm_tree_signal (SIGXCPU);
-      return;
-    }
-  self->warning_signal = SIGUSR1;
-  warn (self, SIGUSR1);
-  if (!self->grace_id)
-    self->grace_id = add_timeout (self->launch->notify_s, on_grace_over, self);
-}
-
-static void
-enforce (HelmShare *self, HelmMeasure measure, double used)
-{
-  const HelmLimit *hard = &self->limits.hard[measure];
-  const HelmLimit *soft = &self->limits.soft[measure];
-  double peak = measure == HELM_MEASURE_MEMORY ? (double) self->report->peak_bytes : used;
-
-  if (self->ending)
-    return;
-  if (hard->value > 0 && used > hard->value)
-    {
-      g_autofree char *reason = helm_limit_describe (hard, measure, peak);
-
-      helm_share_stop (self, HELM_END_LIMIT, reason);
-    }
-  else if (soft->value > 0 && used > soft->value)
-    pass_soft_limit (self, measure, peak);
-}
-
-static gboolean on_tick (gpointer data);
-
-static void
-schedule_tick (HelmShare *self)
-{
-  double wait_s =
-      fmin (USAGE_INTERVAL_S - seconds_since (self->reported_us),
-            helm_limits_get_lowest (&self->limits, HELM_MEASURE_RUN_TIME) - seconds_since (self->started_us));
-
-  if (isfinite (helm_limits_get_lowest (&self->limits, HELM_MEASURE_CPU_TIME)) ||
-      isfinite (helm_limits_get_lowest (&self->limits, HELM_MEASURE_MEMORY)))
-    wait_s = fmin (wait_s, LIMIT_INTERVAL_S);
-  self->tick_id = add_timeout (wait_s, on_tick, self);
-}
-
-static gboolean
-on_tick (gpointer data)
+on_lease_expired (gpointer data)
 {
   HelmShare *self = data;
 
-  self->tick_id = 0;
-  /* Catches what was forked, or continued by someone else, since the last time. */
-  if (self->suspended && !self->suspend_id)
-    helm_tree_signal (SIGSTOP);
-  if (self->running && seconds_since (self->reported_us) >= USAGE_INTERVAL_S)
-    helm_share_report_usage (self);
-  else
-    helm_usage_measure (self->report, &self->reaped,
-                        helm_limits_get_lowest (&self->limits, HELM_MEASURE_MEMORY));
-  if (!self->running)
-    self->reported_us = g_get_monotonic_time ();
-
-  enforce (self, HELM_MEASURE_RUN_TIME, seconds_since (self->started_us));
-  enforce (self, HELM_MEASURE_CPU_TIME, self->report->user_s + self->report->system_s);
-  enforce (self, HELM_MEASURE_MEMORY, (double) self->report->memory_bytes);
-  if (!self->ending)
-    schedule_tick (self);
-  return G_SOURCE_REMOVE;
+  if (!self->paused_since_ms)
+    self->paused_since_ms = helm_boot_clock_ms ();
+  helm_tree_stop ();
 }
 
 static void
@@ -359,6 +312,59 @@ check_paths (HelmShare *self)
   return TRUE;
 }
 
+static void
+begin (HelmShare *self)
+{
+  g_auto (HelmPlan) plan = { 0 };
+  gboolean has_main = self->launch->lead && !self->spec->interactive;
+
+  if (has_main)
+    {
+      helm_share_plan (self, &plan, NULL, NULL);
+      helm_share_plan_files (self, &plan);
+    }
+  /* Last of all, since planning may have waited for a file server. */
+  if (helm_lease_has_expired (self->lease))
+    return;
+  self->begun = TRUE;
+  self->started_ms = helm_boot_clock_ms ();
+  self->report->started_ms = g_get_real_time () / 1000;
+  self->paused_ms = 0;
+  helm_watch_start (self);
+  if (has_main)
+    helm_share_start_main (self, &plan);
+  else if (check_paths (self))
+    announce (self);
+}
+
+void
+helm_share_renew (HelmShare *self, gint64 clock_ms)
+{
+  gboolean had_expired = helm_lease_has_expired (self->lease);
+
+  if (!self->lease || self->ending)
+    return;
+  helm_lease_renew (self->lease, clock_ms);
+  if (!had_expired || helm_lease_has_expired (self->lease))
+    return;
+  if (self->paused_since_ms)
+    self->paused_ms += helm_boot_clock_ms () - self->paused_since_ms;
+  self->paused_since_ms = 0;
+  if (self->begun)
+    continue_if_free (self);
+  else
+    begin (self);
+}
+
+static gboolean
+take_lease (HelmShare *self, GError **error)
+{
+  if (self->launch->lease_s <= 0)
+    return TRUE;
+  self->lease = helm_lease_new (self->launch->lease_s, self->launch->lease_from_ms, on_lease_expired, self);
+  return self->lease || helm_fail_errno (error, _ ("Cannot make a timer for the job’s lease"));
+}
+
 static HelmShare *
 share_new (HelmShepherd *shepherd, GVariant *body, GError **error)
 {
@@ -377,8 +383,8 @@ share_new (HelmShepherd *shepherd, GVariant *body, GError **error)
   self->report = helm_report_new ();
   self->report->key = g_strdup (self->launch->key);
   self->report->started_ms = g_get_real_time () / 1000;
-  self->started_us = g_get_monotonic_time ();
-  self->reported_us = self->started_us - (gint64) ((USAGE_INTERVAL_S - FIRST_USAGE_S) * G_USEC_PER_SEC);
+  self->started_ms = helm_boot_clock_ms ();
+  self->progress = helm_progress_new ();
   helm_limits_init (&self->limits, self->launch->limits, shepherd->site->open_files);
   /* Run time is the lead's to judge. */
   if (!self->launch->lead)
@@ -391,30 +397,23 @@ void
 helm_share_start (HelmShepherd *shepherd, GVariant *body)
 {
   g_autoptr (GError) error = NULL;
-  g_auto (HelmPlan) plan = { 0 };
   HelmShare *self = shepherd->share = share_new (shepherd, body, &error);
 
-  if (error || !helm_share_set_up (self, &error))
+  if (!error && take_lease (self, &error) && helm_share_set_up (self, &error))
+    begin (self);
+  else
     {
       self->report->failed = HELM_FAILED_BEFORE_JOB;
       helm_share_stop (self, HELM_END_HOST_FAULT, error->message);
-      return;
     }
-  schedule_tick (self);
-  if (self->launch->lead && !self->spec->interactive)
-    {
-      helm_share_plan (self, &plan, NULL, NULL);
-      helm_share_plan_files (self, &plan);
-      helm_share_start_main (self, &plan);
-    }
-  else if (check_paths (self))
-    announce (self);
 }
 
 void
 helm_share_free (HelmShare *self)
 {
   g_clear_handle_id (&self->sweep_id, g_source_remove);
+  g_clear_pointer (&self->lease, helm_lease_free);
+  helm_progress_free (self->progress);
   helm_steps_free (self->steps);
   helm_launch_free (self->launch);
   helm_job_spec_free (self->spec);

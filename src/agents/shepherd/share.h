@@ -1,7 +1,9 @@
 /* This host's share of one attempt, from its claim in the spool to its result. */
 #pragma once
 
+#include "agents/shepherd/lease.h"
 #include "agents/shepherd/process.h"
+#include "agents/shepherd/progress.h"
 #include "agents/shepherd/shepherd.h"
 #include "agents/spool.h"
 
@@ -17,17 +19,23 @@ struct HelmShare
   HelmReport reaped; /* only the usage */
   HelmLimits limits;
   HelmSteps *steps;
+  HelmProgress *progress;
+  HelmLease *lease; /* NULL unless it is rerunnable */
 
   char *script; /* these three are files in the shepherd's folder, or NULL */
   char *pe_hostfile;
   char *mpi_hostfile;
   guint n_hosts;
 
-  HelmStart *start; /* while the main process is on its way to the program */
-  pid_t main_pid;   /* 0 before it and after it */
-  gint64 started_us;
-  gint64 reported_us;
-  gboolean running; /* "started" has been sent */
+  HelmStart *start;  /* while the main process is on its way to the program */
+  pid_t main_pid;    /* 0 before it and after it */
+  gint64 started_ms; /* these are on helm_boot_clock_ms () */
+  gint64 report_due_ms;
+  gint64 memory_due_ms;
+  gint64 paused_since_ms; /* 0 unless its lease has run out */
+  gint64 paused_ms;       /* in all */
+  gboolean begun;         /* a start that came after its lease's end waits for a renewal */
+  gboolean running;       /* "started" has been sent */
   gboolean suspended;
   gboolean deleted; /* and perhaps still in its grace */
   gboolean ending;  /* the outcome is known, and what is left is being killed */
@@ -47,6 +55,13 @@ void helm_share_free (HelmShare *self);
 
 void helm_share_kill (HelmShare *self, double grace_s);
 void helm_share_suspend (HelmShare *self, gboolean suspended);
+/* @clock_ms is the time on this host's clock that the master has echoed. */
+void helm_share_renew (HelmShare *self, gint64 clock_ms);
+/* Whether the shepherd is keeping its processes stopped. */
+gboolean helm_share_is_halted (const HelmShare *self);
+/* Sends a warning signal to the script's process group. After @grace_s, if that is not negative, the job
+ * ends. */
+void helm_share_warn (HelmShare *self, int number, double grace_s);
 /* Kills everything. The first outcome given is the one that counts. The share is freed later, from the loop.
  */
 void helm_share_stop (HelmShare *self, HelmEnd end, const char *reason);
@@ -54,8 +69,6 @@ void helm_share_stop (HelmShare *self, HelmEnd end, const char *reason);
 void helm_share_reap (HelmShare *self);
 
 void helm_share_report (HelmShare *self, const char *kind);
-/* Measures the tree and sends "usage". */
-void helm_share_report_usage (HelmShare *self);
 
 /* Fills in what the main process and steps have in common. @cwd and @sent may be NULL. */
 void helm_share_plan (const HelmShare *self, HelmPlan *plan, const char *cwd, char *const *sent);

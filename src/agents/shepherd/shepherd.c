@@ -1,11 +1,12 @@
 #include "config.h"
 
+#include "agents/cgroup.h"
 #include "agents/child.h"
 #include "agents/files.h"
 #include "agents/folder.h"
 #include "agents/shepherd/share.h"
 #include "agents/shepherd/steps.h"
-#include "common/paths.h"
+#include "common/error.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
@@ -63,16 +64,26 @@ handle_for_share (HelmShare *share, const HelmMessage *message)
     }
   else if (g_str_equal (message->kind, "suspend"))
     helm_share_suspend (share, helm_dict_get_bool (message->body, "suspended"));
+  else if (g_str_equal (message->kind, "renew"))
+    helm_share_renew (share, helm_dict_get_int (message->body, "clock_ms"));
   else if (g_str_equal (message->kind, "step-io"))
     helm_steps_receive (share->steps, message->body);
   else if (g_str_equal (message->kind, "step-detach"))
     helm_steps_detach (share->steps, message->body);
 }
 
+static GVariant *
+list_processes (const HelmShepherd *self)
+{
+  return helm_dict_new (
+      "processes", self->share ? helm_progress_list (self->share->progress, self->site->host) : NULL, NULL);
+}
+
 static void
 on_message (HelmChannel *channel, const HelmMessage *message, gpointer data)
 {
   HelmShepherd *self = data;
+  g_autoptr (GError) error = NULL;
 
   if (g_str_equal (message->kind, "start") && !self->share)
     helm_share_start (self, message->body);
@@ -87,6 +98,15 @@ on_message (HelmChannel *channel, const HelmMessage *message, gpointer data)
       helm_channel_reply (channel, message->serial, NULL);
       if (self->share && self->share->running)
         helm_share_report (self->share, "started");
+    }
+  else if (g_str_equal (message->kind, "processes"))
+    helm_channel_reply (channel, message->serial, list_processes (self));
+  else if (message->serial)
+    {
+      /* The agent may be of a later build. */
+      helm_fail (&error, HELM_ERROR_PROTOCOL, _ ("The job’s shepherd does not know the request “%s”"),
+                 message->kind);
+      helm_channel_reply_error (channel, message->serial, error);
     }
   else if (self->share)
     handle_for_share (self->share, message);
@@ -151,6 +171,7 @@ helm_shepherd_main (char **arguments)
   prctl (PR_SET_CHILD_SUBREAPER, 1);
   prctl (PR_SET_NAME, "gridhelm-job");
 
+  self.cgroup = helm_cgroup_find_delegated ();
   self.site = helm_site_new ();
   self.loop = g_main_loop_new (NULL, FALSE);
   g_unix_fd_add (helm_open_signals (signals), G_IO_IN, on_signal, &self);
@@ -160,6 +181,7 @@ helm_shepherd_main (char **arguments)
   helm_spool_sync (self.agent_folder);
   helm_remove_tree (folder);
   helm_site_free (self.site);
+  g_free (self.cgroup);
   g_main_loop_unref (self.loop);
   return EXIT_SUCCESS;
 }

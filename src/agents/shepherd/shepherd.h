@@ -11,6 +11,7 @@ typedef struct
   const char *agent_folder;
   const char *name;
   char *folder; /* its own, for the job's script and host files */
+  char *cgroup; /* the one that it may make groups in, or NULL */
   HelmSite *site;
   HelmChannel *agent; /* NULL while there is none */
   gboolean linked;    /* the agent has a master */

@@ -3,6 +3,7 @@
 #include "agents/child.h"
 #include "agents/shepherd/command.h"
 #include "agents/shepherd/steps.h"
+#include "agents/shepherd/watch.h"
 #include "agents/tree.h"
 #include "common/error.h"
 #include "common/streams.h"
@@ -85,7 +86,7 @@ send_result_if_due (gpointer data)
   if (!step->attached || !step->exited || (step->streams && !helm_streams_is_drained (step->streams)))
     return;
   /* The master closes the account as soon as the lead's script ends, which this result may bring about. */
-  helm_share_report_usage (step->owner->share);
+  helm_watch_report_usage (step->owner->share);
   send_result (step);
 }
 
@@ -281,6 +282,8 @@ may_add_step (const HelmSteps *self, GVariant *body, GError **error)
   /* "resume" keeps a client from starting its step again in a later attempt. */
   if (!share || share->ending || helm_dict_get_bool (body, "resume"))
     return helm_fail (error, HELM_ERROR_NOT_FOUND, _ ("The job has ended"));
+  if (helm_lease_has_expired (share->lease))
+    return helm_fail (error, HELM_ERROR_UNREACHABLE, _ ("The job is paused until its lease is renewed"));
   if (!helm_dict_get_text (body, "step"))
     return helm_fail (error, HELM_ERROR_PROTOCOL, _ ("A message lacks a part that it needs"));
   if (helm_dict_get_bool (body, "main") && (self->main || !share->spec->interactive || !share->launch->lead))

@@ -1,0 +1,22 @@
+/* Watches a job's processes from one look to the next: whether they get anywhere, and how its MPI ranks are.
+ */
+#pragma once
+
+#include "common/attempt.h"
+
+typedef struct HelmProgress HelmProgress;
+
+HelmProgress *helm_progress_new (void);
+void helm_progress_free (HelmProgress *self);
+
+/* Sets quiet_s and the counts of ranks. @halted says that the shepherd has kept the job stopped. */
+void helm_progress_update (HelmProgress *self, HelmReport *report, gboolean halted);
+
+/* A floating table of HelmProcess: the tree as it is now, and the ranks that have died. */
+GVariant *helm_progress_list (const HelmProgress *self, const char *host);
+
+/* A sentence that names the processes which are still there, or NULL if there are none. */
+char *helm_describe_survivors (void);
+
+/* What a process that sleeps in the kernel function @wchan waits for, or NULL. */
+const char *helm_describe_wait (const char *wchan);
