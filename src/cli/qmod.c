@@ -56,8 +56,7 @@ change_jobs (const Verb *verb, char *target, gboolean force)
       else if (change->effect == HELM_EFFECT_ALREADY)
         helm_print_line ("%s - %s is already %s", helm_cli_user (), what, verb->state);
       else
-        printf ("Modify operation can not be applied on %s in its present state%s\n", what,
-                g_str_equal (verb->stem, "-r") && !force ? "; a running job without -r y needs -f" : "");
+        printf ("Modify operation can not be applied on %s in its present state\n", what);
     }
   return changes->n_rows > 0;
 }
@@ -153,7 +152,7 @@ helm_qmod_main (int argc, char **argv)
     { "-cq", "QUEUE,...", NULL, "does nothing: queues have no error state", "--clearqueue" },
     { "-d", "QUEUE,...", NULL, "disable queues; running jobs finish", "--disable" },
     { "-e", "QUEUE,...", NULL, "enable queues", "--enable" },
-    { "-f", NULL, &force, "reschedule even jobs that were not submitted with -r y", "--force" },
+    { "-f", NULL, &force, "reschedule without waiting for a lost host to end the job", "--force" },
     { "-r", "JOB|QUEUE,...", NULL, "as -rj or -rq", "--reschedule" },
     { "-rj", "JOB,...", NULL, "end running jobs and queue them again", "--reschedulejob" },
     { "-rq", "QUEUE,...", NULL, "the same for all jobs running in queues", "--reschedulequeue" },

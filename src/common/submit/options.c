@@ -216,6 +216,7 @@ helm_option_list_read_lines (HelmOptionList *self, const char *text, const char 
                              GError **error)
 {
   gsize prefix_length = strlen (prefix);
+  gsize n_bytes = 0;
   guint number = 1;
 
   for (const char *start = text, *end; *start; start = *end ? end + 1 : end, number++)
@@ -230,6 +231,9 @@ helm_option_list_read_lines (HelmOptionList *self, const char *text, const char 
       /* "#$HOME/bin/tool" is a command that was commented out. */
       if (prefix_length > 0 && !strchr (" \t-", *rest))
         continue;
+      n_bytes += end - rest;
+      if (n_bytes > HELM_MAX_OPTION_FILE_BYTES)
+        return helm_fail (error, HELM_ERROR_INVALID, _("The directives of “%s” are larger than %d MiB"), source, HELM_MAX_OPTION_FILE_BYTES >> 20);
       line = g_strndup (rest, end - rest);
       place = g_strdup_printf ("%s:%u", source, number);
       if (!read_line (self, line, place, error))

@@ -71,13 +71,15 @@ static char *
 default_name (const HelmJobSpec *spec, gboolean is_command_line)
 {
   g_autofree char *program = NULL;
+  g_autofree char *base = NULL;
   const char *start;
 
   if (!spec->command)
     return g_strdup ("QRLOGIN");
   start = spec->command + (is_command_line ? strspn (spec->command, " \t\n") : 0);
   program = g_strndup (start, strcspn (start, is_command_line ? "; \t\n" : ""));
-  return g_path_get_basename (program);
+  base = g_path_get_basename (program);
+  return helm_printable (base);
 }
 
 /* umask () can only read by writing, which other threads would feel. */
