@@ -60,8 +60,8 @@ def make_job(rng, name):
     kind = rng.choices(["plain", "array", "mpi"], [8, 1, 1])[0]
     rerunnable = rng.random() < 0.3
     long = rng.random() < (0.2 if rerunnable else 0.05)
-    return Job(name, ticks=rng.randint(15, 40) if long else rng.randint(0, 4), status=rng.choice([0, 0, 0, 3]),
-               tasks=rng.randint(2, 4) if kind == "array" else 0, rerunnable=rerunnable,
+    return Job(name, ticks=rng.randint(15, 40) if long else rng.randint(0, 4), rerunnable=rerunnable,
+               tasks=rng.randint(2, 4) if kind == "array" else 0, status=rng.choice([0, 0, 0, 3]),
                ranks=rng.randint(2, SLOTS + 2) if kind == "mpi" else 0, stray=rng.random() < 0.1)
 
 
@@ -71,8 +71,8 @@ def submit(job):
     while not tries or not tries[-1].id:
         name = f"{job.name}-{len(tries)}"
         options = ["-t", f"1-{job.tasks}"] if job.tasks else ["-pe", "mpi", job.ranks] if job.ranks else []
-        result = run("qsub", "-terse", "-cwd", "-j", "y", "-o", "output", "-N", name, "-v", f"STORM_MARKS={MARKS}",
-                     "-r", "y" if job.rerunnable else "n", *options,
+        result = run("qsub", "-terse", "-cwd", "-j", "y", "-o", "output", "-N", name,
+                     "-v", f"STORM_MARKS={MARKS}", "-r", "y" if job.rerunnable else "n", *options,
                      "job.sh", job.ticks, job.status, *["stray"] * job.stray, check=False)
         if result.returncode != 0 and ("qmaster" not in result.stderr or len(tries) > 20):
             raise RuntimeError(f"qsub gave {result.returncode}: {result.stderr}")
@@ -96,7 +96,8 @@ def kill_program(prefix, role=None, host=None):
     namespace = Path(f"/proc/{init}/ns/pid").readlink()
 
     def is_wanted(folder):
-        return ((folder / "exe").readlink().name.startswith(prefix) and (folder / "ns/pid").readlink() == namespace
+        return ((folder / "exe").readlink().name.startswith(prefix)
+                and (folder / "ns/pid").readlink() == namespace
                 and (not role or role in (folder / "cmdline").read_text().split("\0")[1:2]))
 
     pids = find_processes(is_wanted)
@@ -171,7 +172,8 @@ def set_up(build):
     for name in [name for name in os.environ if name.startswith(("GRIDHELM_", "SGE_"))]:
         del os.environ[name]
     os.environ.update(GRIDHELM_HOME=str(STATE), PATH=f"{build}:{os.environ['PATH']}", TZ="UTC")
-    os.environ["PATH"] = run("sh", "-ec", 'settings=$(gridhelmctl env); eval "$settings"; echo "$PATH"').stdout.strip()
+    shell = run("sh", "-ec", 'settings=$(gridhelmctl env); eval "$settings"; echo "$PATH"')
+    os.environ["PATH"] = shell.stdout.strip()
     time.tzset()
     run("gridhelmctl", "config", "set", f"lease_time={LEASE_S}", "reserve_after=5")
     run("gridhelmctl", "host", "disable", "localhost")
@@ -190,7 +192,7 @@ def blow(seed, n_jobs, n_faults, pause_s):
         for index, fault in enumerate(faults):
             time.sleep(rng.uniform(0, 2 * pause_s))
             submissions += [submitters.submit(submit, job) for job in jobs[index::n_faults]]
-            # Half of the faults come in the midst of submitting and starting, and half when jobs are under way.
+            # Half of the faults come amid submitting and starting, and half when jobs are under way.
             time.sleep(rng.uniform(0, rng.choice([0.03, pause_s])))
             weather.cause(fault)
     run("gridhelmctl", "start")
@@ -207,7 +209,7 @@ def read_records():
 
     records = collections.defaultdict(list)
     for block in run("qacct", "-j").stdout.split("=\nqname")[1:]:
-        field = {name: value.strip() for name, value in re.findall(r"^(\w+) +(.*)$", block, re.MULTILINE)}
+        field = dict(re.findall(r"^(\w+) +(.*?) *$", block, re.MULTILINE))
         records[field["jobname"], field["taskid"]].append(Record(
             field["hostname"], seconds(field["start_time"]) or seconds(field["qsub_time"]),
             seconds(field["end_time"]), int(field["failed"].split()[0]), int(field["exit_status"].split()[0])))
@@ -227,7 +229,7 @@ def check_tasks(jobs, outages, counts):
             counts["tasks ended by a crash"] += bool(own and (own[-1].failed or own[-1].status != job.status))
             for problem in judge(job, marks, own, outages):
                 details = run("qacct", "-j", job.name, check=False).stdout
-                shown = re.findall(r"^(?:hostname|taskid|\w+_time|failed|exit_status) +(.*?) *$", details, re.MULTILINE)
+                shown = re.findall(r"(?m)^(?:hostname|taskid|\w+_time|failed|exit_status) +(.*?) *$", details)
                 yield f"Task {task} of {job} {problem}\n    {shown}"
 
 

@@ -233,7 +233,8 @@ helm_option_list_read_lines (HelmOptionList *self, const char *text, const char 
         continue;
       n_bytes += end - rest;
       if (n_bytes > HELM_MAX_OPTION_FILE_BYTES)
-        return helm_fail (error, HELM_ERROR_INVALID, _("The directives of “%s” are larger than %d MiB"), source, HELM_MAX_OPTION_FILE_BYTES >> 20);
+        return helm_fail (error, HELM_ERROR_INVALID, _ ("The directives of “%s” are larger than %d MiB"),
+                          source, HELM_MAX_OPTION_FILE_BYTES >> 20);
       line = g_strndup (rest, end - rest);
       place = g_strdup_printf ("%s:%u", source, number);
       if (!read_line (self, line, place, error))
