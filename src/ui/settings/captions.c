@@ -1,0 +1,109 @@
+#include "config.h"
+
+#include "ui/settings/captions.h"
+
+#include <glib/gi18n-lib.h>
+
+static const struct
+{
+  HelmNoun noun;
+  const char *name;
+  const char *title;
+  const char *section; /* which starts here */
+} captions[] = {
+  { HELM_NOUN_CONFIG, "load_formula", N_ ("Load Formula"), N_ ("Scheduling") },
+  { HELM_NOUN_CONFIG, "queue_sort_method", N_ ("Choose Queues By") },
+  { HELM_NOUN_CONFIG, "job_load_adjustments", N_ ("Charge for New Jobs") },
+  { HELM_NOUN_CONFIG, "load_adjustment_decay_time", N_ ("Charge Fades Over") },
+  { HELM_NOUN_CONFIG, "reserve_after", N_ ("Reserve Hosts After") },
+  { HELM_NOUN_CONFIG, "complex_values", N_ ("Shared Resources") },
+  { HELM_NOUN_CONFIG, "maxujobs", N_ ("Running Jobs per User"), N_ ("Caps") },
+  { HELM_NOUN_CONFIG, "maxgjobs", N_ ("Running Jobs per Group") },
+  { HELM_NOUN_CONFIG, "max_u_jobs", N_ ("Unfinished Jobs per User") },
+  { HELM_NOUN_CONFIG, "max_jobs", N_ ("Unfinished Jobs") },
+  { HELM_NOUN_CONFIG, "max_aj_instances", N_ ("Running Tasks per Array") },
+  { HELM_NOUN_CONFIG, "max_aj_tasks", N_ ("Tasks per Array") },
+  { HELM_NOUN_CONFIG, "lease_time", N_ ("Lease"), N_ ("Faults") },
+  { HELM_NOUN_CONFIG, "stall_time", N_ ("Stalled After") },
+  { HELM_NOUN_CONFIG, "stall_action", N_ ("Stalled Jobs") },
+  { HELM_NOUN_CONFIG, "health_check", N_ ("Health Check") },
+  { HELM_NOUN_CONFIG, "health_interval", N_ ("Health Check Interval") },
+  { HELM_NOUN_CONFIG, "max_finished_jobs", N_ ("Finished Jobs Kept"), N_ ("Records and Mail") },
+  { HELM_NOUN_CONFIG, "sendmail", N_ ("Mail Program") },
+
+  { HELM_NOUN_HOST, "enabled", N_ ("Enabled") },
+  { HELM_NOUN_HOST, "note", N_ ("Note") },
+  { HELM_NOUN_HOST, "slots", N_ ("Slots") },
+  { HELM_NOUN_HOST, "speed", N_ ("Speed"), N_ ("Load") },
+  { HELM_NOUN_HOST, "load_sensor", N_ ("Load Sensor") },
+  { HELM_NOUN_HOST, "load_scaling", N_ ("Load Scaling") },
+  { HELM_NOUN_HOST, "health_check", N_ ("Health Check") },
+  { HELM_NOUN_HOST, "complex_values", N_ ("Resources"), N_ ("Resources") },
+  { HELM_NOUN_HOST, "gpus", N_ ("GPUs") },
+  { HELM_NOUN_HOST, "address", N_ ("Address"), N_ ("Connection") },
+  { HELM_NOUN_HOST, "ssh_config", N_ ("SSH Configuration") },
+
+  { HELM_NOUN_HOSTGROUP, "hostlist", N_ ("Members") },
+
+  { HELM_NOUN_QUEUE, "hostlist", N_ ("Hosts") },
+  { HELM_NOUN_QUEUE, "slots", N_ ("Slots") },
+  { HELM_NOUN_QUEUE, "pe_list", N_ ("Parallel Environments") },
+  { HELM_NOUN_QUEUE, "seq_no", N_ ("Sequence Number") },
+  { HELM_NOUN_QUEUE, "complex_values", N_ ("Resources") },
+  { HELM_NOUN_QUEUE, "priority", N_ ("Nice Value"), N_ ("Jobs") },
+  { HELM_NOUN_QUEUE, "rerun", N_ ("Rerunnable") },
+  { HELM_NOUN_QUEUE, "notify", N_ ("Notice") },
+  { HELM_NOUN_QUEUE, "tmpdir", N_ ("Scratch Folder") },
+  { HELM_NOUN_QUEUE, "load_thresholds", N_ ("Load Thresholds"), N_ ("Load and Suspension") },
+  { HELM_NOUN_QUEUE, "suspend_thresholds", N_ ("Suspend Thresholds") },
+  { HELM_NOUN_QUEUE, "nsuspend", N_ ("Jobs per Step") },
+  { HELM_NOUN_QUEUE, "suspend_interval", N_ ("Step Interval") },
+  { HELM_NOUN_QUEUE, "disabled_on", N_ ("Disabled On") },
+  { HELM_NOUN_QUEUE, "suspended_on", N_ ("Suspended On") },
+  { HELM_NOUN_QUEUE, "h_rt", N_ ("Run Time"), N_ ("Hard Limits") },
+  { HELM_NOUN_QUEUE, "h_cpu", N_ ("CPU Time") },
+  { HELM_NOUN_QUEUE, "h_rss", N_ ("Resident Memory") },
+  { HELM_NOUN_QUEUE, "h_vmem", N_ ("Memory and Swap") },
+  { HELM_NOUN_QUEUE, "h_fsize", N_ ("File Size") },
+  { HELM_NOUN_QUEUE, "h_data", N_ ("Data Segment") },
+  { HELM_NOUN_QUEUE, "h_stack", N_ ("Stack") },
+  { HELM_NOUN_QUEUE, "h_core", N_ ("Core File") },
+  { HELM_NOUN_QUEUE, "s_rt", N_ ("Run Time"), N_ ("Soft Limits") },
+  { HELM_NOUN_QUEUE, "s_cpu", N_ ("CPU Time") },
+  { HELM_NOUN_QUEUE, "s_rss", N_ ("Resident Memory") },
+  { HELM_NOUN_QUEUE, "s_vmem", N_ ("Memory and Swap") },
+  { HELM_NOUN_QUEUE, "s_fsize", N_ ("File Size") },
+  { HELM_NOUN_QUEUE, "s_data", N_ ("Data Segment") },
+  { HELM_NOUN_QUEUE, "s_stack", N_ ("Stack") },
+  { HELM_NOUN_QUEUE, "s_core", N_ ("Core File") },
+
+  { HELM_NOUN_PE, "allocation_rule", N_ ("Allocation Rule") },
+  { HELM_NOUN_PE, "slots", N_ ("Slots") },
+  { HELM_NOUN_PE, "match_mpi", N_ ("Same Open MPI") },
+
+  { HELM_NOUN_RESOURCE, "type", N_ ("Type") },
+  { HELM_NOUN_RESOURCE, "relop", N_ ("Comparison") },
+  { HELM_NOUN_RESOURCE, "requestable", N_ ("Requestable") },
+  { HELM_NOUN_RESOURCE, "consumable", N_ ("Consumable") },
+  { HELM_NOUN_RESOURCE, "default", N_ ("Default Request") },
+  { HELM_NOUN_RESOURCE, "shortcut", N_ ("Shortcut") },
+
+  { HELM_NOUN_PROJECT, "description", N_ ("Description") },
+};
+
+HelmCaption
+helm_setting_get_caption (const HelmSetting *setting)
+{
+  const char *section = "";
+
+  for (guint i = 0; i < G_N_ELEMENTS (captions); i++)
+    {
+      if (captions[i].noun != setting->noun)
+        continue;
+      if (captions[i].section)
+        section = _ (captions[i].section);
+      if (g_str_equal (captions[i].name, setting->name))
+        return (HelmCaption){ section, _ (captions[i].title), i };
+    }
+  return (HelmCaption){ _ ("Other"), setting->name, G_N_ELEMENTS (captions) };
+}
