@@ -1,0 +1,26 @@
+scheduler_sources = files(
+  'allocate.c',
+  'booking.c',
+  'check-object.c',
+  'check-spec.c',
+  'explain.c',
+  'fit.c',
+  'formula.c',
+  'grid.c',
+  'lineup.c',
+  'load.c',
+  'pass.c',
+  'pattern.c',
+  'report.c',
+  'request.c',
+  'reservation.c',
+  'resources.c',
+  'scheduler.c',
+  'waiting.c',
+  'wording.c',
+)
+
+scheduler_dep = declare_dependency(
+  link_with: static_library('scheduler', scheduler_sources, dependencies: common_dep),
+  dependencies: common_dep,
+)

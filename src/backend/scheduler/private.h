@@ -1,0 +1,131 @@
+/* The scheduler's own state. Waiting jobs with one request and one lane form a class, which is tried as one.
+ * A lane holds the classes of one user at one priority, and lanes take turns. */
+#pragma once
+
+#include "backend/scheduler/allocate.h"
+#include "backend/scheduler/lineup.h"
+
+#define SCHED_NOT_YET G_MININT64
+
+/* A user or a group. */
+typedef struct
+{
+  char *name;
+  guint n_running;
+  gint64 turn;        /* when a job of the user last started */
+  gint64 reserved_at; /* the turn at which room was last reserved for one */
+} SchedOwner;
+
+typedef struct
+{
+  SchedNode node; /* keyed by priority, the user's turn and the first job */
+  int priority;
+  SchedOwner *user;
+  SchedOwner *group;
+  SchedNode *classes; /* those with a ready job */
+  guint n_classes;
+  gboolean missed_signals; /* a pass skipped it for a cap */
+  guint64 scan;            /* the one that the cursor belongs to */
+  SchedKey cursor;
+} SchedLane;
+
+typedef struct
+{
+  SchedNode node; /* keyed by the first job */
+  SchedLane *lane;
+  SchedRequest *request;
+  GTree *ready;      /* of SchedJob, by id */
+  guint64 failed_at; /* on the grid's clock; only hosts that gained since can help */
+  guint n_jobs;
+  guint hopeless_in; /* the epoch in which nothing could be reserved for it, or 0 */
+} SchedClass;
+
+typedef struct
+{
+  gint64 id;
+  gint64 n_ready;
+  gint64 since_ms; /* when a pass first saw it ready, or SCHED_NOT_YET */
+  SchedClass *class;
+} SchedJob;
+
+/* Slots and consumables kept for one job. They bind the jobs that come after it in order. */
+typedef struct
+{
+  SchedJob *job; /* or NULL */
+  gint64 turn;   /* its place among the users, which it keeps */
+  HelmPlacement *placement;
+  SchedHold *holds;
+  gint64 start_ms; /* when run-time limits will have made room, or SCHED_NOT_YET if they do not tell */
+  gboolean start_stale;
+  gboolean shares_pools; /* jobs on other hosts may hold what it needs */
+  gint64 review_ms;      /* when the hosts are chosen afresh */
+  gint64 patience_ms;
+} SchedReservation;
+
+#define SCHED_N_RECENT 8
+
+struct HelmScheduler
+{
+  SchedGrid grid;
+  SchedRequests requests;
+  gboolean stale; /* the catalog has changed */
+  guint user_cap;
+  guint group_cap;
+  double reserve_after_ms;
+
+  GHashTable *users;
+  GHashTable *groups;
+  GHashTable *jobs;
+  GHashTable *classes;
+  GHashTable *lanes;
+  GHashTable *bookings;
+  SchedNode *lineup; /* the lanes with a ready job */
+  GArray *newcomers; /* ids of the jobs that have no since_ms */
+  gint64 origin_ms;  /* of the first pass; times in summaries count from it */
+  gint64 turn;
+  guint64 scan;
+  SchedReservation reservation;
+
+  SchedRequest *recent[SCHED_N_RECENT]; /* kept, as the next question is likely about the same */
+  guint n_asked;
+  GHashTable *reasons[2]; /* by the request's key, for jobs that do not yield and for those that do */
+  guint64 reasons_version;
+};
+
+/* scheduler.c */
+
+/* Takes in changes to the catalog and the hosts. Every entry point that reads the grid starts with it. */
+void sched_update (HelmScheduler *self, gint64 now_ms);
+/* A prepared request that stays valid for the next few calls. */
+SchedRequest *sched_borrow_request (HelmScheduler *self, const HelmJobSpec *spec, const char *const *barred);
+void sched_book (HelmScheduler *self, HelmPlacement *placement, gint64 started_ms);
+SchedOwner *sched_ensure_owner (GHashTable *owners, const char *name);
+
+/* waiting.c */
+
+void sched_waiting_init (HelmScheduler *self);
+void sched_waiting_clear (HelmScheduler *self);
+/* After the requests were compiled again. */
+void sched_waiting_renew (HelmScheduler *self);
+void sched_waiting_stamp_newcomers (HelmScheduler *self);
+void sched_job_set_ready (HelmScheduler *self, SchedJob *job, gint64 n_ready);
+SchedJob *sched_class_get_first (const SchedClass *class);
+/* Lets passes skip the class until one of @signals, or a new epoch. */
+void sched_class_put_to_sleep (HelmScheduler *self, SchedClass *class, guint64 signals);
+void sched_class_sync (HelmScheduler *self, SchedClass *class);
+void sched_lane_sync (HelmScheduler *self, SchedLane *lane);
+/* The user or the group, if either may not start another job. If it @yields, the reserved job counts. */
+const SchedOwner *sched_find_capped (const HelmScheduler *self, const SchedOwner *user,
+                                     const SchedOwner *group, gboolean yields);
+
+/* reservation.c */
+
+/* Returns FALSE if the job would not fit even on the drained hosts that are up. */
+gboolean sched_reserve (HelmScheduler *self, SchedJob *job, gint64 turn);
+void sched_reservation_cancel (HelmScheduler *self);
+/* Gives back what is reserved, but keeps the job for sched_reservation_review (). */
+void sched_reservation_lift (HelmScheduler *self);
+void sched_reservation_review (HelmScheduler *self);
+gboolean sched_job_is_overdue (const HelmScheduler *self, const SchedJob *job);
+gboolean sched_must_yield (const HelmScheduler *self, int priority, gint64 turn);
+SchedSearch sched_search_now (HelmScheduler *self, SchedRequest *request, gboolean yields);

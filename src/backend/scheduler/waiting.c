@@ -1,0 +1,350 @@
+/* The jobs on offer, sorted into classes and lanes. */
+#include "config.h"
+
+#include "backend/scheduler/private.h"
+
+/* Lanes */
+
+static guint
+hash_lane (gconstpointer data)
+{
+  const SchedLane *lane = data;
+
+  return (g_direct_hash (lane->user) * 31 + g_direct_hash (lane->group)) * 2053 + (guint) lane->priority;
+}
+
+static gboolean
+is_same_lane (gconstpointer a, gconstpointer b)
+{
+  const SchedLane *x = a, *y = b;
+
+  return x->priority == y->priority && x->user == y->user && x->group == y->group;
+}
+
+static SchedLane *
+ensure_lane (HelmScheduler *self, const HelmCandidate *candidate)
+{
+  SchedLane wanted = {
+    .priority = (int) candidate->spec->priority,
+    .user = sched_ensure_owner (self->users, candidate->owner),
+    .group = sched_ensure_owner (self->groups, candidate->group),
+  };
+  SchedLane *lane = g_hash_table_lookup (self->lanes, &wanted);
+
+  if (!lane)
+    {
+      lane = g_memdup2 (&wanted, sizeof wanted);
+      g_hash_table_add (self->lanes, lane);
+    }
+  return lane;
+}
+
+void
+sched_lane_sync (HelmScheduler *self, SchedLane *lane)
+{
+  if (!lane->classes)
+    {
+      sched_lineup_remove (&self->lineup, &lane->node);
+      return;
+    }
+  lane->node.own = lane->classes->subtree;
+  if (lane->missed_signals)
+    lane->node.own.signals |= SCHED_SIGNAL_PASS;
+  sched_lineup_put (
+      &self->lineup, &lane->node,
+      (SchedKey){ -lane->priority, lane->user->turn, sched_lineup_first (lane->classes)->key.id });
+}
+
+const SchedOwner *
+sched_find_capped (const HelmScheduler *self, const SchedOwner *user, const SchedOwner *group,
+                   gboolean yields)
+{
+  const SchedLane *reserved = yields ? self->reservation.job->class->lane : NULL;
+
+  if (self->user_cap > 0 && user->n_running + (reserved && reserved->user == user) >= self->user_cap)
+    return user;
+  if (self->group_cap > 0 && group->n_running + (reserved && reserved->group == group) >= self->group_cap)
+    return group;
+  return NULL;
+}
+
+/* Classes */
+
+static guint
+hash_class (gconstpointer data)
+{
+  const SchedClass *class = data;
+
+  return g_direct_hash (class->lane) * 31 + g_direct_hash (class->request);
+}
+
+static gboolean
+is_same_class (gconstpointer a, gconstpointer b)
+{
+  const SchedClass *x = a, *y = b;
+
+  return x->lane == y->lane && x->request == y->request;
+}
+
+static int
+compare_jobs (gconstpointer a, gconstpointer b)
+{
+  const SchedJob *x = a, *y = b;
+
+  return (x->id > y->id) - (x->id < y->id);
+}
+
+static float
+get_certain_amount (const SchedGrid *grid, const SchedRequest *request, SchedBuiltinId id, int slots)
+{
+  const SchedDemand *demand =
+      sched_request_find (request, sched_grid_get_builtin (grid, id), SCHED_DEMAND_CONSUME);
+
+  if (!demand || demand->optional)
+    return 0;
+  return (float) (demand->number * (demand->resource->use == SCHED_USE_SLOT ? slots : 1));
+}
+
+/* Describes the class as one that has never been tried. */
+static void
+summarize_class (HelmScheduler *self, SchedClass *class)
+{
+  SchedRequest *request = class->request;
+  float *needs = class->node.own.needs;
+  int host_slots = request->slots_min;
+
+  if (request->pe)
+    sched_request_prepare (request, &self->grid);
+  for (guint i = 0; request->pe && i < request->scope->pes->len; i++)
+    host_slots = MIN (host_slots, sched_get_host_slots (request, request->scope->pes->pdata[i]));
+  needs[SCHED_NEED_SLOTS] = (float) request->slots_min;
+  needs[SCHED_NEED_HOST_SLOTS] = (float) host_slots;
+  needs[SCHED_NEED_MEMORY] = get_certain_amount (&self->grid, request, SCHED_MEM_FREE, host_slots);
+  needs[SCHED_NEED_GPUS] = get_certain_amount (&self->grid, request, SCHED_GPU, host_slots);
+  needs[SCHED_NEED_RUN_TIME] = (float) request->run_time_s;
+  needs[SCHED_NEED_EPOCH] = 0;
+  class->node.own.signals = SCHED_SIGNAL_ANY;
+}
+
+static SchedClass *
+take_class (HelmScheduler *self, const HelmCandidate *candidate)
+{
+  SchedClass wanted = {
+    .lane = ensure_lane (self, candidate),
+    .request = sched_requests_take (&self->requests, candidate->spec, candidate->barred),
+  };
+  SchedClass *class = g_hash_table_lookup (self->classes, &wanted);
+
+  if (class)
+    sched_requests_drop (&self->requests, wanted.request);
+  else
+    {
+      class = g_memdup2 (&wanted, sizeof wanted);
+      class->ready = g_tree_new (compare_jobs);
+      class->lane->n_classes++;
+      summarize_class (self, class);
+      g_hash_table_add (self->classes, class);
+    }
+  class->n_jobs++;
+  return class;
+}
+
+static void
+free_class (gpointer class, gpointer unused, gpointer self)
+{
+  sched_requests_drop (&((HelmScheduler *) self)->requests, ((SchedClass *) class)->request);
+  g_tree_unref (((SchedClass *) class)->ready);
+  g_free (class);
+}
+
+static void
+drop_class (HelmScheduler *self, SchedClass *class)
+{
+  if (--class->n_jobs > 0)
+    return;
+  g_hash_table_remove (self->classes, class);
+  if (--class->lane->n_classes == 0)
+    g_hash_table_remove (self->lanes, class->lane);
+  free_class (class, NULL, self);
+}
+
+SchedJob *
+sched_class_get_first (const SchedClass *class)
+{
+  GTreeNode *node = g_tree_node_first (class->ready);
+
+  return node ? g_tree_node_key (node) : NULL;
+}
+
+static float
+get_since (const HelmScheduler *self, const SchedClass *class, const SchedJob *first)
+{
+  if (!class->request->is_wide || class->hopeless_in > 0 || first->since_ms == SCHED_NOT_YET)
+    return INFINITY;
+  return class->request->reserves_at_once ? -INFINITY : (float) (first->since_ms - self->origin_ms);
+}
+
+void
+sched_class_sync (HelmScheduler *self, SchedClass *class)
+{
+  const SchedJob *first = sched_class_get_first (class);
+  SchedSummary *summary = &class->node.own;
+
+  if (first)
+    {
+      summary->needs[SCHED_NEED_SINCE] = get_since (self, class, first);
+      summary->signals |= class->hopeless_in > 0 ? SCHED_SIGNAL_HOPELESS : 0;
+      sched_lineup_put (&class->lane->classes, &class->node, (SchedKey){ .id = first->id });
+    }
+  else
+    {
+      /* Out of the lineup it misses its signals. */
+      summary->needs[SCHED_NEED_EPOCH] = 0;
+      sched_lineup_remove (&class->lane->classes, &class->node);
+    }
+  sched_lane_sync (self, class->lane);
+}
+
+void
+sched_class_put_to_sleep (HelmScheduler *self, SchedClass *class, guint64 signals)
+{
+  SchedSummary *summary = &class->node.own;
+
+  if (class->hopeless_in != self->grid.epoch)
+    class->hopeless_in = 0;
+  signals |= SCHED_SIGNAL_ANY | (class->hopeless_in > 0 ? SCHED_SIGNAL_HOPELESS : 0);
+  if (summary->signals == signals && summary->needs[SCHED_NEED_EPOCH] == (float) self->grid.epoch)
+    return;
+  summary->signals = signals;
+  summary->needs[SCHED_NEED_EPOCH] = (float) self->grid.epoch;
+  sched_class_sync (self, class);
+}
+
+static void
+renew_class (gpointer class, gpointer unused, gpointer self)
+{
+  ((SchedClass *) class)->hopeless_in = 0;
+  summarize_class (self, class);
+  sched_class_sync (self, class);
+}
+
+void
+sched_waiting_renew (HelmScheduler *self)
+{
+  g_hash_table_foreach (self->classes, renew_class, self);
+}
+
+/* Jobs */
+
+void
+sched_job_set_ready (HelmScheduler *self, SchedJob *job, gint64 n_ready)
+{
+  SchedClass *class = job->class;
+  gboolean was_ready = job->n_ready > 0;
+
+  job->n_ready = MAX (n_ready, 0);
+  if (was_ready == (n_ready > 0))
+    return;
+  if (was_ready)
+    {
+      if (self->reservation.job == job)
+        sched_reservation_cancel (self);
+      g_tree_remove (class->ready, job);
+      job->since_ms = SCHED_NOT_YET;
+    }
+  else
+    {
+      g_tree_insert (class->ready, job, NULL);
+      if (job->since_ms == SCHED_NOT_YET)
+        g_array_append_val (self->newcomers, job->id);
+    }
+  if (!class->node.linked || job->id <= class->node.key.id)
+    sched_class_sync (self, class);
+}
+
+void
+sched_waiting_stamp_newcomers (HelmScheduler *self)
+{
+  if (self->origin_ms == SCHED_NOT_YET)
+    self->origin_ms = self->grid.now_ms;
+  for (guint i = 0; i < self->newcomers->len; i++)
+    {
+      SchedJob *job = g_hash_table_lookup (self->jobs, &g_array_index (self->newcomers, gint64, i));
+
+      if (!job || job->n_ready == 0 || job->since_ms != SCHED_NOT_YET)
+        continue;
+      job->since_ms = self->grid.now_ms;
+      if (job->class->request->is_wide && job->id == job->class->node.key.id)
+        sched_class_sync (self, job->class);
+    }
+  g_array_set_size (self->newcomers, 0);
+}
+
+void
+helm_scheduler_offer (HelmScheduler *self, const HelmCandidate *candidate)
+{
+  SchedJob *job = g_hash_table_lookup (self->jobs, &candidate->id);
+  SchedClass *class;
+
+  sched_update (self, 0);
+  class = take_class (self, candidate);
+  if (!job)
+    {
+      job = g_new0 (SchedJob, 1);
+      job->id = candidate->id;
+      job->since_ms = SCHED_NOT_YET;
+      g_hash_table_add (self->jobs, job);
+    }
+  else
+    {
+      gint64 since_ms = job->since_ms;
+
+      if (job->class != class)
+        sched_job_set_ready (self, job, 0);
+      drop_class (self, job->class);
+      job->since_ms = candidate->n_ready > 0 ? since_ms : SCHED_NOT_YET;
+    }
+  job->class = class;
+  sched_job_set_ready (self, job, candidate->n_ready);
+}
+
+void
+helm_scheduler_set_ready (HelmScheduler *self, gint64 id, gint64 n_ready)
+{
+  SchedJob *job = g_hash_table_lookup (self->jobs, &id);
+
+  g_return_if_fail (job);
+  sched_job_set_ready (self, job, n_ready);
+}
+
+void
+helm_scheduler_withdraw (HelmScheduler *self, gint64 id)
+{
+  SchedJob *job = g_hash_table_lookup (self->jobs, &id);
+
+  if (!job)
+    return;
+  sched_job_set_ready (self, job, 0);
+  drop_class (self, job->class);
+  g_hash_table_remove (self->jobs, job);
+}
+
+void
+sched_waiting_init (HelmScheduler *self)
+{
+  self->jobs = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+  self->classes = g_hash_table_new (hash_class, is_same_class);
+  self->lanes = g_hash_table_new_full (hash_lane, is_same_lane, g_free, NULL);
+  self->newcomers = g_array_new (FALSE, FALSE, sizeof (gint64));
+  self->origin_ms = SCHED_NOT_YET;
+}
+
+void
+sched_waiting_clear (HelmScheduler *self)
+{
+  g_hash_table_foreach (self->classes, free_class, self);
+  g_hash_table_unref (self->classes);
+  g_hash_table_unref (self->lanes);
+  g_hash_table_unref (self->jobs);
+  g_array_unref (self->newcomers);
+}
