@@ -22,7 +22,9 @@ test_choice (void)
     {
       g_auto (GStrv) first = helm_split_list (cases[i].first);
       g_auto (GStrv) second = helm_split_list (cases[i].second);
-      const HelmHostFacts *hosts[] = { &(HelmHostFacts){ .addresses = first }, &(HelmHostFacts){ .addresses = second, .ssh_address = (char *) cases[i].ssh } };
+      const HelmHostFacts *hosts[] = { &(HelmHostFacts){ .addresses = first },
+                                       &(HelmHostFacts){ .addresses = second,
+                                                         .ssh_address = (char *) cases[i].ssh } };
       g_autofree char *subnet = helm_choose_subnet (hosts, G_N_ELEMENTS (hosts));
 
       g_assert_cmpstr (subnet, ==, cases[i].want);
