@@ -10,14 +10,13 @@
 #define CHUNK_BYTES (64 << 10)
 
 HelmSshCommand *
-helm_ssh_command_new (const char *line, int fd, HelmSshExitFunc on_exit, gpointer user_data)
+helm_ssh_command_new (guint number, const char *line, int fd)
 {
   HelmSshCommand *self = g_new0 (HelmSshCommand, 1);
 
   self->line = g_strdup (line);
   self->fd = fd;
-  self->on_exit = on_exit;
-  self->user_data = user_data;
+  self->number = number;
   self->status = -1;
   self->errors = g_string_new (NULL);
   self->input = g_byte_array_new ();

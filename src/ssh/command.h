@@ -1,8 +1,7 @@
 /* One remote command: an SSH channel joined to a socket. Nothing here blocks. */
 #pragma once
 
-#include "ssh/connection.h"
-
+#include <glib.h>
 #include <libssh/callbacks.h>
 #include <libssh/libssh.h>
 #include <poll.h>
@@ -17,10 +16,9 @@ typedef enum
 
 typedef struct
 {
+  guint number;
   char *line;
   int fd;
-  HelmSshExitFunc on_exit;
-  gpointer user_data;
 
   HelmSshCommandState state;
   int status;
@@ -35,7 +33,7 @@ typedef struct
   gboolean remote_closed;
 } HelmSshCommand;
 
-HelmSshCommand *helm_ssh_command_new (const char *line, int fd, HelmSshExitFunc on_exit, gpointer user_data);
+HelmSshCommand *helm_ssh_command_new (guint number, const char *line, int fd);
 void helm_ssh_command_free (HelmSshCommand *self);
 
 /* What the command waits for on its socket. */

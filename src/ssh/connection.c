@@ -21,6 +21,8 @@ struct HelmSshConnection
   char *address;
   char *config;
   char *auth_sock;
+  char *key_file;
+  gboolean key_file_only;
   HelmSshCallbacks callbacks;
   gpointer user_data;
   GCancellable *cancellable; /* once it is cancelled, no callback is made */
@@ -31,7 +33,15 @@ struct HelmSshConnection
   /* The main thread's own. */
   pthread_t thread;
   guint timer;
+  GHashTable *waiters; /* by the command's number */
+  guint last_command;
 };
+
+typedef struct
+{
+  HelmSshExitFunc on_exit;
+  gpointer user_data;
+} Waiter;
 
 typedef struct
 {
@@ -53,8 +63,7 @@ typedef struct
   int number; /* the stage, the question or the exit status */
   char *text;
   GError *error;
-  HelmSshExitFunc on_exit;
-  gpointer user_data;
+  guint command;
 } Event;
 
 /* The connections whose threads are yet to be joined. */
@@ -77,9 +86,11 @@ connection_clear (gpointer data)
   g_free (self->address);
   g_free (self->config);
   g_free (self->auth_sock);
+  g_free (self->key_file);
   g_object_unref (self->cancellable);
   g_async_queue_unref (self->answers);
   g_async_queue_unref (self->commands);
+  g_hash_table_unref (self->waiters);
   if (self->wake_fd >= 0)
     close (self->wake_fd);
 }
@@ -136,6 +147,7 @@ deliver (gpointer data)
 {
   Event *event = data;
   HelmSshConnection *self = event->connection;
+  g_autofree Waiter *waiter = NULL;
 
   if (event->kind == EVENT_CLOSED && g_hash_table_remove (running, self))
     pthread_join (self->thread, NULL); /* this event was its last act */
@@ -153,7 +165,9 @@ deliver (gpointer data)
       self->callbacks.question (event->number, event->text, self->user_data);
       break;
     case EVENT_EXIT:
-      event->on_exit (event->number, event->text, event->user_data);
+      if (g_hash_table_steal_extended (self->waiters, GUINT_TO_POINTER (event->command), NULL,
+                                       (gpointer *) &waiter))
+        waiter->on_exit (event->number, event->text, waiter->user_data);
       break;
     case EVENT_CLOSED:
       report_closed (self, event->error);
@@ -192,8 +206,7 @@ post_exit (const HelmSshCommand *command, gpointer data)
   post (data, (Event){ .kind = EVENT_EXIT,
                        .number = command->status,
                        .text = g_strdup (command->errors->str),
-                       .on_exit = command->on_exit,
-                       .user_data = command->user_data });
+                       .command = command->number });
 }
 
 static char *
@@ -215,7 +228,7 @@ work (void *data)
 {
   HelmSshConnection *self = data;
   HelmSshLogin login = {
-    .options = { self->address, self->config, self->auth_sock },
+    .options = { self->address, self->config, self->auth_sock, self->key_file, self->key_file_only },
     .cancellable = self->cancellable,
     .progress = post_progress,
     .ask = self->callbacks.question ? ask : NULL,
@@ -290,11 +303,14 @@ helm_ssh_connection_new (const HelmSshOptions *options, const HelmSshCallbacks *
   self->address = g_strdup (options->address);
   self->config = g_strdup (options->config);
   self->auth_sock = g_strdup (options->auth_sock);
+  self->key_file = g_strdup (options->key_file);
+  self->key_file_only = options->key_file_only;
   self->callbacks = *callbacks;
   self->user_data = user_data;
   self->cancellable = g_cancellable_new ();
   self->answers = g_async_queue_new_full (answer_free);
   self->commands = g_async_queue_new_full ((GDestroyNotify) helm_ssh_command_free);
+  self->waiters = g_hash_table_new_full (NULL, NULL, NULL, g_free);
 
   post_progress (HELM_SSH_CONNECTING, self);
   errno = start_thread (self);
@@ -315,12 +331,23 @@ helm_ssh_connection_answer (HelmSshConnection *self, const char *answer)
   g_async_queue_push (self->answers, item);
 }
 
-void
+guint
 helm_ssh_connection_run (HelmSshConnection *self, const char *line, int fd, HelmSshExitFunc on_exit,
                          gpointer user_data)
 {
-  g_async_queue_push (self->commands, helm_ssh_command_new (line, fd, on_exit, user_data));
+  Waiter waiter = { on_exit, user_data };
+  guint number = ++self->last_command;
+
+  g_hash_table_insert (self->waiters, GUINT_TO_POINTER (number), g_memdup2 (&waiter, sizeof waiter));
+  g_async_queue_push (self->commands, helm_ssh_command_new (number, line, fd));
   eventfd_write (self->wake_fd, 1);
+  return number;
+}
+
+void
+helm_ssh_connection_forget (HelmSshConnection *self, guint command)
+{
+  g_hash_table_remove (self->waiters, GUINT_TO_POINTER (command));
 }
 
 void

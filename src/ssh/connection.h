@@ -7,13 +7,18 @@
 
 #include <glib.h>
 
+/* A command that every kind of login shell understands. A script for sh can follow on the standard input. */
+#define HELM_SSH_RUN_SH "exec /bin/sh"
+
 typedef struct HelmSshConnection HelmSshConnection;
 
 typedef struct
 {
-  const char *address;   /* [USER@]HOST */
-  const char *config;    /* as for "ssh -F", or NULL */
-  const char *auth_sock; /* the ssh-agent's socket, or NULL for $SSH_AUTH_SOCK */
+  const char *address;    /* [USER@]HOST */
+  const char *config;     /* as for "ssh -F", or NULL */
+  const char *auth_sock;  /* the ssh-agent's socket, or NULL for $SSH_AUTH_SOCK */
+  const char *key_file;   /* a key to try before the user's own, if the file exists; or NULL */
+  gboolean key_file_only; /* try nothing else */
 } HelmSshOptions;
 
 typedef enum
@@ -49,9 +54,12 @@ HelmSshConnection *helm_ssh_connection_new (const HelmSshOptions *options, const
 void helm_ssh_connection_answer (HelmSshConnection *self, const char *answer);
 
 /* Gives @line to the account's login shell, as soon as the connection is ready. The stream socket @fd is
- * taken over as its standard input and output, and is closed before @on_exit or "closed" tells of the end. */
-void helm_ssh_connection_run (HelmSshConnection *self, const char *line, int fd, HelmSshExitFunc on_exit,
-                              gpointer user_data);
+ * taken over as its standard input and output, and is closed before @on_exit or "closed" tells of the end.
+ * Returns a number above 0 for the command. */
+guint helm_ssh_connection_run (HelmSshConnection *self, const char *line, int fd, HelmSshExitFunc on_exit,
+                               gpointer user_data);
+/* Does without the command's @on_exit, if that is still to come. */
+void helm_ssh_connection_forget (HelmSshConnection *self, guint command);
 
 /* Closes at any stage, without waiting and without further callbacks. */
 void helm_ssh_connection_free (HelmSshConnection *self);

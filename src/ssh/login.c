@@ -62,6 +62,18 @@ offers (HelmSshLogin *self, int methods)
 }
 
 static int
+try_key_file (HelmSshLogin *self)
+{
+  ssh_key key = NULL;
+  int result = SSH_AUTH_DENIED;
+
+  if (ssh_pki_import_privkey_file (self->options.key_file, "", NULL, NULL, &key) == SSH_OK)
+    result = ssh_userauth_publickey (self->session, NULL, key);
+  ssh_key_free (key);
+  return result;
+}
+
+static int
 try_keys (HelmSshLogin *self, const char *account)
 {
   return ssh_userauth_publickey_auto (self->session, NULL, NULL);
@@ -132,6 +144,10 @@ authenticate (HelmSshLogin *self, GError **error)
   int result = ssh_userauth_none (self->session, NULL);
   gboolean takes_password;
 
+  if (is_turned_down (result) && self->options.key_file && offers (self, SSH_AUTH_METHOD_PUBLICKEY))
+    result = try_key_file (self);
+  if (is_turned_down (result) && self->options.key_file_only)
+    return helm_fail (error, HELM_ERROR_DENIED, _ ("The key alone does not let %s in"), account);
   if (is_turned_down (result) && offers (self, SSH_AUTH_METHOD_GSSAPI_MIC) &&
       ssh_userauth_gssapi (self->session) == SSH_AUTH_SUCCESS)
     return TRUE;

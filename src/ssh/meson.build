@@ -4,6 +4,7 @@ ssh_sources = files(
   'command.c',
   'connection.c',
   'host-key.c',
+  'key-installer.c',
   'login.c',
   'output.c',
   'pump.c',

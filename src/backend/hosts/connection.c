@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "backend/hosts/connection.h"
+#include "backend/hosts/enrolment.h"
 #include "backend/hosts/host.h"
 #include "common/error.h"
 #include "common/paths.h"
@@ -8,6 +9,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#define KEY_FILE_NAME "ssh-key"
 #define GREETING_WAIT_S 30
 /* The link knows better than the channel why a stream ended, and gets this long to say so. */
 #define CAUSE_WAIT_S 2
@@ -19,6 +21,7 @@ struct HelmConnection
   HelmLink *link;
   HelmChannel *channel;
   gboolean greeted;
+  gboolean installing_key;
   guint timeout_id;
   const HelmConnectionCallbacks *callbacks;
   gpointer user_data;
@@ -144,6 +147,15 @@ on_opened (int fd, gpointer data)
   give_up_in (self, GREETING_WAIT_S);
 }
 
+static void
+on_key_installed (const GError *error, gpointer data)
+{
+  HelmConnection *self = data;
+
+  self->installing_key = FALSE;
+  helm_enrolments_key_settled (self->grid, self->name, error);
+}
+
 static const char *
 get_or_null (const HelmObject *host, const char *key)
 {
@@ -154,10 +166,13 @@ HelmConnection *
 helm_connection_new (HelmGrid *grid, const HelmObject *host, const HelmConnectionCallbacks *callbacks,
                      gpointer user_data)
 {
-  static const HelmLinkCallbacks attended = { on_progress, on_question, on_opened, on_link_closed };
-  static const HelmLinkCallbacks unattended = { on_progress, NULL, on_opened, on_link_closed };
+  static const HelmLinkCallbacks attended = { on_progress, on_question, on_opened, on_link_closed,
+                                              on_key_installed };
+  static const HelmLinkCallbacks unattended = { on_progress, NULL, on_opened, on_link_closed,
+                                                on_key_installed };
+  g_autofree char *key_file = g_build_filename (grid->folder, KEY_FILE_NAME, NULL);
   HelmLinkOptions options = { grid->id, get_or_null (host, "address"), get_or_null (host, "ssh_config"),
-                              grid->ssh_auth_sock };
+                              grid->ssh_auth_sock, key_file };
   HelmConnection *self = g_new0 (HelmConnection, 1);
 
   self->grid = grid;
@@ -170,6 +185,13 @@ helm_connection_new (HelmGrid *grid, const HelmObject *host, const HelmConnectio
 void
 helm_connection_free (HelmConnection *self)
 {
+  g_autoptr (GError) error = NULL;
+
+  if (self->installing_key)
+    {
+      helm_fail (&error, HELM_ERROR_UNREACHABLE, _ ("The connection was lost"));
+      on_key_installed (error, self);
+    }
   self->greeted = FALSE;
   if (self->channel)
     {
@@ -194,6 +216,19 @@ void
 helm_connection_answer (HelmConnection *self, const char *answer)
 {
   helm_link_answer (self->link, answer);
+}
+
+gboolean
+helm_connection_is_attended (const HelmConnection *self)
+{
+  return helm_link_is_attended (self->link);
+}
+
+void
+helm_connection_install_key (HelmConnection *self)
+{
+  self->installing_key = TRUE;
+  helm_link_install_key (self->link);
 }
 
 HelmChannel *

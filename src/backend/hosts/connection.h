@@ -24,5 +24,9 @@ void helm_connection_set_callbacks (HelmConnection *self, const HelmConnectionCa
                                     gpointer user_data);
 void helm_connection_answer (HelmConnection *self, const char *answer);
 
+gboolean helm_connection_is_attended (const HelmConnection *self);
+/* For a greeted connection over SSH. The outcome goes to helm_enrolments_key_settled (), come what may. */
+void helm_connection_install_key (HelmConnection *self);
+
 /* NULL unless the agent has answered the greeting. */
 HelmChannel *helm_connection_get_channel (const HelmConnection *self);

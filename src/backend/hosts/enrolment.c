@@ -11,12 +11,14 @@
 #include <glib/gi18n-lib.h>
 
 #define MAX_AT_ONCE 32
+#define KEY_FRACTION 0.95
 
 typedef enum
 {
   STAGE_QUEUED,
   STAGE_CONNECTING,
   STAGE_ADOPTED, /* it is a host now, and not yet up */
+  STAGE_KEY,     /* it is up, and the grid's key is being installed */
   STAGE_OVER,
 } Stage;
 
@@ -27,12 +29,15 @@ typedef struct
   Enrolment *enrolment;
   char *address; /* empty for this computer */
   char *name;
+  const char *slots; /* its own, or NULL */
   Stage stage;
   HelmConnection *connection;
   gint64 question_id; /* while a question is open */
   char *key_file;     /* whose passphrase it waits for */
   char *tried;        /* the passphrase that it was last given */
   char *failure;
+  char *key_failure;
+  gboolean attended;
 } Entry;
 
 struct Enrolment
@@ -40,6 +45,7 @@ struct Enrolment
   HelmGrid *grid;
   HelmRequest *request;
   GHashTable *passphrases; /* key file → the last answer, or NULL if that declined */
+  GHashTable *slots;       /* host name in lower case → its own setting */
   Entry *entries;
   guint n_entries;
   guint n_begun;
@@ -66,10 +72,12 @@ enrolment_free (Enrolment *self)
       g_free (entry->key_file);
       free_secret (entry->tried);
       g_free (entry->failure);
+      g_free (entry->key_failure);
     }
   g_clear_handle_id (&self->advance_id, g_source_remove);
   g_clear_pointer (&self->request, helm_request_drop);
   g_hash_table_unref (self->passphrases);
+  g_hash_table_unref (self->slots);
   g_free (self->entries);
   g_free (self);
 }
@@ -104,9 +112,24 @@ end_entry (Entry *entry, const GError *error)
   advance_soon (entry->enrolment);
 }
 
-/* The host's present settings, if it has any, with the request's on top. */
+static void
+end_or_install_key (Entry *entry, HelmHost *host)
+{
+  entry->attended = helm_connection_is_attended (host->connection);
+  if (helm_host_is_local (host) || !helm_dict_get_bool (entry->enrolment->request->body, "install_key"))
+    {
+      end_entry (entry, NULL);
+      return;
+    }
+  entry->stage = STAGE_KEY;
+  tell (entry, "key", KEY_FRACTION);
+  helm_connection_install_key (host->connection);
+}
+
+/* The host's present settings, if it has any, with @slots, unless NULL, and then the request's on top. */
 static HelmObject *
-build_object (HelmGrid *grid, GVariant *body, const char *name, const char *address, GError **error)
+build_object (HelmGrid *grid, GVariant *body, const char *name, const char *address, const char *slots,
+              GError **error)
 {
   const HelmObject *known = helm_catalog_find (grid->catalog, HELM_NOUN_HOST, name);
   g_autoptr (HelmObject) object = known ? helm_object_copy (known) : helm_object_new (HELM_NOUN_HOST, name);
@@ -121,6 +144,7 @@ build_object (HelmGrid *grid, GVariant *body, const char *name, const char *addr
   /* A bare name keeps the user that a known host was added with. */
   if (((!known || strchr (address, '@')) && !helm_object_set (object, "address", address, error)) ||
       (*address && !helm_is_empty (config) && !helm_object_set (object, "ssh_config", config, error)) ||
+      (slots && !helm_object_set (object, "slots", slots, error)) ||
       (settings && !helm_object_update (object, settings, error)) ||
       !helm_scheduler_check_object (grid->scheduler, object, error))
     return NULL;
@@ -131,7 +155,7 @@ static HelmObject *
 build_entry_object (const Entry *entry, GError **error)
 {
   return build_object (entry->enrolment->grid, entry->enrolment->request->body, entry->name, entry->address,
-                       error);
+                       entry->slots, error);
 }
 
 static void
@@ -272,7 +296,7 @@ begin_entry (Entry *entry)
            has_same (object, helm_host_get_object (host), "ssh_config"))
     {
       helm_grid_put_object (grid, g_steal_pointer (&object));
-      end_entry (entry, NULL);
+      end_or_install_key (entry, host);
     }
   else
     {
@@ -286,17 +310,26 @@ begin_entry (Entry *entry)
 static GVariant *
 pack_result (const Enrolment *self)
 {
-  GVariantBuilder added, failed;
+  GVariantBuilder added, attended, failed, key_failed;
 
   g_variant_builder_init (&added, G_VARIANT_TYPE_STRING_ARRAY);
+  g_variant_builder_init (&attended, G_VARIANT_TYPE_STRING_ARRAY);
   g_variant_builder_init (&failed, G_VARIANT_TYPE ("a{ss}"));
+  g_variant_builder_init (&key_failed, G_VARIANT_TYPE ("a{ss}"));
   for (const Entry *entry = self->entries; entry < self->entries + self->n_entries; entry++)
-    if (entry->failure)
-      g_variant_builder_add (&failed, "{s@s}", entry->name, helm_variant_new_text (entry->failure));
-    else
-      g_variant_builder_add (&added, "s", entry->name);
-  return helm_dict_new ("added", g_variant_builder_end (&added), "failed", g_variant_builder_end (&failed),
-                        NULL);
+    {
+      if (entry->failure)
+        g_variant_builder_add (&failed, "{s@s}", entry->name, helm_variant_new_text (entry->failure));
+      else
+        g_variant_builder_add (&added, "s", entry->name);
+      if (entry->attended)
+        g_variant_builder_add (&attended, "s", entry->name);
+      if (entry->key_failure)
+        g_variant_builder_add (&key_failed, "{s@s}", entry->name, helm_variant_new_text (entry->key_failure));
+    }
+  return helm_dict_new ("added", g_variant_builder_end (&added), "attended",
+                        g_variant_builder_end (&attended), "failed", g_variant_builder_end (&failed),
+                        "key_failed", g_variant_builder_end (&key_failed), NULL);
 }
 
 static gboolean
@@ -317,6 +350,22 @@ advance (gpointer data)
   return G_SOURCE_REMOVE;
 }
 
+static GHashTable *
+read_slots (GVariant *body)
+{
+  g_autoptr (GVariant) given = g_variant_lookup_value (body, "slots", G_VARIANT_TYPE ("a{sx}"));
+  GHashTable *slots = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  const char *name;
+  gint64 count;
+
+  for (gsize i = 0; given && i < g_variant_n_children (given); i++)
+    {
+      g_variant_get_child (given, i, "{&sx}", &name, &count);
+      g_hash_table_insert (slots, g_ascii_strdown (name, -1), g_strdup_printf ("%" G_GINT64_FORMAT, count));
+    }
+  return slots;
+}
+
 static void
 init_entry (Entry *entry, Enrolment *enrolment, const char *address)
 {
@@ -324,8 +373,10 @@ init_entry (Entry *entry, Enrolment *enrolment, const char *address)
       g_ascii_strcasecmp (address, "localhost") == 0 || g_ascii_strcasecmp (address, g_get_host_name ()) == 0;
   const HelmHost *known =
       helm_hosts_find (enrolment->grid, local ? "localhost" : helm_address_get_host (address), NULL);
+  g_autofree char *typed = g_ascii_strdown (helm_address_get_host (address), -1);
 
   entry->enrolment = enrolment;
+  entry->slots = g_hash_table_lookup (enrolment->slots, typed);
   entry->address = g_strdup (local || (known && helm_host_is_local (known)) ? "" : address);
   entry->name = g_strdup (known ? known->name : local ? g_get_host_name () : helm_address_get_host (address));
   tell (entry, "waiting", 0);
@@ -337,9 +388,9 @@ helm_enrolment_begin (HelmGrid *grid, HelmRequest *request, GError **error)
   g_auto (GStrv) addresses =
       helm_expand_hosts (helm_or_empty (helm_dict_get_text (request->body, "addresses")), error);
   g_autoptr (HelmObject) trial =
-      addresses
-          ? build_object (grid, request->body, helm_address_get_host (addresses[0]), addresses[0], error)
-          : NULL;
+      addresses ? build_object (grid, request->body, helm_address_get_host (addresses[0]), addresses[0], NULL,
+                                error)
+                : NULL;
   const char *agent = helm_dict_get_string (request->body, "ssh_auth_sock");
   Enrolment *self;
 
@@ -354,6 +405,7 @@ helm_enrolment_begin (HelmGrid *grid, HelmRequest *request, GError **error)
   self->grid = grid;
   self->request = helm_request_defer (request);
   self->passphrases = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_secret);
+  self->slots = read_slots (request->body);
   self->n_entries = g_strv_length (addresses);
   self->entries = g_new0 (Entry, self->n_entries);
   for (guint i = 0; i < self->n_entries; i++)
@@ -428,8 +480,29 @@ helm_enrolments_host_settled (HelmGrid *grid, const char *name, const GError *er
     {
       Entry *entry = entries->pdata[i];
 
-      if (entry->stage == STAGE_ADOPTED && g_ascii_strcasecmp (entry->name, name) == 0)
+      if (entry->stage != STAGE_ADOPTED || g_ascii_strcasecmp (entry->name, name) != 0)
+        continue;
+      if (error)
         end_entry (entry, error);
+      else
+        end_or_install_key (entry, helm_hosts_find (grid, name, NULL));
+    }
+}
+
+void
+helm_enrolments_key_settled (HelmGrid *grid, const char *name, const GError *error)
+{
+  g_autoptr (GPtrArray) entries = list_under_way (grid);
+
+  for (guint i = 0; i < entries->len; i++)
+    {
+      Entry *entry = entries->pdata[i];
+
+      if (entry->stage != STAGE_KEY || g_ascii_strcasecmp (entry->name, name) != 0)
+        continue;
+      entry->key_failure = error ? g_strdup (error->message) : NULL;
+      entry->attended &= error != NULL;
+      end_entry (entry, NULL);
     }
 }
 

@@ -11,4 +11,6 @@ void helm_enrolments_answer (HelmGrid *grid, const HelmRequest *request);
 void helm_enrolments_session_closed (HelmGrid *grid, const HelmSession *session);
 /* A host has come up or, with @error, has not. */
 void helm_enrolments_host_settled (HelmGrid *grid, const char *name, const GError *error);
+/* The grid's key now lets the master into the host or, with @error, does not. */
+void helm_enrolments_key_settled (HelmGrid *grid, const char *name, const GError *error);
 void helm_enrolments_drop (HelmGrid *grid);

@@ -13,6 +13,7 @@ typedef struct
   const char *address;       /* [USER@]HOST, or NULL for this computer, without SSH */
   const char *ssh_config;    /* or NULL */
   const char *ssh_auth_sock; /* or NULL for the master's own */
+  const char *key_file;      /* the grid's own key, which is tried first once it exists */
 } HelmLinkOptions;
 
 typedef enum
@@ -35,11 +36,17 @@ typedef struct
   /* The last call, before or after "opened". The message is one sentence for people. After "opened" it comes
    * whenever the stream ends, once the other end of @fd is closed. */
   void (*closed) (const GError *error, gpointer user_data);
+  /* The outcome of helm_link_install_key (), unless the link closes first. */
+  void (*key_installed) (const GError *error, gpointer user_data);
 } HelmLinkCallbacks;
 
 HelmLink *helm_link_new (const HelmLinkOptions *options, const HelmLinkCallbacks *callbacks,
                          gpointer user_data);
 /* NULL declines. Any other @answer accepts a host key, or is the secret. */
 void helm_link_answer (HelmLink *self, const char *answer);
+/* Whether the login took a password or a passphrase, with no key installed since. */
+gboolean helm_link_is_attended (const HelmLink *self);
+/* For an open link over SSH: has the account accept the grid's key, unless that is already under way. */
+void helm_link_install_key (HelmLink *self);
 /* Ends the link at any stage, without waiting and without further callbacks. */
 void helm_link_free (HelmLink *self);

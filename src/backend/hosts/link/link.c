@@ -6,12 +6,10 @@
 #include "backend/hosts/link/local-shell.h"
 #include "common/error.h"
 #include "common/text.h"
+#include "ssh/key-installer.h"
 
 #include <glib/gi18n-lib.h>
 #include <sys/socket.h>
-
-/* Every kind of login shell understands this much. The script follows on the standard input. */
-#define SHELL_COMMAND "exec /bin/sh"
 
 #define LOGIN_FRACTION 0.15
 #define UPLOAD_FRACTION 0.3
@@ -23,6 +21,7 @@ struct HelmLink
   char *address;
   char *ssh_config;
   char *ssh_auth_sock;
+  char *key_file;
   HelmLinkCallbacks callbacks;
   gpointer user_data;
 
@@ -31,6 +30,9 @@ struct HelmLink
   HelmSshConnection *connection;
   HelmLocalShell *local_shell;
   HelmBootstrap *bootstrap;
+  HelmSshKeyInstaller *installer;
+  gboolean wants_secret; /* in the latest question */
+  gboolean attended;
 };
 
 static void
@@ -38,6 +40,7 @@ stop (HelmLink *self)
 {
   g_cancellable_cancel (self->cancellable);
   g_clear_pointer (&self->bootstrap, helm_bootstrap_free);
+  g_clear_pointer (&self->installer, helm_ssh_key_installer_free);
   g_clear_pointer (&self->connection, helm_ssh_connection_free);
   g_clear_pointer (&self->local_shell, helm_local_shell_free);
 }
@@ -100,7 +103,7 @@ start_shell (HelmLink *self)
     {
       self->bootstrap = helm_bootstrap_new (ends[0], self->grid_id, self->programs, &callbacks, self);
       if (self->connection)
-        helm_ssh_connection_run (self->connection, SHELL_COMMAND, ends[1], on_shell_exit, self);
+        helm_ssh_connection_run (self->connection, HELM_SSH_RUN_SH, ends[1], on_shell_exit, self);
       else
         self->local_shell = helm_local_shell_new (ends[1], on_shell_exit, self, &error);
     }
@@ -129,13 +132,20 @@ on_ssh_question (HelmSshQuestion question, const char *subject, gpointer data)
   };
   HelmLink *self = data;
 
+  self->wants_secret = question != HELM_SSH_ASK_HOST_KEY;
   self->callbacks.question (kinds[question], subject, self->user_data);
+}
+
+static HelmSshOptions
+get_ssh_options (const HelmLink *self)
+{
+  return (HelmSshOptions){ self->address, self->ssh_config, self->ssh_auth_sock, self->key_file };
 }
 
 static void
 connect_over_ssh (HelmLink *self)
 {
-  HelmSshOptions options = { self->address, self->ssh_config, self->ssh_auth_sock };
+  HelmSshOptions options = get_ssh_options (self);
   HelmSshCallbacks callbacks = { on_ssh_progress, self->callbacks.question ? on_ssh_question : NULL,
                                  on_closed };
 
@@ -175,6 +185,7 @@ helm_link_new (const HelmLinkOptions *options, const HelmLinkCallbacks *callback
   self->address = dup_unless_empty (options->address);
   self->ssh_config = dup_unless_empty (options->ssh_config);
   self->ssh_auth_sock = dup_unless_empty (options->ssh_auth_sock);
+  self->key_file = g_strdup (options->key_file);
   self->callbacks = *callbacks;
   self->user_data = user_data;
   self->cancellable = g_cancellable_new ();
@@ -185,8 +196,36 @@ helm_link_new (const HelmLinkOptions *options, const HelmLinkCallbacks *callback
 void
 helm_link_answer (HelmLink *self, const char *answer)
 {
+  self->attended |= answer && self->wants_secret;
   if (self->connection)
     helm_ssh_connection_answer (self->connection, answer);
+}
+
+gboolean
+helm_link_is_attended (const HelmLink *self)
+{
+  return self->attended;
+}
+
+static void
+on_key_installed (const GError *error, gpointer data)
+{
+  HelmLink *self = data;
+
+  g_clear_pointer (&self->installer, helm_ssh_key_installer_free);
+  self->attended &= error != NULL;
+  self->callbacks.key_installed (error, self->user_data);
+}
+
+void
+helm_link_install_key (HelmLink *self)
+{
+  HelmSshOptions options = get_ssh_options (self);
+  g_autofree char *comment = g_strconcat ("gridhelm-", self->grid_id, NULL);
+
+  if (!self->installer)
+    self->installer =
+        helm_ssh_key_installer_new (self->connection, &options, comment, on_key_installed, self);
 }
 
 void
@@ -198,5 +237,6 @@ helm_link_free (HelmLink *self)
   g_free (self->address);
   g_free (self->ssh_config);
   g_free (self->ssh_auth_sock);
+  g_free (self->key_file);
   g_free (self);
 }
