@@ -2,11 +2,19 @@
 #include "config.h"
 
 #include "cli/ctl/ctl.h"
+#include "common/site-server.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib-unix.h>
+#include <stdio.h>
 #include <sys/socket.h>
+
+typedef struct
+{
+  int input;
+  int server;
+} Ends;
 
 static void
 copy_until_end (int from, int to)
@@ -23,8 +31,10 @@ copy_until_end (int from, int to)
 static gpointer
 send_input (gpointer data)
 {
-  copy_until_end (STDIN_FILENO, GPOINTER_TO_INT (data));
-  shutdown (GPOINTER_TO_INT (data), SHUT_WR);
+  const Ends *ends = data;
+
+  copy_until_end (ends->input, ends->server);
+  shutdown (ends->server, SHUT_WR);
   return NULL;
 }
 
@@ -43,16 +53,22 @@ connect_to_master (HelmConnectMode mode, GError **error)
 int
 helm_ctl_bridge (const HelmCtlLine *line)
 {
+  HelmConnectMode mode = line->options[HELM_CTL_NO_START] ? HELM_CONNECT_ONLY : HELM_CONNECT_START;
   g_autoptr (GError) error = NULL;
-  int master =
-      connect_to_master (line->options[HELM_CTL_NO_START] ? HELM_CONNECT_ONLY : HELM_CONNECT_START, &error);
+  static Ends ends;
 
-  if (master < 0 || !g_unix_set_fd_nonblocking (master, FALSE, &error))
+  /* A submission without a script reads standard input, which must not be the console's messages. */
+  ends.input = fcntl (STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+  if (ends.input < 0 || !freopen ("/dev/null", "r", stdin))
+    helm_cli_die ("%s", g_strerror (errno));
+  ends.server =
+      line->options[HELM_CTL_FILES] ? helm_site_server_start (&error) : connect_to_master (mode, &error);
+  if (ends.server < 0 || !g_unix_set_fd_nonblocking (ends.server, FALSE, &error))
     helm_cli_die ("%s", error->message);
   (void) signal (SIGPIPE, SIG_IGN);
 
   /* Each direction blocks by itself, so that neither can hold up the other. */
-  g_thread_unref (g_thread_new ("input", send_input, GINT_TO_POINTER (master)));
-  copy_until_end (master, STDOUT_FILENO);
+  g_thread_unref (g_thread_new ("input", send_input, &ends));
+  copy_until_end (ends.server, STDOUT_FILENO);
   return EXIT_SUCCESS;
 }

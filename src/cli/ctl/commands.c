@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/ctl/ctl.h"
 #include "cli/ctl/output.h"
+#include "common/language.h"
 #include "common/quantity.h"
 
 #include <getopt.h>
@@ -339,8 +340,7 @@ helm_ctl_main (int argc, char **argv)
       (words->len == 0 || !g_str_equal (words->pdata[0], "bridge")))
     {
       setlocale (LC_MESSAGES, "");
-      bindtextdomain (GETTEXT_PACKAGE, HELM_LOCALEDIR);
-      bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
+      helm_bind_translations ();
     }
 
   if (line.options[HELM_CTL_VERSION])

@@ -3,6 +3,7 @@
 
 #include "cli/ctl/ctl.h"
 #include "cli/ctl/output.h"
+#include "common/machine-file.h"
 #include "common/quantity.h"
 
 #include <glib/gi18n-lib.h>
@@ -117,47 +118,78 @@ await_outcome (Adding *adding, HelmChannel *channel, GError **error)
   return NULL;
 }
 
+/* Says the sentence for each host under @key, and returns them as an object. */
+static json_t *
+report_failures (GVariant *outcome, const char *key)
+{
+  g_autoptr (GVariantIter) failed = NULL;
+  json_t *failures = json_object ();
+  const char *name, *why;
+
+  if (g_variant_lookup (outcome, key, "a{ss}", &failed))
+    while (g_variant_iter_next (failed, "{&s&s}", &name, &why))
+      {
+        helm_cli_warn ("%s: %s", name, why);
+        json_object_set_new (failures, name, json_string (why));
+      }
+  return failures;
+}
+
 static int
 report (const Adding *adding, GVariant *outcome)
 {
   g_auto (GStrv) added = helm_dict_dup_texts (outcome, "added");
   g_auto (GStrv) attended = helm_dict_dup_texts (outcome, "attended");
-  g_autoptr (GVariant) failed = g_variant_lookup_value (outcome, "failed", G_VARIANT_TYPE ("a{ss}"));
-  gsize n_failed = failed ? g_variant_n_children (failed) : 0;
-  gboolean in_json = adding->line->options[HELM_CTL_JSON] != NULL;
-  json_t *failures = json_object ();
+  json_t *failed = report_failures (outcome, "failed");
+  json_t *key_failed = report_failures (outcome, "key_failed");
+  int status = json_object_size (failed) + json_object_size (key_failed) > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+  json_t *json =
+      json_pack ("{s:o,s:o,s:o,s:o}", "added", helm_json_texts (helm_strv (added)), "failed", failed,
+                 "attended", helm_json_texts (helm_strv (attended)), "key_failed", key_failed);
 
-  for (const char *const *name = helm_strv (added); !in_json && *name; name++)
-    helm_print_line (_ ("%s is up"), *name);
-  for (gsize i = 0; i < n_failed; i++)
-    {
-      const char *name, *why;
+  if (adding->line->options[HELM_CTL_JSON])
+    helm_json_print (json_incref (json));
+  else
+    for (const char *const *name = helm_strv (added); *name; name++)
+      helm_print_line (_ ("%s is up"), *name);
+  json_decref (json);
 
-      g_variant_get_child (failed, i, "{&s&s}", &name, &why);
-      helm_cli_warn ("%s: %s", name, why);
-      json_object_set_new (failures, name, json_string (why));
-    }
-  for (const char *const *name = helm_strv (attended); *name; name++)
+  for (const char *const *name = helm_strv (attended); !adding->line->options[HELM_CTL_INSTALL_KEY] && *name;
+       name++)
     helm_cli_warn (_ ("The master cannot reconnect to %s without you; add it again with --install-key"),
                    *name);
   if (adding->lacked_consent)
     helm_cli_warn (_ ("To trust a new host key, run this on a terminal or add --accept-new"));
-  if (in_json)
-    helm_json_print (json_pack ("{s:o,s:O,s:o}", "added", helm_json_texts (helm_strv (added)), "failed",
-                                failures, "attended", helm_json_texts (helm_strv (attended))));
-  json_decref (failures);
-  return n_failed > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+  return status;
+}
+
+/* Those of the machine file, or else those on the command line. */
+static HelmMachines *
+read_machines (const HelmCtlLine *line)
+{
+  const char *path = line->options[HELM_CTL_MACHINE_FILE];
+  g_autoptr (GError) error = NULL;
+  g_auto (GStrv) names = path ? NULL : helm_ctl_dup_names (line);
+  g_autofree char *text = path ? NULL : g_strjoinv ("\n", names);
+  HelmMachines *machines;
+
+  if (path && line->args[0] && !strchr (line->args[0], '='))
+    helm_cli_die (_ ("Give either names or a machine file, not both"));
+  machines = path ? helm_machines_load (path, &error) : helm_machines_parse (text, -1, &error);
+  if (!machines)
+    helm_cli_fail (error);
+  return machines;
 }
 
 int
 helm_ctl_host_add (const HelmCtlLine *line)
 {
   g_autoptr (GVariant) settings = helm_ctl_dup_settings (line);
-  g_auto (GStrv) names = helm_ctl_dup_names (line);
-  g_autofree char *addresses = g_strjoinv (" ", names);
+  g_autoptr (HelmMachines) machines = read_machines (line);
+  g_autofree char *addresses = g_strjoinv (" ", machines->addresses);
   g_autofree char *ssh_config = helm_ctl_dup_readable_path (line->options[HELM_CTL_SSH_CONFIG]);
   g_autofree char *ssh_agent = helm_ctl_make_absolute (g_getenv ("SSH_AUTH_SOCK"));
-  Adding adding = { line, g_strv_length (names), .shows_progress = isatty (STDERR_FILENO) };
+  Adding adding = { line, g_strv_length (machines->addresses), .shows_progress = isatty (STDERR_FILENO) };
   g_autoptr (GVariant) outcome = NULL;
   g_autoptr (GError) error = NULL;
   HelmChannel *channel;
@@ -166,7 +198,8 @@ helm_ctl_host_add (const HelmCtlLine *line)
   helm_channel_send (channel, "host-add", REQUEST_SERIAL,
                      helm_dict_new ("addresses", helm_variant_new_text (addresses), "ssh_config",
                                     helm_variant_new_string (ssh_config), "ssh_auth_sock",
-                                    helm_variant_new_string (ssh_agent), "settings", settings, "install_key",
+                                    helm_variant_new_string (ssh_agent), "settings", settings, "slots",
+                                    machines->slots, "install_key",
                                     g_variant_new_boolean (line->options[HELM_CTL_INSTALL_KEY] != NULL),
                                     NULL));
   outcome = await_outcome (&adding, channel, &error);
