@@ -86,7 +86,8 @@ adopt (HelmPool *self, const char *folder, gint64 deadline_us)
 {
   HelmWorker *worker = connect_worker (self, folder, NULL);
   int timeout_ms = (int) MAX ((deadline_us - g_get_monotonic_time ()) / 1000, 20);
-  g_autoptr (GVariant) reply = NULL;
+  g_autoptr (GVariant) reply =
+      worker ? helm_channel_call_sync (worker->channel, "adopt", NULL, timeout_ms, NULL) : NULL;
 
   if (!worker)
     {
@@ -94,7 +95,8 @@ adopt (HelmPool *self, const char *folder, gint64 deadline_us)
       return;
     }
   worker->adopted = TRUE;
-  reply = helm_channel_call_sync (worker->channel, "adopt", NULL, timeout_ms, NULL);
+  if (!reply)
+    g_message ("The shepherd %s has not answered yet", worker->name);
   helm_channel_attach (worker->channel, on_worker_message, on_worker_closed, worker);
 }
 

@@ -87,12 +87,15 @@ helm_qrsh_main (int argc, char **argv)
   g_autoptr (GError) error = NULL;
   g_autoptr (HelmSubmission) submission =
       helm_submission_new_interactive (helm_strv (argv + 1), folder, &error);
-  g_autofree char *help = NULL;
 
   if (!submission)
     helm_cli_fail (error);
   if (submission->help)
-    (void) fputs (help = helm_options_help (HELM_FOR_QRSH), stdout);
+    {
+      g_autofree char *help = helm_options_help (HELM_FOR_QRSH);
+
+      (void) fputs (help, stdout);
+    }
   else if (submission->dry_run)
     helm_print_job_request (submission->spec);
   else if (submission->inherit)

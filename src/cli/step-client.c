@@ -74,11 +74,11 @@ static void
 on_message (HelmChannel *channel, const HelmMessage *message, gpointer data)
 {
   Client *self = data;
-  g_autoptr (GError) error = NULL;
+  g_autoptr (GError) error = g_str_equal (message->kind, "error") ? helm_error_unpack (message->body) : NULL;
   gint64 exit_status;
 
-  if (g_str_equal (message->kind, "error"))
-    take_error (self, error = helm_error_unpack (message->body));
+  if (error)
+    take_error (self, error);
   else if (g_str_equal (message->kind, "step-detach"))
     retry (self);
   else if (g_variant_lookup (message->body, "exit_status", "x", &exit_status))
@@ -208,27 +208,37 @@ open_signals (void)
   return signalfd (-1, &signals, SFD_CLOEXEC);
 }
 
+/* The outcome is already settled, so only the wait for the reply matters. */
+static void
+call_briefly (Client *self, const char *kind, GVariant *body)
+{
+  GVariant *reply = helm_channel_call_sync (self->channel, kind, body, FAREWELL_TIMEOUT_MS, NULL);
+
+  if (reply)
+    g_variant_unref (reply);
+}
+
 /* An interactive job has left the queue by the time that its qrsh returns. */
 static void
 take_leave (Client *self)
 {
   g_autofree char *id = g_strdup_printf ("%" G_GINT64_FORMAT, self->request->id);
   const char *targets[] = { id, NULL };
-  g_autoptr (GVariant) reply = NULL;
+  gboolean owns_job = !self->request->host;
 
-  if (!self->request->host && (self->interrupted || !self->has_attached))
-    reply = helm_channel_call_sync (self->channel, "job-control",
-                                    helm_dict_new ("action", g_variant_new_string ("delete"), "targets",
-                                                   helm_variant_new_texts (targets), NULL),
-                                    FAREWELL_TIMEOUT_MS, NULL);
+  if (owns_job && (self->interrupted || !self->has_attached))
+    {
+      call_briefly (self, "job-control",
+                    helm_dict_new ("action", g_variant_new_string ("delete"), "targets",
+                                   helm_variant_new_texts (targets), NULL));
+      return;
+    }
   send_io (helm_dict_new ("step", g_variant_new_string (self->name), "farewell", g_variant_new_boolean (TRUE),
                           NULL),
            self);
-  if (!self->request->host && !reply)
-    reply = helm_channel_call_sync (self->channel, "job-wait",
-                                    helm_dict_new ("id", g_variant_new_int64 (self->request->id), NULL),
-                                    FAREWELL_TIMEOUT_MS, NULL);
   helm_channel_flush_sync (self->channel, NULL);
+  if (owns_job)
+    call_briefly (self, "job-wait", helm_dict_new ("id", g_variant_new_int64 (self->request->id), NULL));
 }
 
 int

@@ -170,6 +170,15 @@ def test_a_killed_shepherd_leaves_nothing(master, victims):
     assert not Path((master.work / "tmpdir").read_text().strip()).exists()
 
 
+def test_each_job_gets_a_new_empty_private_scratch_folder(master):
+    for number, deed in enumerate(["true", "touch left", "true", "chmod 777 .", "true"]):
+        master.start(f"a.{number}", f'exec >> seen; cd "$TMPDIR"; echo $PWD $(stat -c %a .) $(ls -A); {deed}')
+        master.expect("ended")
+    seen = dict(line.split(" ", 1) for line in (master.work / "seen").read_text().splitlines())
+    assert list(seen.values()) == ["700"] * 5
+    assert not any(map(os.path.exists, seen))
+
+
 def test_a_damaged_record_costs_only_its_own_attempt(master):
     for key in ("a.1", "a.2"):
         master.start(key, "true")

@@ -6,7 +6,7 @@
 
 #define N_SLICES 200
 #define SLICE_ROUNDS 40000
-#define ROUND_NS_AT_100 6.0
+#define ROUND_NS_AT_100 4.5
 
 static double
 thread_time_ns (void)

@@ -240,7 +240,8 @@ conclude (HelmStart *self)
   if (!self->progress.cause && self->progress.stage != STAGE_PROGRAM)
     self->progress.cause = EINTR;
   if (self->progress.cause)
-    outcome.reason = reason = explain (self, &outcome);
+    reason = explain (self, &outcome);
+  outcome.reason = reason;
   g_clear_handle_id (&self->watch_id, g_source_remove);
   if (self->fd >= 0)
     close (self->fd);
