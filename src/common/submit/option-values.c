@@ -197,6 +197,18 @@ set_slots (HelmJobSpec *spec, const char *range)
          helm_parse_int (ends[1], spec->slots_min, HELM_MAX_SLOTS, &spec->slots_max);
 }
 
+/* Grid Engine also takes FIRST:LAST, which is what Kaldi and clustermq write. */
+static gboolean
+set_tasks (HelmJobSpec *spec, const char *text)
+{
+  g_autofree char *range = g_strdup (text);
+  char *mark = strpbrk (range, "-:");
+
+  if (mark)
+    *mark = '-';
+  return helm_parse_task_range (range, &spec->task_first, &spec->task_last, &spec->task_step, NULL);
+}
+
 /* No shell has seen a directive, so the ways of naming the home folder are expanded here. */
 static char *
 resolve_folder (const char *path, const char *base)
@@ -338,7 +350,7 @@ apply_option (Draft *draft, const HelmGivenOption *given)
       add_items (draft, given->soft ? &spec->soft_resources : &spec->resources, value);
       return TRUE;
     case HELM_OPTION_TASKS:
-      return helm_parse_task_range (value, &spec->task_first, &spec->task_last, &spec->task_step, NULL);
+      return set_tasks (spec, value);
     case HELM_OPTION_VARIABLES:
       return add_pairs (get_list (draft, &spec->env), value, TRUE);
     case HELM_OPTION_VERIFY:
