@@ -48,8 +48,8 @@ def test_commands_refuse_what_is_too_large(grid):
         "qsub -pe mpi 1000001 -b y true": "1000001",
         f"qsub -N {'n' * 221} -b y true": "220 bytes",
         "gridhelmctl host add 'node[1-99999][1-99999]'": "10000",
-        f"gridhelmctl config set load_formula={'+'.join(['cpu'] * 101)}": "100",
-        "qconf -Aq /dev/zero": "4",
+        f"gridhelmctl config set load_formula={'+'.join(['cpu'] * 101)}": "too many terms",
+        "qconf -Aq /dev/zero": "4M",
     }
     for line, part in cases.items():
         result = shell(grid, line)
