@@ -42,7 +42,7 @@ tool_link_args = static_tools ? ['-static', '-Wl,--gc-sections'] : []
 subdir('src/common')
 foreach part : ['src/ssh', 'src/backend/scheduler', 'src/backend', 'src/agents', 'src/cli', 'examples',
                 'man', 'completion']
-  if fs.exists(part / 'meson.build') and (part != 'src/backend' or is_variable('scheduler_dep'))
+  if fs.exists(part / 'meson.build')
     subdir(part)
   endif
 endforeach
@@ -73,7 +73,7 @@ endif
 
 foreach part : ['tests/common', 'tests/ssh', 'tests/scheduler', 'tests/backend', 'tests/agents', 'tests/cli',
                 'tests/ui', 'bench']
-  if get_option('tests') and fs.exists(part / 'meson.build') and (part != 'tests/backend' or is_variable('backend_dep'))
+  if get_option('tests') and fs.exists(part / 'meson.build')
     subdir(part)
   endif
 endforeach

@@ -11,6 +11,7 @@
 #include "backend/series.h"
 #include "backend/store/store.h"
 
+typedef struct HelmChecks HelmChecks;
 typedef struct HelmEvents HelmEvents;
 typedef struct HelmFarewells HelmFarewells;
 typedef struct HelmMailer HelmMailer;
@@ -25,6 +26,7 @@ typedef struct
   HelmCatalog *catalog;
   HelmCatalog *defaults; /* what a new grid has */
   HelmScheduler *scheduler;
+  HelmChecks *checks;
   HelmEvents *events;
   HelmMailer *mailer;
   HelmSights *sights;

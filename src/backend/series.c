@@ -311,7 +311,7 @@ helm_series_pack (const HelmSeries *self, gint64 since_ms, gint64 until_ms, gint
           g_variant_new_fixed_array (G_VARIANT_TYPE_DOUBLE, column->data, column->len, sizeof (double)));
     }
   return helm_dict_new (
-      "step_ms", g_variant_new_int64 (step_ms), "times",
+      "now_ms", g_variant_new_int64 (now_ms), "step_ms", g_variant_new_int64 (step_ms), "times",
       g_variant_new_fixed_array (G_VARIANT_TYPE_INT64, times_ms->data, times_ms->len, sizeof (gint64)),
       "values", g_variant_builder_end (&packed), NULL);
 }

@@ -16,3 +16,8 @@ typedef enum
 /* Blocks, and so belongs in a thread in the console. The greeting is already sent on the channel.
  * Fails with HELM_ERROR_UNREACHABLE if no master runs and none is to be started. */
 HelmChannel *helm_client_connect (HelmConnectMode mode, GError **error);
+/* The same for another grid than GRIDHELM_GRID's. */
+HelmChannel *helm_client_connect_to (const char *grid, HelmConnectMode mode, GError **error);
+
+/* Takes over @fd, which leads to a master, and sends the greeting. */
+HelmChannel *helm_client_greet (int fd);

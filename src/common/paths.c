@@ -23,8 +23,13 @@ helm_grid_name (void)
 char *
 helm_grid_folder (GError **error)
 {
+  return helm_grid_folder_of (helm_grid_name (), error);
+}
+
+char *
+helm_grid_folder_of (const char *name, GError **error)
+{
   const char *home = g_getenv ("GRIDHELM_HOME");
-  const char *name = helm_grid_name ();
   g_autofree char *path = NULL;
 
   if (strchr (name, '/') || name[0] == '.')

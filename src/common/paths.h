@@ -9,6 +9,8 @@
 const char *helm_grid_name (void);
 /* The absolute path of $GRIDHELM_HOME/$GRIDHELM_GRID, which need not exist. */
 char *helm_grid_folder (GError **error);
+/* The same for another grid of this home. */
+char *helm_grid_folder_of (const char *name, GError **error);
 
 /* Makes the folder if need be, and closes it to others. One that somebody else owns is refused. */
 gboolean helm_make_private_folder (const char *path, GError **error);

@@ -74,7 +74,10 @@ helm_host_call (HelmHost *self, const char *kind, GVariant *body, HelmReplyFunc 
       return;
     }
   discard (body);
-  helm_fail (&error, HELM_ERROR_UNREACHABLE, _ ("%s is unreachable"), self ? self->name : _ ("The host"));
+  if (self)
+    helm_fail (&error, HELM_ERROR_UNREACHABLE, _ ("%s is unreachable"), self->name);
+  else
+    helm_fail (&error, HELM_ERROR_NOT_FOUND, _ ("The host has been removed"));
   on_reply (NULL, error, user_data);
 }
 

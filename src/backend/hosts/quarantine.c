@@ -140,8 +140,8 @@ on_probed (GVariant *body, const GError *error, gpointer data)
     helm_quarantine_lift (host);
 }
 
-static GVariant *
-pack_tmpdirs (const HelmHost *host)
+GVariant *
+helm_host_pack_tmpdirs (const HelmHost *host)
 {
   g_autoptr (GPtrArray) queues = helm_catalog_list (host->grid->catalog, HELM_NOUN_QUEUE);
   GVariantBuilder tmpdirs;
@@ -165,5 +165,6 @@ helm_quarantine_tick (HelmHost *host)
   HelmQuarantine *self = &host->quarantine;
 
   if (self->fault && self->ticks_to_probe > 0 && --self->ticks_to_probe == 0)
-    helm_host_call (host, "probe", helm_dict_new ("tmpdirs", pack_tmpdirs (host), NULL), on_probed, host);
+    helm_host_call (host, "probe", helm_dict_new ("tmpdirs", helm_host_pack_tmpdirs (host), NULL), on_probed,
+                    host);
 }

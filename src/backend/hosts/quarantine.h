@@ -18,3 +18,5 @@ void helm_quarantine_tick (HelmHost *host);
 const char *helm_quarantine_get_reason (const HelmHost *host);
 /* In the last hour. */
 gint64 helm_host_count_failures (const HelmHost *host);
+/* A floating aay of the tmpdir settings of the host's queues, for a probe. */
+GVariant *helm_host_pack_tmpdirs (const HelmHost *host);

@@ -60,10 +60,23 @@ find_stuck (const HelmHost *host)
   return NULL;
 }
 
+static char *
+explain_disabled (const HelmHost *host, const HelmObject *object)
+{
+  const char *note = helm_object_get (object, "note");
+
+  if (helm_object_get_bool (object, "enabled"))
+    return g_strdup (_ ("Each of its queues is disabled there."));
+  if (*note)
+    return g_strdup_printf (_ ("Disabled: %s"), note);
+  return host->disabled_by ? g_strdup_printf (_ ("Disabled by %s."), host->disabled_by)
+                           : g_strdup (_ ("Disabled by an administrator."));
+}
+
 static void
 describe_state (const HelmHost *host, const HelmObject *object, HelmHostRow *row)
 {
-  const char *note = helm_object_get (object, "note");
+  g_autofree char *explanation = NULL;
   const char *reason = find_stuck (host) ? find_stuck (host) : host->sensor_problem;
 
   if (!host->up)
@@ -74,9 +87,7 @@ describe_state (const HelmHost *host, const HelmObject *object, HelmHostRow *row
   else if (!row->enabled)
     {
       row->state = HELM_HOST_DISABLED;
-      reason = *note                                      ? note
-               : helm_object_get_bool (object, "enabled") ? _ ("Each of its queues is disabled there.")
-                                                          : _ ("Disabled by an administrator.");
+      reason = explanation = explain_disabled (host, object);
     }
   else if (helm_quarantine_get_reason (host))
     {

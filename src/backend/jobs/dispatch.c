@@ -298,7 +298,7 @@ reconcile_missing (HelmHost *host, HelmAttempt *attempt, guint index, const char
         }
       return;
     }
-  report.reason = same_folder && !same ? _ ("the host restarted.") : _ ("the agent’s files were removed.");
+  report.reason = same_folder && !same ? _ ("The host restarted.") : _ ("The agent’s files were removed.");
   helm_lifecycle_part_ended (host->grid, attempt, index, &report);
 }
 

@@ -446,8 +446,8 @@ static void
 judge_loss (HelmGrid *grid, HelmAttempt *attempt, const char *host, const HelmReport *report)
 {
   g_autofree char *reason =
-      g_strdup_printf (_ ("Lost on %s: %s"), host,
-                       report->reason ? report->reason : _ ("its processes ended without a result."));
+      g_strdup_printf (_ ("Lost on %s. %s"), host,
+                       report->reason ? report->reason : _ ("Its processes ended without a result."));
 
   if (attempt->flags.lease_s > 0)
     conclude_by_kill (grid, attempt, HELM_JOB_WAITING, HELM_FAILED_RESCHEDULING, reason);

@@ -96,12 +96,16 @@ greet (HelmServer *self, HelmSession *session, const HelmMessage *message)
         _ ("The running master is another version of Gridhelm (%s): end it with its own “gridhelmctl stop”"),
         HELM_VERSION);
   else if (g_hash_table_size (self->sessions) > MAX_CLIENTS)
-    helm_fail (&error, HELM_ERROR_UNREACHABLE, _ ("The master already has %d clients"), MAX_CLIENTS);
+    helm_fail (&error, HELM_ERROR_LIMIT, _ ("The master already has %d clients"), MAX_CLIENTS);
 
   if (error)
-    refuse_session (self, session, error);
-  else
-    session->greeted = TRUE;
+    {
+      refuse_session (self, session, error);
+      return;
+    }
+  session->greeted = TRUE;
+  if (message->serial > 0)
+    helm_session_send (session, "ok", message->serial, NULL);
 }
 
 static GVariant *

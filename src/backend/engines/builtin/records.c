@@ -35,13 +35,15 @@ GVariant *
 helm_op_series (HelmEngine *engine, HelmRequest *request, GError **error)
 {
   const char *name = helm_dict_get_text (request->body, "host");
+  gint64 span_ms = helm_dict_get_int (request->body, "span_ms");
+  gint64 now_ms = helm_now_ms ();
   const HelmHost *host = helm_is_empty (name) ? NULL : helm_hosts_find (HELM_GRID (engine), name, error);
 
   if (*error)
     return NULL;
   return helm_series_pack (host ? host->series : HELM_GRID (engine)->series,
-                           helm_dict_get_int (request->body, "since_ms"),
-                           helm_dict_get_int (request->body, "until_ms"), helm_now_ms ());
+                           span_ms > 0 ? now_ms - span_ms : helm_dict_get_int (request->body, "since_ms"),
+                           helm_dict_get_int (request->body, "until_ms"), now_ms);
 }
 
 GVariant *

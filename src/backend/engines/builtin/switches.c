@@ -117,10 +117,7 @@ helm_op_host_enable (HelmEngine *engine, HelmRequest *request, GError **error)
   HelmGrid *grid = HELM_GRID (engine);
   g_auto (GStrv) names = helm_dict_dup_texts (request->body, "names");
   gboolean enabled = helm_dict_get_bool (request->body, "enabled");
-  const char *given = helm_dict_get_text (request->body, "note");
-  g_autofree char *note = helm_is_empty (given) ? g_strdup_printf (_ ("Disabled by %s."),
-                                                                   helm_session_get_user (request->session))
-                                                : g_strdup (given);
+  const char *note = helm_dict_get_text (request->body, "note");
   g_autoptr (HelmTable) instances = helm_queues_list (grid, NULL);
   g_autoptr (GHashTable) shut_out = helm_hosts_find_shut_out (grid);
   g_autoptr (GPtrArray) hosts = g_ptr_array_new ();
@@ -142,7 +139,7 @@ helm_op_host_enable (HelmEngine *engine, HelmRequest *request, GError **error)
   for (guint i = 0; i < hosts->len; i++)
     {
       set_host_switch (hosts->pdata[i], enabled, enabled ? NULL : note);
-      note_switch (hosts->pdata[i], request, enabled, given);
+      note_switch (hosts->pdata[i], request, enabled, note);
       if (enabled)
         helm_quarantine_lift (hosts->pdata[i]);
     }
