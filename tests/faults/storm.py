@@ -212,7 +212,8 @@ def read_records():
         field = dict(re.findall(r"^(\w+) +(.*?) *$", block, re.MULTILINE))
         records[field["jobname"], field["taskid"]].append(Record(
             field["hostname"], seconds(field["start_time"]) or seconds(field["qsub_time"]),
-            seconds(field["end_time"]), int(field["failed"].split()[0]), int(field["exit_status"].split()[0])))
+            seconds(field["end_time"]), int(field["failed"].split()[0]),
+            int(field["exit_status"].split()[0])))
     return records
 
 
