@@ -162,11 +162,7 @@ use_channel (HelmUplink *self, HelmChannel *channel)
 static void
 on_tunnel_opened (int fd, gpointer data)
 {
-  HelmChannel *channel = helm_channel_new (fd);
-
-  helm_channel_send (channel, "hello", 0,
-                     helm_dict_new ("version", g_variant_new_int64 (HELM_PROTOCOL_VERSION), NULL));
-  use_channel (data, channel);
+  use_channel (data, helm_client_greet (fd));
 }
 
 static void
@@ -189,7 +185,7 @@ open_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cance
 {
   const Opening *opening = data;
   GError *error = NULL;
-  HelmChannel *channel = helm_client_connect (opening->mode, &error);
+  HelmChannel *channel = helm_client_connect_to (opening->grid, opening->mode, &error);
 
   if (channel)
     g_task_return_pointer (task, channel, (GDestroyNotify) helm_channel_free);
