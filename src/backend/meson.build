@@ -1,3 +1,4 @@
+subdir('hosts/check')
 subdir('hosts/link')
 
 backend_sources = files(
@@ -51,6 +52,6 @@ backend_sources = files(
 
 backend_uses = [common_dep, ssh_dep, scheduler_dep, dependency('gio-2.0'), dependency('sqlite3', version: '>= 3.35')]
 backend_dep = declare_dependency(
-  link_with: static_library('backend', backend_sources, link_sources, dependencies: backend_uses),
+  link_with: static_library('backend', backend_sources, check_sources, link_sources, dependencies: backend_uses),
   dependencies: backend_uses,
 )

@@ -69,11 +69,13 @@ is_accepted (HelmSshLogin *login, const char *key)
 gboolean
 helm_ssh_check_host_key (HelmSshLogin *login, GError **error)
 {
-  enum ssh_known_hosts_e verdict = ssh_session_is_known_server (login->session);
+  const int strict = TRUE;
   g_autofree char *key = describe_key (login->session);
   g_autofree char *path = helm_ssh_dup_option (login->session, SSH_OPTIONS_KNOWNHOSTS);
 
-  switch (verdict)
+  /* Else libssh may pass an unknown key without saving it, and a later change would go unnoticed. */
+  ssh_options_set (login->session, SSH_OPTIONS_STRICTHOSTKEYCHECK, &strict);
+  switch (ssh_session_is_known_server (login->session))
     {
     case SSH_KNOWN_HOSTS_OK:
       return TRUE;

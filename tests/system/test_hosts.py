@@ -1,5 +1,6 @@
 """Adding hosts, against real SSH servers: logins, host keys, proxies, the bootstrap and lost links."""
 
+import json
 import os
 import pty
 import select
@@ -12,6 +13,7 @@ from conftest import HOSTS_DIR, SSH_CONFIG, TIMEOUT_S, run, wait_for
 
 UID = os.geteuid()
 USER = run("id", "-un").stdout.strip()
+PASSWORDS = "PasswordAuthentication yes\nPermitRootLogin yes"
 # Tests that change a host or the account have hosts of their own.
 own_hosts = pytest.mark.own_hosts
 
@@ -37,10 +39,10 @@ def refusal(grid, address, config=SSH_CONFIG):
     return line.split(": ", 2)[2]
 
 
-def add_on_terminal(grid, address, config, *dialogue):
+def add_on_terminal(grid, words, config, *dialogue):
     """Answers each (prompt, reply) in turn, and returns the exit status and all that was shown."""
     terminal, program_end = pty.openpty()
-    process = grid.popen("gridhelmctl", "host", "add", "-F", config, address, stdin=program_end,
+    process = grid.popen("gridhelmctl", "host", "add", "-F", config, *words.split(), stdin=program_end,
                          stdout=program_end, stderr=program_end, start_new_session=True)
     os.close(program_end)
     shown, answered, dialogue = b"", 0, list(dialogue)
@@ -81,7 +83,8 @@ def run_job_on(grid, host, script):
 
 def set_login_shell(shell):
     passwd = HOSTS_DIR / "etc/passwd"
-    passwd.write_text(passwd.read_text().replace(":/bin/bash\n", f":{shell}\n", 1))
+    own, *others = passwd.read_text().splitlines(keepends=True)
+    passwd.write_text("".join([f"{own.rpartition(':')[0]}:{shell}\n", *others]))
 
 
 def fingerprint(host):
@@ -103,6 +106,16 @@ def test_range_gives_each_host_a_private_folder(grid, hostctl):
         assert folder.parent == Path(f"/var/tmp/gridhelm-{UID}")
         assert seen_from_head(host, folder).stat().st_mode & 0o777 == 0o700
     assert run_job_on(grid, "node3", "hostname") == "node3\n"
+
+
+def test_machine_file_sets_each_hosts_slots(grid):
+    machines = grid.work / "machines"
+    machines.write_text("NODE1 slots=5\nnode2\nnode2\nnode2\n")
+    grid.add_hosts("node1")
+    add(grid, "--machine-file", machines)
+    assert [grid.host(host)["slots"] for host in ("node1", "node2")] == [5, 3]
+    add(grid, "--machine-file", machines, "--slots", "1")
+    assert [grid.host(host)["slots"] for host in ("node1", "node2")] == [1, 1]
 
 
 @pytest.mark.parametrize("address, setting, sentence", [
@@ -214,9 +227,13 @@ def test_ssh_agent_of_the_caller_is_used(grid):
     assert grid.host("node1")["state"] == "up"
 
 
-def check_password_login(grid):
+def set_password():
     hashed = run("perl", "-e", "print crypt 'swordfish', q($5$salt$)").stdout
     (HOSTS_DIR / "etc/shadow").write_text(f"{USER}:{hashed}:19000::::::\n")
+
+
+def check_password_login(grid):
+    set_password()
     config = write_config(grid, identity=grid.work / "none")
     assert "needs a password" in refusal(grid, "node1", config)
     prompt = f"Password for {USER}@node1: "
@@ -224,7 +241,7 @@ def check_password_login(grid):
     assert not [path for path in grid.home.rglob("*") if path.is_file() and b"swordfish" in path.read_bytes()]
 
 
-@own_hosts(sshd="PasswordAuthentication yes\nGSSAPIAuthentication yes\nPermitRootLogin yes")
+@own_hosts(sshd=f"{PASSWORDS}\nGSSAPIAuthentication yes")
 def test_password(grid):
     check_password_login(grid)
 
@@ -239,6 +256,42 @@ def test_password_through_pam(grid):
                      "session required pam_permit.so\n")
     run("hostctl", "exec", "node1", "mount", "--bind", rules, "/etc/pam.d/sshd")
     check_password_login(grid)
+
+
+def add_with_password(grid, words, config):
+    set_password()
+    _, shown = add_on_terminal(grid, words, config, ("Password for", "swordfish"))
+    assert grid.host("node1")["state"] == "up", shown
+    return shown
+
+
+@own_hosts(sshd=f"{PASSWORDS}\nAuthorizedKeysFile .ssh/authorized_keys")
+def test_installed_key_lets_the_master_back_in(grid):
+    authorized = Path.home() / ".ssh/authorized_keys"
+    authorized.parent.mkdir()
+    authorized.write_text("# no newline at the end")
+    config = write_config(grid, identity=grid.work / "none")
+    assert "--install-key" in add_with_password(grid, "node1", config)
+
+    # The connection that is open serves, so no password is asked for.
+    for _ in range(2):
+        result = json.loads(add(grid, "--json", "--install-key", "node1", config=config).stdout)
+        assert (result["added"], result["attended"]) == (["node1"], [])
+    kept, added = authorized.read_text().splitlines()
+    assert kept == "# no newline at the end" and added.startswith("restrict ssh-ed25519 ")
+    assert (grid.home / "default/ssh-key").stat().st_mode & 0o777 == 0o600
+
+    restart_master(grid)
+    grid.wait_host("node1", "up")
+
+
+@own_hosts(sshd=PASSWORDS)
+def test_key_that_does_not_work_is_reported(grid):
+    config = write_config(grid, identity=grid.work / "none")
+    assert "the SSH server does not take it" in add_with_password(grid, "--install-key node1", config)
+    shutil.rmtree(Path.home() / ".ssh")
+    (Path.home() / ".ssh").touch()
+    assert "cannot be added" in add(grid, "--install-key", "node1", config=config, check=False).stderr
 
 
 # The bootstrap

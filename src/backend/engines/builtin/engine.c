@@ -6,6 +6,7 @@
 #include "backend/engines/builtin/selection.h"
 #include "backend/engines/builtin/steps.h"
 #include "backend/history.h"
+#include "backend/hosts/check/checks.h"
 #include "backend/hosts/enrolment.h"
 #include "backend/hosts/status.h"
 #include "common/error.h"
@@ -31,6 +32,12 @@ add_hosts (HelmEngine *engine, HelmRequest *request, GError **error)
 {
   helm_enrolment_begin (HELM_GRID (engine), request, error);
   return NULL;
+}
+
+static GVariant *
+check_hosts (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  return helm_checks_serve (HELM_GRID (engine)->checks, request, error);
 }
 
 static GVariant *
@@ -104,6 +111,7 @@ session_closed (HelmEngine *engine, HelmSession *session)
 static void
 free_engine (HelmEngine *engine)
 {
+  helm_checks_free (HELM_GRID (engine)->checks);
   helm_grid_free (HELM_GRID (engine));
 }
 
@@ -116,6 +124,7 @@ static const HelmOperation operations[] = {
   { "object-remove", helm_op_object_remove },
   { "host-add", add_hosts },
   { "answer", answer },
+  { "host-check", check_hosts },
   { "host-enable", helm_op_host_enable },
   { "queue-list", list_queues },
   { "queue-control", helm_op_queue_control },
@@ -148,6 +157,7 @@ helm_builtin_engine_new (HelmServer *server, const char *folder, gboolean paused
 
   if (!grid)
     return NULL;
+  grid->checks = helm_checks_new (grid);
   grid->engine.class = &class;
   return &grid->engine;
 }
