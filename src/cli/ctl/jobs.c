@@ -195,7 +195,7 @@ print_summary (const Details *job)
                                            (int) row->n_tasks, (int) row->n_running, (int) row->n_done,
                                            (int) row->n_failed));
   add_request (sheet, job->spec);
-  helm_sheet_add_fact (sheet, _ ("Environment"), row->pe);
+  helm_sheet_add_fact (sheet, _ ("Parallel environment"), row->pe);
   helm_sheet_add (sheet, _ ("Slots"));
   helm_sheet_add_int (sheet, row->slots);
   helm_sheet_add_fact (sheet, _ ("Hosts"), row->hosts);

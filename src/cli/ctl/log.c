@@ -18,19 +18,13 @@ print_entries (const HelmTable *entries, const char *host, gint64 *last)
     {
       const HelmLogEntry *entry = helm_table_row (entries, HelmLogEntry, i);
       g_autofree char *moment = helm_format_moment (entry->time_ms);
-      g_autoptr (GString) text = g_string_new (NULL);
+      g_autofree char *user = *entry->user ? g_strdup_printf (" (%s)", entry->user) : NULL;
 
       if (entry->number <= *last || (host && !g_str_equal (host, entry->host)))
         continue;
       *last = entry->number;
-      if (*entry->host)
-        g_string_append_printf (text, "%s: ", entry->host);
-      if (entry->job)
-        g_string_append_printf (text, _ ("job %ld: "), (long) entry->job);
-      g_string_append (text, entry->message);
-      if (*entry->user)
-        g_string_append_printf (text, " (%s)", entry->user);
-      helm_print_line ("%s %c %s", moment, entry->trouble ? '!' : ' ', text->str);
+      helm_print_line ("%s %c %s%s", moment, entry->trouble ? '!' : ' ', entry->message,
+                       helm_or_empty (user));
     }
 }
 

@@ -191,15 +191,29 @@ helm_ctl_object_list (const HelmCtlLine *line)
 static void
 print_section (const char *title, json_t *values)
 {
+  g_autoptr (GHashTable) types = NULL;
+  g_autoptr (GList) keys = NULL;
   HelmSheet *sheet;
-  const char *key;
-  json_t *value;
 
   if (json_object_size (values) == 0)
     return;
+  types = helm_objects_map_resource_types ();
+  for (void *iter = json_object_iter (values); iter; iter = json_object_iter_next (values, iter))
+    keys = g_list_prepend (keys, (char *) json_object_iter_key (iter));
+  keys = g_list_sort (keys, (GCompareFunc) helm_compare_names);
+
   sheet = helm_sheet_new (2, 2);
+  for (GList *key = keys; key; key = key->next)
+    {
+      const json_t *value = json_object_get (values, key->data);
+      gboolean is_size =
+          json_is_number (value) && g_strcmp0 (g_hash_table_lookup (types, key->data), "MEMORY") == 0;
+
+      helm_sheet_take_fact (sheet, key->data,
+                            is_size ? helm_format_memory (json_number_value (value))
+                                    : helm_json_describe (value));
+    }
   printf ("\n%s\n", title);
-  json_object_foreach (values, key, value) helm_sheet_take_fact (sheet, key, helm_json_describe (value));
   helm_sheet_finish (sheet);
 }
 

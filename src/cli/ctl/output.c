@@ -8,7 +8,7 @@
 
 #define GAP 2
 /* One long cell pushes its own row out, not all of them. */
-#define MAX_COLUMN_WIDTH 48
+#define MAX_COLUMN_WIDTH 72
 
 struct HelmSheet
 {

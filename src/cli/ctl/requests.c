@@ -58,6 +58,18 @@ helm_objects_get_setting (GVariant *object, const char *key)
   return g_str_equal (value, "NONE") ? "" : value;
 }
 
+GHashTable *
+helm_objects_map_resource_types (void)
+{
+  g_autoptr (GPtrArray) resources = helm_objects_list (HELM_NOUN_RESOURCE, NULL);
+  GHashTable *types = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+
+  for (guint i = 0; i < resources->len; i++)
+    g_hash_table_insert (types, g_strdup (helm_dict_get_text (resources->pdata[i], "name")),
+                         g_strdup (helm_objects_get_setting (resources->pdata[i], "type")));
+  return types;
+}
+
 gboolean
 helm_objects_change (const char *request, HelmNoun noun, const char *name, GVariant *settings, GError **error)
 {

@@ -11,6 +11,9 @@ GVariant *helm_objects_find (HelmNoun noun, const char *name);
 /* One setting of a listed object. It belongs to @object, and is never NULL. */
 const char *helm_objects_get_setting (GVariant *object, const char *key);
 
+/* From each resource's name to its type, such as "MEMORY". */
+GHashTable *helm_objects_map_resource_types (void);
+
 /* @request is "object-add", "object-set" or "object-remove". @settings is an a{ss} or NULL. */
 gboolean helm_objects_change (const char *request, HelmNoun noun, const char *name, GVariant *settings,
                               GError **error);

@@ -206,6 +206,19 @@ is_unchanged (GVariant *old, int column, const char *value)
          (!*value && means_nothing (column, old_value, helm_dict_get_text (old, "name")));
 }
 
+/* Whether a site uses a built-in name or shortcut for something else, such as "mem" for a size. */
+static gboolean
+is_namesake (const Load *load, const HelmObject *resource, GVariant *old)
+{
+  const char *type = helm_object_get (resource, "type");
+  const char *old_type = old ? helm_objects_get_setting (old, "type") : NULL;
+
+  if (!old)
+    return is_builtin (find_existing (load, resource->name, TRUE));
+  return is_builtin (old) && !g_str_equal (type, old_type) &&
+         !(is_text_type (type) && is_text_type (old_type));
+}
+
 static gboolean
 store (Load *load, const HelmObject *resource)
 {
@@ -214,7 +227,7 @@ store (Load *load, const HelmObject *resource)
   g_autoptr (GError) error = NULL;
   GVariantBuilder builder;
 
-  if (!old && is_builtin (find_existing (load, resource->name, TRUE)))
+  if (is_namesake (load, resource, old))
     {
       g_ptr_array_add (load->losses,
                        g_strdup_printf ("%s (a built-in complex has that name)", resource->name));

@@ -155,14 +155,10 @@ static char *
 describe_load_values (GVariant *host)
 {
   g_autoptr (GVariant) values = g_variant_lookup_value (host, "values", G_VARIANT_TYPE_VARDICT);
-  g_autoptr (GPtrArray) resources = helm_objects_list (HELM_NOUN_RESOURCE, NULL);
-  g_autoptr (GHashTable) types = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GHashTable) types = helm_objects_map_resource_types ();
   g_auto (GStrv) configured = helm_split_list (helm_objects_get_setting (host, "complex_values"));
   GString *list = g_string_new (NULL);
 
-  for (guint i = 0; i < resources->len; i++)
-    g_hash_table_insert (types, (char *) helm_dict_get_text (resources->pdata[i], "name"),
-                         (char *) helm_objects_get_setting (resources->pdata[i], "type"));
   for (gsize i = 0; values && i < g_variant_n_children (values); i++)
     {
       g_autoptr (GVariant) value = NULL;
