@@ -228,21 +228,27 @@ find_usual_open_mpi (HelmGrid *grid)
 }
 
 static void
-question (Subject *subject, const char *token, const char *usual_open_mpi)
+give_up_on (Subject *subject, const HelmHost *host)
+{
+  const char *absent = _ ("The host is not connected.");
+
+  record (subject, TOPIC_USER,
+          helm_finding_new (HELM_CHECK_FAILED, "%s", host && host->trouble ? host->trouble : absent));
+  for (Topic topic = 0; topic < N_TOPICS; topic++)
+    record (subject, topic, helm_finding_new (HELM_CHECK_SKIPPED, "%s", absent));
+}
+
+static void
+question (Subject *subject, const char *token)
 {
   Round *round = subject->round;
   HelmHost *host = helm_hosts_find (round->checks->grid, subject->name, NULL);
 
   if (!host || !host->up)
     {
-      record (subject, TOPIC_USER,
-              helm_finding_new (HELM_CHECK_FAILED, "%s",
-                                host && host->trouble ? host->trouble : _ ("The host is not connected.")));
-      for (Topic topic = 0; topic < N_TOPICS; topic++)
-        record (subject, topic, helm_finding_new (HELM_CHECK_SKIPPED, _ ("The host is not connected.")));
+      give_up_on (subject, host);
       return;
     }
-  record (subject, TOPIC_OPEN_MPI, helm_judge_open_mpi (get_open_mpi (host), usual_open_mpi));
   subject->asked_ms = helm_now_ms ();
   round->n_unanswered += 2;
   helm_host_call (host, "inspect",
@@ -257,13 +263,30 @@ static void
 begin_round (Round *round)
 {
   g_autofree char *token = g_uuid_string_random ();
-  const char *usual_open_mpi = find_usual_open_mpi (round->checks->grid);
 
   round->marker = g_strdup_printf ("%s/.gridhelm-check-%s", g_get_home_dir (), token);
   g_file_set_contents_full (round->marker, token, -1, G_FILE_SET_CONTENTS_NONE, 0644, &round->marker_error);
   round->timer = g_timeout_add_seconds (ANSWER_TIMEOUT_S, on_answers_late, round);
   for (guint i = 0; i < round->subjects->len; i++)
-    question (round->subjects->pdata[i], token, usual_open_mpi);
+    question (round->subjects->pdata[i], token);
+}
+
+/* After the answers, which an agent gives only once it has looked at its login environment. */
+static void
+judge_open_mpi (Round *round)
+{
+  const char *usual = find_usual_open_mpi (round->checks->grid);
+
+  for (guint i = 0; i < round->subjects->len; i++)
+    {
+      Subject *subject = round->subjects->pdata[i];
+      const HelmHost *host = helm_hosts_find (round->checks->grid, subject->name, NULL);
+
+      if (!host || !host->up)
+        give_up_on (subject, host);
+      else
+        record (subject, TOPIC_OPEN_MPI, helm_judge_open_mpi (host->facts->open_mpi, usual));
+    }
 }
 
 /* MPI trials */
@@ -424,9 +447,11 @@ advance (gpointer data)
     {
       if (!round->marker)
         begin_round (round);
-      if (round->n_unanswered == 0)
-        begin_trials (round);
-      if (round->n_unanswered > 0 || round->n_trials > 0)
+      if (round->n_unanswered > 0)
+        break;
+      judge_open_mpi (round);
+      begin_trials (round);
+      if (round->n_trials > 0)
         break;
       end_round (g_queue_pop_head (&self->rounds));
     }
