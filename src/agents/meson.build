@@ -8,6 +8,7 @@ agent_sources = files(
   'cpus.c',
   'files.c',
   'folder.c',
+  'interfaces.c',
   'load/confines.c',
   'load/facts.c',
   'load/health.c',

@@ -76,6 +76,10 @@ helm_mpi_get_defaults (const HelmMpiJob *job)
   add_parameter (&self, "PRTE_MCA_hwloc_default_binding_policy", "none", "hwloc_base_binding_policy");
   if (!job->rdma)
     skip_probes (&self);
+  /* MPICH talks through UCX, which would try a docker0 too. With RDMA, naming a device would shut that out.
+   */
+  if (job->interface && !job->rdma && !is_chosen (job, "UCX_NET_DEVICES"))
+    add_variable (&self, "UCX_NET_DEVICES", job->interface);
   if (job->root)
     {
       add_variable (&self, "OMPI_ALLOW_RUN_AS_ROOT", "1");
@@ -149,6 +153,8 @@ helm_mpi_read_settings (char *const *env)
       read_parameters (settings, site, "openmpi-mca-params.conf", TRUE);
       read_parameters (settings, site, "prte-mca-params.conf", TRUE);
     }
+  read_parameters (settings, "/etc/ucx", "ucx.conf", TRUE);
+  read_parameters (settings, home, "ucx.conf", FALSE);
   read_parameters (settings, home, ".openmpi/mca-params.conf", FALSE);
   read_parameters (settings, home, ".prte/mca-params.conf", FALSE);
   for (gsize i = 0; i < G_N_ELEMENTS (file_lists); i++)

@@ -9,8 +9,9 @@
 
 typedef struct
 {
-  const char *hostfile; /* "node1 slots=2" lines, for builds without Grid Engine support */
-  const char *subnet;   /* NULL for a job on one host */
+  const char *hostfile;  /* "node1 slots=2" lines, for builds without Grid Engine support */
+  const char *subnet;    /* NULL for a job on one host */
+  const char *interface; /* this host's on that subnet, or NULL */
   const char *shared_memory_folder;
   gboolean parallel;
   gboolean rdma;
@@ -23,8 +24,8 @@ typedef struct
 /* The variables to add, as NAME=VALUE. */
 GStrv helm_mpi_get_defaults (const HelmMpiJob *job);
 
-/* NAME=VALUE from the MCA parameter files of the mpirun that @env leads to. Blocks on files.
- * A site's list of excluded MTLs comes under the name "site-mtl". */
+/* NAME=VALUE from UCX's settings and the MCA parameter files of the mpirun that @env leads to. Blocks on
+ * files. A site's list of excluded MTLs comes under the name "site-mtl". */
 GStrv helm_mpi_read_settings (char *const *env);
 
 /* The version in the output of "mpirun --version", or NULL if that is not Open MPI's. */

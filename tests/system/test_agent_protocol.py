@@ -179,6 +179,23 @@ def test_each_job_gets_a_new_empty_private_scratch_folder(master):
     assert not any(map(os.path.exists, seen))
 
 
+@pytest.mark.parametrize("shell, name, profile, value", [
+    ("/usr/bin/tcsh", ".login", "echo Hello\nsetenv SET yes\n", "yes"),
+    ("/bin/sh", ".profile", "export SET=yes; sleep 600 & exec bash\n", "yes"),
+    ("/bin/sh", ".profile", "export SET=yes; exit 4\n", ""),
+], ids=["tcsh", "exec", "exit"])
+def test_odd_login_profiles_do_not_stop_jobs(master, shell, name, profile, value):
+    (master.work / name).write_text(profile)
+    master.env["SHELL"] = shell
+    master.kill_agent()
+    master.connect()
+    master.start("a.1", "echo $SET")
+    master.expect("ended")
+    assert (master.work / "job.o7").read_text() == value + "\n"
+    if not value:
+        master.until("sample", lambda sample: "ended early with status 4" in sample.get("sensor_problem", ""))
+
+
 def test_a_damaged_record_costs_only_its_own_attempt(master):
     for key in ("a.1", "a.2"):
         master.start(key, "true")

@@ -6,10 +6,7 @@
 #include "agents/tree.h"
 #include "common/text.h"
 
-#include <arpa/inet.h>
-#include <ifaddrs.h>
 #include <math.h>
-#include <net/if.h>
 
 char *
 helm_read_boot (const char *proc_root)
@@ -71,34 +68,4 @@ helm_facts_read_hardware (HelmHostFacts *facts, const char *proc_root, const cha
   facts->cpu_model = read_cpu_model (proc_root);
   g_strfreev (facts->gpus);
   facts->gpus = list_gpus (proc_root, visible_gpus);
-}
-
-static struct in_addr
-get_ipv4 (const struct sockaddr *address)
-{
-  struct sockaddr_in ipv4;
-
-  memcpy (&ipv4, address, sizeof ipv4);
-  return ipv4.sin_addr;
-}
-
-GStrv
-helm_list_addresses (void)
-{
-  g_autoptr (GStrvBuilder) addresses = g_strv_builder_new ();
-  struct ifaddrs *all;
-
-  if (getifaddrs (&all) < 0)
-    return NULL;
-  for (const struct ifaddrs *one = all; one; one = one->ifa_next)
-    if (one->ifa_addr && one->ifa_netmask && one->ifa_addr->sa_family == AF_INET &&
-        (one->ifa_flags & (IFF_UP | IFF_LOOPBACK)) == IFF_UP)
-      {
-        g_autofree char *text = g_strdup_printf ("%s/%d", inet_ntoa (get_ipv4 (one->ifa_addr)),
-                                                 __builtin_popcount (get_ipv4 (one->ifa_netmask).s_addr));
-
-        g_strv_builder_add (addresses, text);
-      }
-  freeifaddrs (all);
-  return g_strv_builder_end (addresses);
 }

@@ -11,6 +11,3 @@ char *helm_read_boot (const char *proc_root);
  * CUDA_VISIBLE_DEVICES, or NULL. */
 void helm_facts_read_hardware (HelmHostFacts *facts, const char *proc_root, const char *sys_root,
                                const HelmConfines *confines, const char *visible_gpus);
-
-/* The IPv4 addresses of the interfaces that are up. */
-GStrv helm_list_addresses (void);

@@ -2,6 +2,7 @@
 
 #include "agents/clock.h"
 #include "agents/folder.h"
+#include "agents/interfaces.h"
 #include "agents/load/facts.h"
 #include "agents/load/health.h"
 #include "agents/load/monitor.h"

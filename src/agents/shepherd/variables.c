@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "agents/folder.h"
+#include "agents/interfaces.h"
 #include "agents/mpi.h"
 #include "agents/shepherd/variables.h"
 #include "common/client.h"
@@ -103,8 +104,11 @@ set_mpi_defaults (HelmEnvironment *env, const HelmShare *share)
   g_auto (GStrv) settings = parallel ? helm_mpi_read_settings (so_far) : NULL;
   g_autofree char *one_slot = g_build_filename (share->shepherd->agent_folder, HELM_ONE_SLOT_HOSTFILE, NULL);
   g_autoptr (GBytes) text = get_job_text (share->spec);
+  const char *subnet = share->n_hosts > 1 ? share->launch->subnet : NULL;
+  g_autofree char *interface = subnet ? helm_find_interface (subnet) : NULL;
   HelmMpiJob job = { .hostfile = parallel ? share->mpi_hostfile : one_slot,
-                     .subnet = share->n_hosts > 1 ? share->launch->subnet : NULL,
+                     .subnet = subnet,
+                     .interface = interface,
                      .shared_memory_folder = share->claim->scratch[1],
                      .parallel = parallel,
                      .rdma = site->rdma,
