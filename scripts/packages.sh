@@ -16,6 +16,7 @@ host_packages=(openssh-server iproute2 util-linux mount hostname procps)
 test_packages=(
     "${run_packages[@]}" "${host_packages[@]}"
     clang-format clang-tidy shellcheck flake8 mypy desktop-file-utils
+    clang libclang-rt-14-dev
     python3 python3-pytest tcsh
     # The console
     xvfb xdotool dbus dbus-bin at-spi2-core python3-pyatspi dunst locales fonts-vlgothic
