@@ -38,6 +38,9 @@ math_dep = cc.find_library('m')
 static_tools = get_option('b_sanitize') == 'none'
 tool_glib_dep = dependency('glib-2.0', static: static_tools)
 tool_link_args = static_tools ? ['-static', '-Wl,--gc-sections'] : []
+if static_tools and get_option('buildtype') != 'debug'
+  tool_link_args += '-Wl,--strip-debug' # half of what would be uploaded
+endif
 
 subdir('src/common')
 foreach part : ['src/ssh', 'src/backend/scheduler', 'src/backend', 'src/agents', 'src/cli', 'examples',

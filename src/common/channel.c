@@ -9,11 +9,13 @@
 #include <glib-unix.h>
 #include <glib/gi18n-lib.h>
 #include <poll.h>
+#include <sys/epoll.h>
 #include <sys/socket.h>
 
 #define FRAME_MAGIC 0x4d4c4548u /* "HELM" */
 #define FRAME_TYPE G_VARIANT_TYPE ("(sua{sv})")
 #define READ_BYTES 65536
+#define CHANNELS_PER_TURN 256
 
 typedef struct
 {
@@ -39,7 +41,7 @@ struct HelmChannel
   Buffer input;
   Buffer output;
   gsize n_recallable;
-  guint read_id;
+  gboolean reading;
   guint flush_id;
   guint writable_id;
   gboolean free_when_sent;
@@ -49,6 +51,18 @@ struct HelmChannel
   HelmClosedFunc on_closed;
   gpointer user_data;
 };
+
+/* One descriptor stands for all attached channels, because each turn of GLib's main loop costs time for every
+ * descriptor in it, and a master has one for each host. */
+static int readers_fd = -1;
+
+static void
+stop_reading (HelmChannel *self)
+{
+  if (self->reading)
+    epoll_ctl (readers_fd, EPOLL_CTL_DEL, self->fd, NULL);
+  self->reading = FALSE;
+}
 
 static gsize
 buffer_length (const Buffer *buffer)
@@ -126,7 +140,7 @@ fail_calls (HelmChannel *self)
 static void
 shut (HelmChannel *self)
 {
-  g_clear_handle_id (&self->read_id, g_source_remove);
+  stop_reading (self);
   g_clear_handle_id (&self->flush_id, g_source_remove);
   g_clear_handle_id (&self->writable_id, g_source_remove);
   if (self->fd >= 0)
@@ -151,7 +165,7 @@ helm_channel_free_when_sent (HelmChannel *self)
       helm_channel_free (self);
       return;
     }
-  g_clear_handle_id (&self->read_id, g_source_remove);
+  stop_reading (self);
   self->on_closed = NULL;
   self->free_when_sent = TRUE;
   fail_calls (self);
@@ -232,10 +246,14 @@ take_message (HelmChannel *self, HelmMessage *message, GError **error)
   bytes = g_bytes_new (start + sizeof header, header.length);
   buffer_consume (&self->input, sizeof header + header.length);
   frame = g_variant_ref_sink (g_variant_new_from_bytes (FRAME_TYPE, bytes, FALSE));
-  if (!g_variant_is_normal_form (frame))
-    return helm_fail (error, HELM_ERROR_PROTOCOL, _ ("A message is malformed or too large"));
+  /* The frame stays untrusted: GVariant checks each part as it is read, and gives an empty value for a bad
+   * one. Checking all of it ahead would cost more than anything else that is done with a script or a table.
+   */
   g_variant_get (frame, "(su@a{sv})", &message->kind, &message->serial, &message->body);
-  return TRUE;
+  if (*message->kind)
+    return TRUE;
+  helm_message_clear (message);
+  return helm_fail (error, HELM_ERROR_PROTOCOL, _ ("A message is malformed or too large"));
 }
 
 static gboolean
@@ -262,14 +280,15 @@ deliver (HelmChannel *self, const HelmMessage *message)
   call->on_reply (error ? NULL : message->body, error, call->user_data);
 }
 
-static gboolean
-on_readable (int fd, GIOCondition condition, gpointer data)
+/* Uses up a reference, which keeps the channel through its callbacks. */
+static void
+read_and_release (HelmChannel *self)
 {
-  HelmChannel *self = g_rc_box_acquire (data);
   g_autoptr (GError) error = NULL;
 
-  read_some (self, &error);
-  while (!error && self->read_id)
+  if (self->reading)
+    read_some (self, &error);
+  while (!error && self->reading)
     {
       g_auto (HelmMessage) message = { 0 };
 
@@ -284,7 +303,39 @@ on_readable (int fd, GIOCondition condition, gpointer data)
         self->on_closed (self, error, self->user_data);
     }
   g_rc_box_release_full (self, finalize);
+}
+
+static gboolean
+on_readable (int fd, GIOCondition condition, gpointer data)
+{
+  struct epoll_event events[CHANNELS_PER_TURN];
+  int n_events = epoll_wait (fd, events, G_N_ELEMENTS (events), 0);
+
+  for (int i = 0; i < n_events; i++)
+    g_rc_box_acquire (events[i].data.ptr);
+  for (int i = 0; i < n_events; i++)
+    read_and_release (events[i].data.ptr);
   return G_SOURCE_CONTINUE;
+}
+
+static gboolean
+on_attached (gpointer channel)
+{
+  read_and_release (channel);
+  return G_SOURCE_REMOVE;
+}
+
+static void
+start_reading (HelmChannel *self)
+{
+  if (readers_fd < 0 && (readers_fd = epoll_create1 (EPOLL_CLOEXEC)) >= 0)
+    g_unix_fd_add (readers_fd, G_IO_IN, on_readable, NULL);
+  self->reading = TRUE;
+  if (epoll_ctl (readers_fd, EPOLL_CTL_ADD, self->fd, &(struct epoll_event){ EPOLLIN, { .ptr = self } }) == 0)
+    return;
+  /* Out of descriptors or memory: the owner hears of it as a connection that closed. */
+  shutdown (self->fd, SHUT_RDWR);
+  g_idle_add_full (G_PRIORITY_DEFAULT, on_attached, g_rc_box_acquire (self), NULL);
 }
 
 static void schedule_flush (HelmChannel *self);
@@ -320,18 +371,6 @@ schedule_flush (HelmChannel *self)
     self->flush_id = g_idle_add_full (HELM_PRIORITY_FLUSH, on_flush, self, NULL);
 }
 
-/* Also ready for a frame that a blocking call left in the buffer. */
-static gboolean
-on_attached (gpointer data)
-{
-  HelmChannel *self = data;
-
-  if (self->read_id)
-    on_readable (self->fd, G_IO_IN, self);
-  g_rc_box_release_full (self, finalize);
-  return G_SOURCE_REMOVE;
-}
-
 void
 helm_channel_attach (HelmChannel *self, HelmMessageFunc on_message, HelmClosedFunc on_closed,
                      gpointer user_data)
@@ -339,12 +378,12 @@ helm_channel_attach (HelmChannel *self, HelmMessageFunc on_message, HelmClosedFu
   self->on_message = on_message;
   self->on_closed = on_closed;
   self->user_data = user_data;
-  if (self->read_id || self->fd < 0)
+  if (self->reading || self->fd < 0)
     return;
-  self->read_id = g_unix_fd_add (self->fd, G_IO_IN, on_readable, self);
+  start_reading (self);
   if (buffer_length (&self->output) > 0)
     schedule_flush (self);
-  if (buffer_length (&self->input) > 0)
+  if (buffer_length (&self->input) > 0) /* left there by a blocking call */
     g_idle_add_full (G_PRIORITY_DEFAULT, on_attached, g_rc_box_acquire (self), NULL);
 }
 
@@ -363,7 +402,7 @@ helm_channel_send (HelmChannel *self, const char *kind, guint32 serial, GVariant
   memcpy (space, &header, sizeof header);
   memcpy (space + sizeof header, g_variant_get_data (frame), header.length);
   self->n_recallable += sizeof header + header.length;
-  if (self->read_id)
+  if (self->reading)
     schedule_flush (self);
 }
 

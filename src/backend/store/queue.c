@@ -138,7 +138,8 @@ helm_store_load_spec (HelmStore *self, gint64 id)
       g_autoptr (GVariant) payload = helm_query_dup_dict (&query, column + 1);
 
       if (helm_query_get_text (&query, column) &&
-          !helm_record_update (helm_job_spec_type (), spec, payload, NULL))
+          (!helm_record_update (helm_job_spec_type (), spec, payload, NULL) ||
+           (column == 1 ? !spec->script : !spec->env)))
         return NULL;
     }
   return g_steal_pointer (&spec);

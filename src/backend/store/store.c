@@ -10,6 +10,7 @@
 
 /* Kept free for the results of the jobs that are already there. */
 #define RESERVE_BYTES (1 << 20)
+#define MAX_CHECKED_BYTES 2048
 
 struct HelmStore
 {
@@ -27,6 +28,7 @@ static const char pragmas[] = "PRAGMA locking_mode = EXCLUSIVE;"
                               "PRAGMA journal_mode = WAL;"
                               "PRAGMA synchronous = FULL;"
                               "PRAGMA temp_store = MEMORY;"
+                              "PRAGMA cache_size = -1024;"
                               "PRAGMA journal_size_limit = 16777216;";
 
 /* Entry n takes the schema from version n to n + 1. Released entries never change. Blobs are GVariant a{sv}.
@@ -253,7 +255,10 @@ helm_query_dup_dict (const HelmQuery *self, int column)
   bytes = g_bytes_new (sqlite3_column_blob (self->statement, column),
                        sqlite3_column_bytes (self->statement, column));
   dict = g_variant_ref_sink (g_variant_new_from_bytes (G_VARIANT_TYPE_VARDICT, bytes, FALSE));
-  return g_variant_is_normal_form (dict) ? g_steal_pointer (&dict) : NULL;
+  /* Damage inside a large value reads as empty parts, which its reader notices. */
+  return g_bytes_get_size (bytes) > MAX_CHECKED_BYTES || g_variant_is_normal_form (dict)
+             ? g_steal_pointer (&dict)
+             : NULL;
 }
 
 gpointer
