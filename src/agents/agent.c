@@ -28,12 +28,14 @@
 #define HELLO_WAIT_MS 1000
 #define QUIT_POLL_MS 10
 #define QUIT_PATIENCE_US (5L * G_USEC_PER_SEC)
+#define LOCK_TRIES 500
+#define LOCK_PAUSE_US 10000
 #define MAX_LOG_BYTES (1 << 20)
 
 typedef struct
 {
   HelmAgent agent;
-  int lock_fd;
+  struct stat folder;
   HelmRequest hello; /* waits for the first login if its serial is above 0 */
   guint hello_timeout_id;
   HelmRequest quit;
@@ -279,7 +281,7 @@ on_tick (gpointer data)
   gboolean idle = helm_attempts_is_idle (self->agent.attempts);
   struct stat file;
 
-  if (idle && fstat (self->lock_fd, &file) == 0 && file.st_nlink == 0)
+  if (idle && (stat (self->agent.folder, &file) < 0 ? errno == ENOENT : file.st_ino != self->folder.st_ino))
     leave ();
   if (fstat (STDERR_FILENO, &file) == 0 && file.st_size > MAX_LOG_BYTES && ftruncate (STDERR_FILENO, 0) == 0)
     g_message ("The log was full, and starts again here");
@@ -287,36 +289,28 @@ on_tick (gpointer data)
   return G_SOURCE_CONTINUE;
 }
 
-static int
-open_in_folder (const Server *self, const char *name, GError **error)
-{
-  g_autofree char *path = g_build_filename (self->agent.folder, name, NULL);
-  int fd = open (path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-
-  if (fd < 0)
-    helm_fail_errno (error, _ ("Cannot write %s"), path);
-  return fd;
-}
-
-/* The lock waits for an agent that is on its way out. */
+/* The lock waits for an agent that is on its way out. It also keeps systemd-tmpfiles from ageing the folder.
+ */
 static gboolean
 take_folder (Server *self, GError **error)
 {
-  int log_fd = open_in_folder (self, HELM_AGENT_LOG, error);
+  g_autofree char *log_path = g_build_filename (self->agent.folder, HELM_AGENT_LOG, NULL);
+  int log_fd = open (log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  int lock;
 
   if (log_fd < 0)
-    return FALSE;
+    return helm_fail_errno (error, _ ("Cannot write %s"), log_path);
   dup2 (log_fd, STDERR_FILENO);
   close (log_fd);
-  self->lock_fd = open_in_folder (self, HELM_AGENT_LOCK, error);
-  if (self->lock_fd < 0)
-    return FALSE;
-  for (int tries = 0; flock (self->lock_fd, LOCK_EX | LOCK_NB) < 0; tries++)
+  lock = open (self->agent.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (lock < 0 || fstat (lock, &self->folder) < 0)
+    return helm_fail_errno (error, _ ("Cannot open the folder %s"), self->agent.folder);
+  for (int tries = 0; flock (lock, LOCK_EX | LOCK_NB) < 0; tries++)
     {
-      if (tries == 500)
+      if (tries == LOCK_TRIES)
         return helm_fail (error, HELM_ERROR_EXISTS,
                           _ ("Another agent holds the folder %s but does not answer"), self->agent.folder);
-      g_usleep (10000);
+      g_usleep (LOCK_PAUSE_US);
     }
   return helm_folder_prepare (self->agent.folder, error);
 }

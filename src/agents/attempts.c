@@ -212,7 +212,7 @@ on_inquest_done (gpointer data)
     dispatch (attempt);
   else
     end_attempt (attempt,
-                 pack_never_ran (attempt->key, attempt->start ? HELM_END_HOST_FAULT : HELM_END_VANISHED,
+                 pack_never_ran (attempt->key, attempt->started ? HELM_END_VANISHED : HELM_END_HOST_FAULT,
                                  _ ("The job’s shepherd process was killed")));
 }
 

@@ -91,15 +91,16 @@ greet (const char *folder, GError **error)
 static HelmChannel *
 reach_agent (const char *folder, GError **error)
 {
+  g_autofree char *lock_path = g_build_filename (folder, HELM_BRIDGE_LOCK, NULL);
   HelmChannel *channel;
   int lock;
 
   if (!helm_tree_check_kernel (error) || !helm_make_private_folder (folder, error))
     return NULL;
-  lock = open (folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  lock = open (lock_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
   if (lock < 0)
     {
-      helm_fail_errno (error, _ ("Cannot open the folder %s"), folder);
+      helm_fail_errno (error, _ ("Cannot write %s"), lock_path);
       return NULL;
     }
   flock (lock, LOCK_EX);

@@ -5,7 +5,7 @@
 
 #define HELM_BRIDGE_SOCKET "bridge.sock"
 #define HELM_CLIENT_SOCKET "client.sock"
-#define HELM_AGENT_LOCK "agent.lock"
+#define HELM_BRIDGE_LOCK "bridge.lock"
 #define HELM_AGENT_LOG "agent.log"
 #define HELM_SPOOL_FOLDER "spool"
 #define HELM_SHEPHERDS_FOLDER "shepherds"

@@ -16,6 +16,12 @@
 #define LOOK_TIMEOUT_MS 1000
 #define FRESH_US (G_USEC_PER_SEC / 4)
 
+typedef struct
+{
+  GSourceFunc done;
+  gpointer data;
+} Waiter;
+
 struct HelmLogin
 {
   char *path; /* of the file in memory that the survey writes, which a full disk cannot spoil */
@@ -33,6 +39,7 @@ struct HelmLogin
 
   HelmChild *shell;
   guint shell_timeout_id;
+  GQueue waiters;
   gboolean outdated; /* jobs wait for the shell */
 };
 
@@ -62,6 +69,12 @@ settle (HelmLogin *self, char *problem)
   self->looked_us = g_get_monotonic_time ();
   self->generation++;
   self->on_ready (self->user_data);
+  while (!g_queue_is_empty (&self->waiters))
+    {
+      g_autofree Waiter *waiter = g_queue_pop_head (&self->waiters);
+
+      waiter->done (waiter->data);
+    }
 }
 
 static void
@@ -107,6 +120,15 @@ helm_login_refresh (HelmLogin *self)
     self->shell = helm_child_start (arguments, input[0], -1, on_shell_exit, self, NULL);
   close (input[0]);
   close (input[1]);
+}
+
+void
+helm_login_refresh_then (HelmLogin *self, GSourceFunc done, gpointer data)
+{
+  Waiter waiter = { done, data };
+
+  g_queue_push_tail (&self->waiters, g_memdup2 (&waiter, sizeof waiter));
+  helm_login_refresh (self);
 }
 
 static void

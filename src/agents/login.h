@@ -17,6 +17,8 @@ HelmLogin *helm_login_new (HelmLoginFunc on_ready, gpointer user_data);
 gboolean helm_login_ensure (HelmLogin *self);
 /* Runs the login shell again, with no job waiting for it. */
 void helm_login_refresh (HelmLogin *self);
+/* The same, and calls @done afterwards. */
+void helm_login_refresh_then (HelmLogin *self, GSourceFunc done, gpointer data);
 
 const HelmSite *helm_login_get_site (const HelmLogin *self);
 /* Counts the logins that have finished. */

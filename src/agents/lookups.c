@@ -210,6 +210,10 @@ helm_lookups_handle (HelmAgent *agent, const HelmMessage *message)
   self->scratch = g_strdup (helm_site_get_scratch (helm_login_get_site (agent->login)));
   if (helm_dict_get_bool (message->body, "wait"))
     self->wait_until_us = g_get_monotonic_time () + WAIT_US;
-  begin (self);
+  /* People check a host after mending their PATH, and the master then judges by the facts. */
+  if (work == inspect)
+    helm_login_refresh_then (agent->login, begin, self);
+  else
+    begin (self);
   return TRUE;
 }

@@ -16,7 +16,8 @@ on_done (gpointer data)
 {
   g_autofree Piece *piece = data;
 
-  piece->done (piece->data);
+  if (piece->done)
+    piece->done (piece->data);
   return G_SOURCE_REMOVE;
 }
 

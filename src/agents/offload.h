@@ -5,6 +5,6 @@
 
 typedef void (*HelmOffloadFunc) (gpointer data);
 
-/* Calls @work in a thread of its own, so that one hung piece delays no other, and then @done in the main
+/* Calls @work in a thread of its own, so that one hung piece delays no other, and then any @done in the main
  * loop. */
 void helm_offload (HelmOffloadFunc work, HelmOffloadFunc done, gpointer data);

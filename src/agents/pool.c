@@ -52,6 +52,20 @@ on_worker_message (HelmChannel *channel, const HelmMessage *message, gpointer da
     worker->pool->on_message (worker->attempt, message);
 }
 
+/* A shepherd and its guard hold the lock on their folder. With LOCK_NB in @lock, a folder in use is left. */
+static void
+remove_when_gone (const char *agent_folder, const char *name, int lock)
+{
+  g_autofree char *folder = g_build_filename (agent_folder, HELM_SHEPHERDS_FOLDER, name, NULL);
+  int fd = open (folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+  if (fd < 0)
+    return;
+  if (flock (fd, lock) == 0)
+    helm_remove_tree (folder);
+  close (fd);
+}
+
 static void
 on_worker_closed (HelmChannel *channel, const GError *error, gpointer data)
 {
@@ -91,7 +105,7 @@ adopt (HelmPool *self, const char *folder, gint64 deadline_us)
 
   if (!worker)
     {
-      helm_remove_tree (folder);
+      remove_when_gone (self->agent->folder, basename (folder), LOCK_EX | LOCK_NB);
       return;
     }
   worker->adopted = TRUE;
@@ -256,12 +270,5 @@ helm_pool_give_back (HelmWorker *worker)
 void
 helm_wait_for_shepherd_sync (const char *agent_folder, const char *name)
 {
-  g_autofree char *folder = g_build_filename (agent_folder, HELM_SHEPHERDS_FOLDER, name, NULL);
-  int fd = open (folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-  if (fd < 0)
-    return;
-  flock (fd, LOCK_EX);
-  close (fd);
-  helm_remove_tree (folder);
+  remove_when_gone (agent_folder, name, LOCK_EX);
 }

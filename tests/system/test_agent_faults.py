@@ -189,6 +189,15 @@ def test_the_health_check_is_reported_until_it_passes(master):
     master.until("sample", lambda sample: "health_problem" not in sample)
 
 
+def test_inspect_looks_for_open_mpi_again_before_it_answers(master):
+    master.call("inspect")
+    (master.work / "mpirun").write_text("#!/bin/sh\necho 'mpirun (Open MPI) 9.9.9'\n")
+    (master.work / "mpirun").chmod(0o700)
+    (master.work / ".profile").write_text("PATH=$HOME:$PATH\n")
+    master.call("inspect")
+    assert "9.9.9" in [body.get("open_mpi") for kind, _, body in master.inbox if kind == "facts"]
+
+
 def test_probe_and_inspect(master):
     assert master.call("probe", tmpdirs=[master.work]) == {}
     assert "/no/such" in master.call("probe", tmpdirs=["/no/such"])["message"]

@@ -137,6 +137,25 @@ def test_no_attempt_is_lost_or_repeated_wherever_the_agent_is_killed(master):
     assert sorted((master.work / "runs").read_text().split()) == sorted(keys)
 
 
+def test_a_shepherd_that_is_too_slow_for_the_next_agent_does_not_repeat_the_attempt(master):
+    master.start("a.1", "echo $PPID > shepherd.pid")
+    master.expect("ended", key="a.1")
+    shepherd = read_pid(master.work / "shepherd.pid")
+    kill(shepherd, signal.SIGSTOP)
+    master.start("a.2", "echo ran >> runs")
+    master.call("check-paths")
+    master.kill_agent()
+    assert master.connect() == ["a.1"]
+    master.start("a.2", "echo ran >> runs; exit 3")
+    assert master.expect("ended", key="a.2")["exit_status"] == 3
+    master.send("forget", key="a.2")
+    master.call("check-paths")
+
+    kill(shepherd, signal.SIGCONT)
+    wait_for(lambda: not is_running(shepherd), "the old shepherd to leave")
+    assert (master.work / "runs").read_text() == "ran\n"
+
+
 def test_another_build_takes_over_running_jobs(master):
     master.start("a.1", STUBBORN)
     main, old_agent = read_pid(master.work / "main.pid"), master.facts["agent_pid"]

@@ -115,9 +115,9 @@ gboolean
 helm_share_set_up (HelmShare *self, GError **error)
 {
   self->claim->cgroup = helm_cgroup_make (self->shepherd->cgroup, self->shepherd->name);
-  return make_scratch (self, error) &&
-         helm_spool_claim (self->shepherd->agent_folder, self->claim, self->report, error) &&
-         (!self->launch->lead || self->spec->binary || save_script (self, error)) &&
+  self->claimed = make_scratch (self, error) &&
+                  helm_spool_claim (self->shepherd->agent_folder, self->claim, self->report, error);
+  return self->claimed && (!self->launch->lead || self->spec->binary || save_script (self, error)) &&
          (!self->launch->pe || save_hostfiles (self, error));
 }
 
@@ -144,7 +144,7 @@ get_home (const HelmShare *self)
 }
 
 void
-helm_share_plan (const HelmShare *self, HelmPlan *plan, const char *cwd, char *const *sent)
+helm_share_plan (HelmShare *self, HelmPlan *plan, const char *cwd, char *const *sent)
 {
   if (!cwd)
     cwd = self->spec->cwd;

@@ -56,7 +56,8 @@ finish (HelmShare *self)
   g_clear_pointer (&report->stuck, g_free);
   /* The wall clock may have been set meanwhile. */
   report->ended_ms = report->started_ms + helm_boot_clock_ms () - self->started_ms;
-  helm_spool_update (self->shepherd->agent_folder, self->claim, report);
+  if (self->claimed)
+    helm_spool_update (self->shepherd->agent_folder, self->claim, report);
   helm_share_report (self, "ended");
   helm_shepherd_release (self->shepherd);
 }
@@ -399,13 +400,21 @@ helm_share_start (HelmShepherd *shepherd, GVariant *body)
   g_autoptr (GError) error = NULL;
   HelmShare *self = shepherd->share = share_new (shepherd, body, &error);
 
-  if (!error && take_lease (self, &error) && helm_share_set_up (self, &error))
-    begin (self);
-  else
+  if (error || !take_lease (self, &error) || !helm_share_set_up (self, &error))
     {
       self->report->failed = HELM_FAILED_BEFORE_JOB;
       helm_share_stop (self, HELM_END_HOST_FAULT, error->message);
     }
+  else if (helm_shepherd_has_new_agent ())
+    {
+      /* That agent may have read the spool before the claim, and the master would then send the start again.
+       */
+      helm_share_tear_down (self);
+      helm_spool_remove (shepherd->agent_folder, self->launch->key);
+      helm_shepherd_release (shepherd);
+    }
+  else
+    begin (self);
 }
 
 void
@@ -422,6 +431,7 @@ helm_share_free (HelmShare *self)
   g_free (self->script);
   g_free (self->pe_hostfile);
   g_free (self->mpi_hostfile);
+  g_strfreev (self->mpi_settings);
   g_free (self->warning);
   g_free (self);
 }

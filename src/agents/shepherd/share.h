@@ -26,6 +26,8 @@ struct HelmShare
   char *pe_hostfile;
   char *mpi_hostfile;
   guint n_hosts;
+  GStrv mpi_settings; /* a parallel job's, once read */
+  gboolean claimed;   /* the entry in the spool is this share's */
 
   HelmStart *start;  /* while the main process is on its way to the program */
   pid_t main_pid;    /* 0 before it and after it */
@@ -71,6 +73,6 @@ void helm_share_reap (HelmShare *self);
 void helm_share_report (HelmShare *self, const char *kind);
 
 /* Fills in what the main process and steps have in common. @cwd and @sent may be NULL. */
-void helm_share_plan (const HelmShare *self, HelmPlan *plan, const char *cwd, char *const *sent);
+void helm_share_plan (HelmShare *self, HelmPlan *plan, const char *cwd, char *const *sent);
 /* Adds the job's command to @plan, takes it, and starts the main process. */
 void helm_share_start_main (HelmShare *self, HelmPlan *plan);

@@ -4,6 +4,7 @@
 #include "agents/child.h"
 #include "agents/files.h"
 #include "agents/folder.h"
+#include "agents/offload.h"
 #include "agents/shepherd/share.h"
 #include "agents/shepherd/steps.h"
 #include "common/error.h"
@@ -11,6 +12,7 @@
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <glib/gi18n-lib.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -31,6 +33,14 @@ helm_shepherd_release (HelmShepherd *self)
   g_clear_pointer (&self->share, helm_share_free);
   if (!self->agent)
     g_main_loop_quit (self->loop);
+}
+
+gboolean
+helm_shepherd_has_new_agent (void)
+{
+  struct pollfd listener = { STDIN_FILENO, POLLIN, 0 };
+
+  return poll (&listener, 1, 0) > 0;
 }
 
 static void
@@ -72,6 +82,19 @@ handle_for_share (HelmShare *share, const HelmMessage *message)
     helm_steps_detach (share->steps, message->body);
 }
 
+static void
+accept_adoption (HelmShepherd *self, const HelmMessage *request)
+{
+  helm_channel_reply (self->agent, request->serial, NULL);
+  if (!self->share)
+    {
+      helm_channel_flush_sync (self->agent, NULL);
+      g_main_loop_quit (self->loop);
+    }
+  else if (self->share->running)
+    helm_share_report (self->share, "started");
+}
+
 static GVariant *
 list_processes (const HelmShepherd *self)
 {
@@ -94,11 +117,7 @@ on_message (HelmChannel *channel, const HelmMessage *message, gpointer data)
   else if (g_str_equal (message->kind, "step-attach"))
     helm_steps_attach (self->share ? self->share->steps : NULL, channel, message);
   else if (g_str_equal (message->kind, "adopt"))
-    {
-      helm_channel_reply (channel, message->serial, NULL);
-      if (self->share && self->share->running)
-        helm_share_report (self->share, "started");
-    }
+    accept_adoption (self, message);
   else if (g_str_equal (message->kind, "processes"))
     helm_channel_reply (channel, message->serial, list_processes (self));
   else if (message->serial)
@@ -113,6 +132,12 @@ on_message (HelmChannel *channel, const HelmMessage *message, gpointer data)
 }
 
 static void
+sync_spool (gpointer folder)
+{
+  helm_spool_sync (folder);
+}
+
+static void
 on_closed (HelmChannel *channel, const GError *error, gpointer data)
 {
   HelmShepherd *self = data;
@@ -121,7 +146,7 @@ on_closed (HelmChannel *channel, const GError *error, gpointer data)
   set_linked (self, FALSE);
   /* The agent may have died with results that it had still to make durable. */
   if (self->share)
-    helm_spool_sync (self->agent_folder);
+    helm_offload (sync_spool, NULL, (gpointer) self->agent_folder);
   else
     g_main_loop_quit (self->loop);
 }
@@ -180,6 +205,7 @@ helm_shepherd_main (char **arguments)
 
   helm_spool_sync (self.agent_folder);
   helm_remove_tree (folder);
+  g_clear_pointer (&self.agent, helm_channel_free);
   helm_site_free (self.site);
   g_free (self.cgroup);
   g_main_loop_unref (self.loop);

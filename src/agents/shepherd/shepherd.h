@@ -24,5 +24,8 @@ void helm_shepherd_send (HelmShepherd *self, const char *kind, GVariant *body);
 /* Frees the share, whose result has been recorded and sent. */
 void helm_shepherd_release (HelmShepherd *self);
 
+/* Whether a successor of the agent has connected and is yet to be accepted. */
+gboolean helm_shepherd_has_new_agent (void);
+
 /* The role "shepherd FOLDER NAME", with a listening socket as standard input. */
 int helm_shepherd_main (char **arguments);

@@ -94,14 +94,24 @@ get_job_text (const HelmJobSpec *spec)
   return g_string_free_to_bytes (g_string_append (g_string_new (spec->command), arguments));
 }
 
-/* A parallel job may bring another Open MPI on its PATH, so its parameter files are read afresh. */
+/* A parallel job may bring another Open MPI on its PATH, so its parameter files are read afresh. That can
+ * hang, and so is done only before its first process. */
+static char *const *
+get_mpi_settings (HelmShare *share, char *const *env)
+{
+  if (!share->pe_hostfile)
+    return share->shepherd->site->mpi_settings;
+  if (!share->mpi_settings)
+    share->mpi_settings = helm_mpi_read_settings (env);
+  return share->mpi_settings;
+}
+
 static void
-set_mpi_defaults (HelmEnvironment *env, const HelmShare *share)
+set_mpi_defaults (HelmEnvironment *env, HelmShare *share)
 {
   const HelmSite *site = share->shepherd->site;
   gboolean parallel = share->pe_hostfile != NULL;
   g_autofree char **so_far = helm_environment_list (env);
-  g_auto (GStrv) settings = parallel ? helm_mpi_read_settings (so_far) : NULL;
   g_autofree char *one_slot = g_build_filename (share->shepherd->agent_folder, HELM_ONE_SLOT_HOSTFILE, NULL);
   g_autoptr (GBytes) text = get_job_text (share->spec);
   const char *subnet = share->n_hosts > 1 ? share->launch->subnet : NULL;
@@ -113,7 +123,7 @@ set_mpi_defaults (HelmEnvironment *env, const HelmShare *share)
                      .parallel = parallel,
                      .rdma = site->rdma,
                      .root = geteuid () == 0,
-                     .settings = parallel ? settings : site->mpi_settings,
+                     .settings = get_mpi_settings (share, so_far),
                      .env = so_far,
                      .text = text };
   g_auto (GStrv) defaults = helm_mpi_get_defaults (&job);
@@ -122,7 +132,7 @@ set_mpi_defaults (HelmEnvironment *env, const HelmShare *share)
 }
 
 HelmEnvironment *
-helm_share_make_environment (const HelmShare *share, const char *cwd, char *const *sent)
+helm_share_make_environment (HelmShare *share, const char *cwd, char *const *sent)
 {
   HelmEnvironment *env = helm_environment_new (share->shepherd->site->env);
 

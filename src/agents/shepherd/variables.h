@@ -5,4 +5,4 @@
 #include "agents/shepherd/share.h"
 
 /* @sent is what "qrsh -inherit" adds for a step, or NULL. */
-HelmEnvironment *helm_share_make_environment (const HelmShare *share, const char *cwd, char *const *sent);
+HelmEnvironment *helm_share_make_environment (HelmShare *share, const char *cwd, char *const *sent);
