@@ -58,6 +58,8 @@ on_connect (HelmConnectDialog *self)
   helm_label_show (self->error, error ? error->message : NULL);
   if (!place)
     return;
+  /* The dialog outlives this signal, and so the window that is about to close. */
+  gtk_window_set_transient_for (GTK_WINDOW (self), NULL);
   gtk_window_destroy (GTK_WINDOW (self));
   helm_grids_switch (window, place);
 }

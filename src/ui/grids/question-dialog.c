@@ -16,6 +16,13 @@ on_response (AdwMessageDialog *dialog, const char *response, HelmUplink *uplink)
   helm_uplink_answer (uplink, g_str_equal (response, "accept") ? answer : NULL);
 }
 
+/* GTK 4.8 would take the focus from the password entry only after freeing it. */
+static void
+drop_focus (GtkWindow *dialog)
+{
+  gtk_window_set_focus (dialog, NULL);
+}
+
 static GtkWidget *
 create_field (HelmSshQuestion question, const char *subject, const char *prompt)
 {
@@ -58,6 +65,7 @@ helm_question_dialog_show (GtkWindow *window, HelmSshQuestion question, const ch
   /* The login that asked is over by then, and the answer must not go to another. */
   g_signal_connect_object (uplink, "state-changed", G_CALLBACK (gtk_window_destroy), dialog,
                            G_CONNECT_SWAPPED);
+  g_signal_connect (dialog, "unmap", G_CALLBACK (drop_focus), NULL);
   if (!about_key)
     gtk_window_set_focus (GTK_WINDOW (dialog), field);
   gtk_window_present (GTK_WINDOW (dialog));

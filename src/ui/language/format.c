@@ -5,108 +5,108 @@
 
 #include <glib/gi18n-lib.h>
 
-#define MAX_ARGUMENTS 16
+#define MAX_ARGUMENTS 10
+#define MAX_SCRAP_WEIGHT 12
+#define CAUSE_ARGUMENT 0
+
+typedef enum
+{
+  PART_FIXED,
+  PART_NUMBER,
+  PART_VERBATIM,
+  PART_SENTENCE,
+  PART_WORD_OR_PHRASE,
+  PART_PHRASE,
+  PART_CAUSE,
+} PartKind;
+
+typedef struct
+{
+  PartKind kind;
+  guint argument; /* from 1 */
+  const char *start;
+  gsize length;
+} Part;
 
 struct HelmFormat
 {
-  const char *singular;
-  const char *plural;
+  const HelmMessageSource *source;
+  const char *pattern;
   gboolean has_cause;
   gsize weight;
   char *clue; /* the longest fixed part, which rules most texts out at little cost */
-  char *expression;
-  GRegex *regex; /* compiled when first needed */
-  guint n_groups;
-  guint argument_of_group[MAX_ARGUMENTS];
-  guint count_group; /* the number that chooses the plural form, or 0 */
+  GArray *parts;
 };
 
 typedef struct
 {
-  char conversion; /* or 0 for fixed text */
-  guint argument;  /* from 1 */
-  const char *start;
-  gsize length;
-} Token;
+  const HelmFormat *format;
+  HelmReader *reader;
+  const char *end; /* of the text, but for a full stop that is not the format's */
+  char *values[MAX_ARGUMENTS];
+  gulong count; /* the first number, which chooses the plural form */
+} Match;
 
-/* Moves @token on to the next part of a format. It starts out zeroed but for its start. */
+/* Moves @part on to the next one of a format. It starts out zeroed but for its start. */
 static gboolean
-next_token (Token *token)
+next_part (Part *part)
 {
-  const char *at = token->start += token->length;
-  char *end;
+  const char *at = part->start += part->length;
   guint position;
+  char *end;
 
-  token->conversion = 0;
+  part->kind = PART_FIXED;
   if (*at != '%')
-    return (token->length = strcspn (at, "%")) > 0;
+    return (part->length = strcspn (at, "%")) > 0;
   if (at[1] == '%')
     {
-      token->start++;
-      token->length = 1;
+      part->start++;
+      part->length = 1;
       return TRUE;
     }
   position = (guint) strtoul (at + 1, &end, 10);
-  token->argument = *end == '$' ? position : token->argument + 1;
-  token->length = 1 + strspn (at + 1, "0123456789$.'+-#lhzj");
-  token->conversion = at[token->length++];
-  return token->conversion != '\0';
+  part->argument = MIN (*end == '$' ? position : part->argument + 1, MAX_ARGUMENTS - 1);
+  at += 1 + strspn (at + 1, "0123456789$.'+-#lhzj");
+  part->kind = *at == 's' || *at == 'c' ? PART_VERBATIM : PART_NUMBER;
+  part->length = at + 1 - part->start;
+  return *at != '\0';
 }
 
-static void
-add_fixed (HelmFormat *self, GString *expression, const Token *token, gboolean first)
+static PartKind
+classify_string (const HelmFormat *self, const Part *part)
 {
-  gsize skip = first && g_ascii_isalpha (*token->start) ? 1 : 0;
-  g_autofree char *rest = g_strndup (token->start + skip, token->length - skip);
-  g_autofree char *escaped = g_regex_escape_string (rest, -1);
-
-  if (skip)
-    g_string_append_printf (expression, "(?i:%c)", *token->start);
-  g_string_append (expression, escaped);
-  self->weight += token->length;
-  if (strlen (rest) > strlen (self->clue))
-    {
-      g_free (self->clue);
-      self->clue = g_steal_pointer (&rest);
-    }
-}
-
-static void
-add_argument (HelmFormat *self, GString *expression, const Token *token, gboolean first)
-{
-  g_return_if_fail (self->n_groups + 1 < MAX_ARGUMENTS);
-
-  self->argument_of_group[++self->n_groups] = token->argument;
-  if (!strchr ("sc", token->conversion))
-    {
-      g_string_append (expression, "([-+]?[0-9]+(?:\\.[0-9]+)?(?:e[-+][0-9]+)?)");
-      self->count_group = self->count_group ? self->count_group : self->n_groups;
-    }
-  else /* A leading name must not swallow the clauses before its own. */
-    g_string_append (expression, first ? "((?:(?![.,:;] ).)+?)" : "(.*?)");
+  if (!self->source->composed)
+    return helm_argument_is_nested (self->source->singular, part->argument) ? PART_SENTENCE : PART_VERBATIM;
+  /* Mere punctuation, such as "%s %s", would fit any words. */
+  return !part->start[part->length + strspn (part->start + part->length, ".")] &&
+                 !self->pattern[strspn (self->pattern, "%s ,.")]
+             ? PART_PHRASE
+             : PART_WORD_OR_PHRASE;
 }
 
 HelmFormat *
-helm_format_new (const char *singular, const char *plural, const char *pattern, gboolean has_cause)
+helm_format_new (const HelmMessageSource *source, const char *pattern, gboolean has_cause)
 {
+  static const Part cause[] = { { PART_FIXED, 0, ": ", 2 }, { PART_CAUSE, CAUSE_ARGUMENT } };
   HelmFormat *self = g_new (HelmFormat, 1);
-  GString *expression = g_string_new ("^");
+  Part longest = { .start = " ", .length = 1 };
 
-  *self = (HelmFormat){ singular, plural, has_cause, .weight = has_cause, .clue = g_strdup ("") };
-  for (Token token = { .start = pattern }; next_token (&token);)
-    (token.conversion ? add_argument : add_fixed) (self, expression, &token, token.start == pattern);
-  g_string_append (expression, has_cause ? ": ([^:]*?)(\\.?)\\z" : "()(\\.?)\\z");
-  self->expression = g_string_free (expression, FALSE);
+  *self = (HelmFormat){ source, pattern, has_cause, has_cause,
+                        .parts = g_array_new (FALSE, FALSE, sizeof (Part)) };
+  for (Part part = { .start = pattern }; next_part (&part);)
+    {
+      if (part.kind == PART_VERBATIM)
+        part.kind = classify_string (self, &part);
+      if (part.kind == PART_FIXED)
+        self->weight += part.length;
+      if (part.kind == PART_FIXED && part.length > longest.length)
+        longest = part;
+      g_array_append_val (self->parts, part);
+    }
+  if (has_cause)
+    g_array_append_vals (self->parts, cause, G_N_ELEMENTS (cause));
+  self->clue = g_strndup (longest.start + 1, longest.length - 1); /* its first letter may change case */
   return self;
-}
-
-void
-helm_format_free (HelmFormat *self)
-{
-  g_clear_pointer (&self->regex, g_regex_unref);
-  g_free (self->expression);
-  g_free (self->clue);
-  g_free (self);
 }
 
 gsize
@@ -115,64 +115,139 @@ helm_format_get_weight (const HelmFormat *self)
   return self->weight;
 }
 
-static char *
-fetch_argument (const HelmFormat *self, const GMatchInfo *match, guint argument)
-{
-  for (guint group = 1; group <= self->n_groups; group++)
-    if (self->argument_of_group[group] == argument)
-      return g_match_info_fetch (match, (int) group);
-  return g_strdup ("");
-}
-
+/* What stands for @value in the translation, or NULL if it cannot be such an argument. */
 static const char *
-find_translation (const HelmFormat *self, const GMatchInfo *match)
+translate_argument (HelmReader *reader, PartKind kind, const char *value)
 {
-  g_autofree char *count = self->plural ? g_match_info_fetch (match, (int) self->count_group) : NULL;
+  const char *translated;
 
-  return count ? g_dngettext (GETTEXT_PACKAGE, self->singular, self->plural, strtoul (count, NULL, 10))
-               : g_dgettext (GETTEXT_PACKAGE, self->singular);
+  switch (kind)
+    {
+    case PART_SENTENCE:
+      translated = reader->translate (reader, value, HELM_TEXT_SENTENCE);
+      return translated ? translated : value;
+    case PART_WORD_OR_PHRASE:
+    case PART_PHRASE:
+      if (strchr (value, ' '))
+        return reader->translate (reader, value, HELM_TEXT_PHRASE);
+      return kind == PART_WORD_OR_PHRASE && *value && !g_str_has_suffix (value, ",") ? value : NULL;
+    case PART_CAUSE:
+      return reader->translate (reader, value, HELM_TEXT_SYSTEM_NAME);
+    default:
+      return value;
+    }
+}
+
+static gboolean match_from (Match *match, guint index, const char *at);
+
+static gboolean
+try_argument (Match *match, guint index, const char *at, const char *end)
+{
+  const Part *part = &g_array_index (match->format->parts, Part, index);
+  g_autofree char *value = NULL;
+
+  if (!match_from (match, index + 1, end))
+    return FALSE;
+  value = g_strndup (at, end - at);
+  if (part->kind == PART_NUMBER)
+    match->count = strtoul (value, NULL, 10);
+  g_free (match->values[part->argument]);
+  match->values[part->argument] = g_strdup (translate_argument (match->reader, part->kind, value));
+  return match->values[part->argument] != NULL;
+}
+
+/* The shortest argument that lets the rest fit. */
+static gboolean
+match_argument (Match *match, guint index, const char *at)
+{
+  const Part *part = &g_array_index (match->format->parts, Part, index);
+  const Part *next = index + 1 < match->format->parts->len ? part + 1 : NULL;
+  const char *limit =
+      part->kind == PART_NUMBER ? MIN (at + strspn (at, "0123456789.+-e"), match->end) : match->end;
+  /* A subject must not swallow the clauses before its own. */
+  gboolean is_subject = index == 0 && next && next->kind == PART_FIXED && *next->start == ' ';
+
+  for (const char *end = next ? at + (part->kind == PART_NUMBER) : match->end; end <= limit; end++)
+    {
+      if ((!next || next->kind != PART_FIXED || *end == *next->start) && try_argument (match, index, at, end))
+        return TRUE;
+      if (is_subject && *end && strchr (".,:;", *end) && end[1] == ' ')
+        break;
+    }
+  return FALSE;
+}
+
+static gboolean
+match_from (Match *match, guint index, const char *at)
+{
+  const Part *part;
+
+  if (index == match->format->parts->len)
+    return at == match->end;
+  part = &g_array_index (match->format->parts, Part, index);
+  if (part->kind == PART_FIXED)
+    return part->length <= (gsize) (match->end - at) &&
+           (index == 0 ? g_ascii_tolower (*at) == g_ascii_tolower (*part->start) : *at == *part->start) &&
+           memcmp (at + 1, part->start + 1, part->length - 1) == 0 &&
+           match_from (match, index + 1, at + part->length);
+  if (match->reader->steps_left == 0)
+    return FALSE;
+  match->reader->steps_left--;
+  return match_argument (match, index, at);
 }
 
 static char *
-fill (const HelmFormat *self, const GMatchInfo *match, HelmNestedFunc translate_nested, guint depth)
+fill (const Match *match)
 {
-  g_autofree char *cause = g_match_info_fetch (match, (int) self->n_groups + 1);
-  g_autofree char *stop = g_match_info_fetch (match, (int) self->n_groups + 2);
+  const HelmMessageSource *source = match->format->source;
+  const char *translation =
+      source->plural ? g_dngettext (GETTEXT_PACKAGE, source->singular, source->plural, match->count)
+                     : g_dgettext (GETTEXT_PACKAGE, source->singular);
   GString *text = g_string_new (NULL);
-  gboolean ends_verbatim = FALSE;
 
-  for (Token token = { .start = find_translation (self, match) }; next_token (&token);)
-    {
-      g_autofree char *value = token.conversion ? fetch_argument (self, match, token.argument)
-                                                : g_strndup (token.start, token.length);
-      gboolean nested = token.conversion && helm_argument_is_nested (self->singular, token.argument);
-      gboolean last = !token.start[token.length] && !self->has_cause;
-      g_autofree char *whole = g_strconcat (value, last && token.conversion ? stop : "", NULL);
-      g_autofree char *translated = nested ? translate_nested (whole, depth + 1) : NULL;
-
-      /* A full stop after a closing argument may be that argument's own. */
-      ends_verbatim = last && token.conversion;
-      g_string_append (text, translated ? translated : whole);
-    }
-  if (self->has_cause)
-    {
-      g_autofree char *translated = translate_nested (cause, depth + 1);
-
-      g_string_append_printf (text, ": %s", translated);
-    }
-  if (*stop && !ends_verbatim)
+  for (Part part = { .start = translation }; next_part (&part);)
+    if (part.kind == PART_FIXED)
+      g_string_append_len (text, part.start, (gssize) part.length);
+    else if (match->values[part.argument])
+      g_string_append (text, match->values[part.argument]);
+  if (match->format->has_cause)
+    g_string_append_printf (text, ": %s", match->values[CAUSE_ARGUMENT]);
+  if (*match->end)
     g_string_append (text, C_ ("end of a sentence", "."));
   return g_string_free (text, FALSE);
 }
 
-char *
-helm_format_translate (HelmFormat *self, const char *text, HelmNestedFunc translate_nested, guint depth)
+/* After a colon comes a text with its own punctuation, which is often the user's. */
+static gboolean
+may_gain_stop (const HelmFormat *self)
 {
-  g_autoptr (GMatchInfo) match = NULL;
+  return self->has_cause ||
+         !(g_str_has_suffix (self->pattern, ".") || g_str_has_suffix (self->pattern, ": %s") ||
+           g_str_has_suffix (self->pattern, ". %s"));
+}
 
-  if (!strstr (text, self->clue))
+/* Scraps such as "%s of %s" would fit too much, so they count only within a composed sentence. */
+static gboolean
+suits (const HelmFormat *self, HelmTextKind kind)
+{
+  if (kind == HELM_TEXT_PHRASE)
+    return !g_str_has_suffix (self->pattern, ".");
+  return !self->source->composed || g_str_has_suffix (self->pattern, ".") || self->weight > MAX_SCRAP_WEIGHT;
+}
+
+char *
+helm_format_translate (const HelmFormat *self, const char *text, HelmTextKind kind, HelmReader *reader)
+{
+  Match match = { self, reader };
+  char *translated;
+
+  if (!strstr (text, self->clue) || !suits (self, kind))
     return NULL;
-  if (!self->regex)
-    self->regex = g_regex_new (self->expression, G_REGEX_DOTALL, 0, NULL);
-  return g_regex_match (self->regex, text, 0, &match) ? fill (self, match, translate_nested, depth) : NULL;
+  match.end = text + strlen (text);
+  if (kind == HELM_TEXT_SENTENCE && g_str_has_suffix (text, ".") && may_gain_stop (self))
+    match.end--;
+  translated = match_from (&match, 0, text) ? fill (&match) : NULL;
+  for (guint i = 0; i < MAX_ARGUMENTS; i++)
+    g_free (match.values[i]);
+  return translated;
 }

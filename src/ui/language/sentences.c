@@ -9,16 +9,20 @@
 #include <signal.h>
 
 #define MAX_TEXT_BYTES 4096
-#define MAX_DEPTH 12
+#define MAX_DEPTH 64
+#define MAX_STEPS 20000
 #define MAX_REMEMBERED 2000
 
-static const struct
+typedef struct
 {
-  const char *singular;
-  const char *plural;
-} messages[] = {
+  HelmReader reader;
+  GHashTable *pieces;
+  guint depth;
+} Reading;
+
+static const HelmMessageSource messages[] = {
 #include "ui/language/master-formats.inc"
-  { NULL },
+  { 0 },
 };
 
 /* All under the lock. */
@@ -46,15 +50,13 @@ static void
 load_formats (void)
 {
   formats = g_ptr_array_new ();
-  for (gsize i = 0; messages[i].singular; i++)
+  for (const HelmMessageSource *source = messages; source->singular; source++)
     {
-      const char *singular = messages[i].singular, *plural = messages[i].plural;
-
-      g_ptr_array_add (formats, helm_format_new (singular, plural, singular, FALSE));
-      if (plural)
-        g_ptr_array_add (formats, helm_format_new (singular, plural, plural, FALSE));
-      if (g_str_has_prefix (singular, "Cannot "))
-        g_ptr_array_add (formats, helm_format_new (singular, plural, singular, TRUE));
+      g_ptr_array_add (formats, helm_format_new (source, source->singular, FALSE));
+      if (source->plural)
+        g_ptr_array_add (formats, helm_format_new (source, source->plural, FALSE));
+      if (g_str_has_prefix (source->singular, "Cannot "))
+        g_ptr_array_add (formats, helm_format_new (source, source->singular, TRUE));
     }
   g_ptr_array_sort (formats, compare_formats);
 }
@@ -75,7 +77,7 @@ load_system_texts (void)
   bind_textdomain_codeset ("libc", "UTF-8");
 }
 
-static char *translate (const char *text, guint depth);
+static const char *translate (HelmReader *reader, const char *text, HelmTextKind kind);
 
 static char *
 translate_system_text (const char *text)
@@ -89,41 +91,60 @@ translate_system_text (const char *text)
 }
 
 static char *
-translate_whole (const char *text, guint depth)
+translate_whole (HelmReader *reader, const char *text, HelmTextKind kind)
 {
-  char *translated = translate_system_text (text);
+  char *translated = kind == HELM_TEXT_PHRASE ? NULL : translate_system_text (text);
 
-  for (guint i = 0; !translated && i < formats->len; i++)
-    translated = helm_format_translate (formats->pdata[i], text, translate, depth);
+  for (guint i = 0; !translated && kind != HELM_TEXT_SYSTEM_NAME && i < formats->len; i++)
+    translated = helm_format_translate (formats->pdata[i], text, kind, reader);
   return translated;
 }
 
-/* For sentences or phrases in a row. It stops at the first that is unknown. */
+/* For sentences or items in a row. From the first that is unknown on, they stay as they are. */
 static char *
-translate_series (const char *text, guint depth)
+translate_series (HelmReader *reader, const char *text)
 {
-  for (const char *at = text; (at = strpbrk (at, ".,;")); at++)
+  for (const char *at = text; (at = strpbrk (at, ".,")); at++)
     {
       gboolean is_stop = *at == '.';
       g_autofree char *first = at[1] == ' ' ? g_strndup (text, at - text + is_stop) : NULL;
-      g_autofree char *head = first ? translate_whole (first, depth) : NULL;
-      g_autofree char *tail = head ? translate (at + 2, depth + 1) : NULL;
+      g_autofree char *head = first ? translate_whole (reader, first, HELM_TEXT_SENTENCE) : NULL;
+      const char *tail = head ? translate (reader, at + 2, HELM_TEXT_SENTENCE) : NULL;
 
       if (head)
-        return g_strconcat (head, is_stop ? " " : C_ ("between phrases", ", "), tail, NULL);
+        return g_strconcat (head, is_stop ? " " : ", ", tail ? tail : at + 2, NULL);
     }
   return NULL;
 }
 
-static char *
-translate (const char *text, guint depth)
+/* Each piece of a sentence is worked out once, however many ways of cutting it up lead there. */
+static const char *
+translate (HelmReader *reader, const char *text, HelmTextKind kind)
 {
-  char *translated;
+  Reading *self = (Reading *) reader;
+  g_autofree char *key = g_strdup_printf ("%d%s", kind, text);
+  char *translated = NULL;
 
-  if (depth < MAX_DEPTH &&
-      ((translated = translate_whole (text, depth)) || (translated = translate_series (text, depth))))
+  if (g_hash_table_lookup_extended (self->pieces, key, NULL, (gpointer *) &translated) ||
+      self->depth == MAX_DEPTH || reader->steps_left == 0)
     return translated;
-  return g_strdup (text);
+  self->depth++;
+  translated = translate_whole (reader, text, kind);
+  if (!translated && kind == HELM_TEXT_SENTENCE)
+    translated = translate_series (reader, text);
+  self->depth--;
+  g_hash_table_insert (self->pieces, g_steal_pointer (&key), translated);
+  return translated;
+}
+
+static char *
+read_sentence (const char *text)
+{
+  g_autoptr (GHashTable) pieces = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  Reading reading = { { translate, MAX_STEPS }, pieces };
+  const char *translated = translate (&reading.reader, text, HELM_TEXT_SENTENCE);
+
+  return g_strdup (translated ? translated : text);
 }
 
 char *
@@ -145,7 +166,7 @@ helm_translate_sentence (const char *text)
   if (g_hash_table_size (remembered) >= MAX_REMEMBERED)
     g_hash_table_remove_all (remembered);
   if (!g_hash_table_contains (remembered, text))
-    g_hash_table_insert (remembered, g_strdup (text), translate (text, 0));
+    g_hash_table_insert (remembered, g_strdup (text), read_sentence (text));
   translated = g_strdup (g_hash_table_lookup (remembered, text));
   G_UNLOCK (catalog);
   return translated;
