@@ -20,6 +20,13 @@
     <file>ui/verdict-row.ui</file>
     <file>ui/selection-bar.ui</file>
     <file>ui/edit-dialog.ui</file>
+    <file>ui/comparison.ui</file>
+    <file>ui/note-list.ui</file>
+    <file>ui/host-page.ui</file>
+    <file>ui/hosts-form.ui</file>
+    <file>ui/script-editor.ui</file>
+    <file>ui/templates.ui</file>
+    <file>ui/preferences-dialog.ui</file>
     <file>ui/window.ui</file>
   </gresource>
   <gresource prefix="/org/gridhelm/Gridhelm/icons/scalable/actions">

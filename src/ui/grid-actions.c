@@ -150,7 +150,7 @@ on_use_host (GSimpleAction *action, GVariant *parameter, gpointer data)
     adw_toast_dismiss (self->undo_toast);
   toast = on ? helm_toast (self->window, _ ("%s takes jobs again"), name)
              : helm_toast (self->window, _ ("%s takes no new jobs"), name);
-  adw_toast_set_action_target_value (toast, on && host && host->enabled
+  adw_toast_set_action_target_value (toast, on && *queue && host && host->enabled
                                                 ? pack_instance_switch (instance, FALSE)
                                                 : pack_host_switch (name, !on));
   adw_toast_set_action_name (toast, "grid.send");
@@ -158,7 +158,7 @@ on_use_host (GSimpleAction *action, GVariant *parameter, gpointer data)
   g_set_weak_pointer (&self->undo_toast, toast);
 
   send_packed (self, pack_host_switch (name, on));
-  if (on)
+  if (on && *queue)
     send_packed (self, pack_instance_switch (instance, TRUE));
 }
 
@@ -192,7 +192,8 @@ on_run_example (GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   Actions *self = data;
 
-  helm_example_prepare_async (self->cancellable, on_example_prepared, self);
+  helm_example_prepare_async (helm_uplink_get_site (helm_grid_model_get_uplink (self->grid)),
+                              self->cancellable, on_example_prepared, self);
 }
 
 static void

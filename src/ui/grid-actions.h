@@ -1,6 +1,6 @@
 /* What can be done to a grid from anywhere in its window, with the confirmations and toasts that go with it:
  *
- *   grid.delete-job (id)     grid.remove-host (name)     grid.use-host (queue, host, on)
+ *   grid.delete-job (id)     grid.remove-host (name)     grid.use-host (queue or "", host, on)
  *   grid.run-example         grid.start-master */
 #pragma once
 

@@ -7,6 +7,7 @@
 #include "ui/jobs/jobs-page.h"
 #include "ui/model/status.h"
 #include "ui/notifier.h"
+#include "ui/preferences-dialog.h"
 #include "ui/preferences.h"
 #include "ui/queues/queues-page.h"
 #include "ui/submit/submit-dialog.h"
@@ -243,6 +244,12 @@ on_search (GtkWidget *widget, const char *action, GVariant *parameter)
 }
 
 static void
+on_preferences (GtkWidget *widget, const char *action, GVariant *parameter)
+{
+  helm_preferences_dialog_present (GTK_WINDOW (widget), HELM_WINDOW (widget)->grid);
+}
+
+static void
 save_state (HelmWindow *self)
 {
   g_autofree char *state = NULL;
@@ -283,7 +290,8 @@ helm_window_new (GtkApplication *application, HelmGridModel *grid)
   HelmWindow *self = g_object_new (HELM_TYPE_WINDOW, "application", application, NULL);
 
   self->grid = g_object_ref (grid);
-  self->notifier = helm_notifier_new (grid);
+  helm_accept_dropped_files (self, grid, "win.submit-file");
+  self->notifier = helm_notifier_new (GTK_WINDOW (self), grid);
   helm_grid_actions_install (GTK_WINDOW (self), grid, self->cancellable);
   adw_bin_set_child (self->grid_title, helm_grid_switcher_new (grid));
   for (Page page = 0; page < N_PAGES; page++)
@@ -329,6 +337,9 @@ helm_window_class_init (HelmWindowClass *klass)
   gtk_widget_class_install_action (widget_class, "win.show-job", "x", on_show_job);
   gtk_widget_class_install_action (widget_class, "win.show-host", "s", on_show_host);
   gtk_widget_class_install_action (widget_class, "win.search", NULL, on_search);
+  gtk_widget_class_install_action (widget_class, "win.preferences", NULL, on_preferences);
+  gtk_widget_class_add_binding_action (widget_class, GDK_KEY_comma, GDK_CONTROL_MASK, "win.preferences",
+                                       NULL);
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_f, GDK_CONTROL_MASK, "win.search", NULL);
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_n, GDK_CONTROL_MASK, "win.submit", NULL);
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_h, GDK_CONTROL_MASK, "win.add-hosts", NULL);
@@ -362,5 +373,4 @@ helm_window_init (HelmWindow *self)
   gtk_widget_init_template (GTK_WIDGET (self));
   show_sidebar = g_property_action_new ("show-sidebar", self->flap, "reveal-flap");
   g_action_map_add_action (G_ACTION_MAP (self), G_ACTION (show_sidebar));
-  helm_accept_dropped_files (self, "win.submit-file");
 }

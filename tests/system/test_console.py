@@ -81,7 +81,7 @@ def test_the_main_job_end_to_end(grid, launch, build_dir):
     wait_for(lambda: processes_running(child) == 8, "four ranks and their children")
     details = window.find("Job details")
     details.find("Job 2: hung.sh")
-    details.click("Delete…")
+    window.find("Selected jobs").click("Delete…")
     console.window("Delete Job 2?").click("Delete")
     details.find("Deleted")
     wait_for(lambda: processes_running(child) == 0, "the ranks to end")

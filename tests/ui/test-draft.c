@@ -39,15 +39,15 @@ test_fields_override_directives (void)
       g_autofree char *path = write_script (cases[i].directives);
       HelmDraft draft = { path, NULL, cases[i].ranks, (char *) cases[i].queue, (char *) cases[i].folder };
       g_autoptr (GError) error = NULL;
-      g_autoptr (HelmJobSpec) spec = helm_draft_build (&draft, &error);
+      g_autoptr (HelmBuiltJob) job = helm_draft_build (&draft, NULL, &error);
       g_autofree char *queues = NULL;
       g_autofree char *found = NULL;
 
       g_assert_no_error (error);
-      queues = g_strjoinv (",", (char **) helm_strv (spec->queues));
-      found = g_strdup_printf ("%s %d-%d %s %s", helm_or_empty (spec->pe), (int) spec->slots_min,
-                               (int) spec->slots_max, queues,
-                               g_str_equal (spec->cwd, g_get_home_dir ()) ? "~" : spec->cwd);
+      queues = g_strjoinv (",", (char **) helm_strv (job->spec->queues));
+      found = g_strdup_printf ("%s %d-%d %s %s", helm_or_empty (job->spec->pe), (int) job->spec->slots_min,
+                               (int) job->spec->slots_max, queues,
+                               g_str_equal (job->spec->cwd, g_get_home_dir ()) ? "~" : job->spec->cwd);
       g_assert_cmpstr (found, ==, cases[i].expected);
     }
 }
@@ -56,12 +56,12 @@ static void
 test_a_program_gets_mpirun (void)
 {
   HelmDraft draft = { (char *) "/bin/true", (char *) " -q 'a b' $HOME " };
-  g_autoptr (HelmJobSpec) spec = helm_draft_build (&draft, NULL);
+  g_autoptr (HelmBuiltJob) job = helm_draft_build (&draft, NULL, NULL);
   const char *arguments[] = { "-q", "a b", "$HOME", NULL };
 
-  g_assert_true (spec->mpirun);
-  g_assert_cmpint (spec->slots_min, ==, 1);
-  g_assert_cmpstrv (spec->args, arguments);
+  g_assert_true (job->spec->mpirun);
+  g_assert_cmpint (job->spec->slots_min, ==, 1);
+  g_assert_cmpstrv (job->spec->args, arguments);
 }
 
 static void
@@ -70,7 +70,7 @@ test_an_open_quote_is_refused (void)
   HelmDraft draft = { (char *) "/bin/true", (char *) "it's" };
   g_autoptr (GError) error = NULL;
 
-  g_assert_null (helm_draft_build (&draft, &error));
+  g_assert_null (helm_draft_build (&draft, NULL, &error));
   g_assert_error (error, HELM_ERROR, HELM_ERROR_INVALID);
 }
 

@@ -3,21 +3,17 @@
 #include "common/host-names.h"
 #include "common/text.h"
 #include "ui/hosts/add-hosts-dialog.h"
+#include "ui/hosts/hosts-form.h"
 #include "ui/hosts/joining-row.h"
-#include "ui/widgets/path-row.h"
+#include "ui/hosts/key-offer.h"
 
 #include <glib/gi18n-lib.h>
 
 struct _HelmAddHostsDialog
 {
   AdwWindow parent_instance;
-  GtkEditable *addresses;
-  HelmPathRow *ssh_config;
-  GtkEditable *slots;
-  GtkLabel *error;
+  HelmHostsForm *form;
   GtkWidget *add_button;
-  GtkWidget *form;
-  GtkWidget *hint;
   GtkWidget *results;
   GtkLabel *summary;
   GtkWidget *retry_button;
@@ -79,11 +75,10 @@ show_state (HelmAddHostsDialog *self)
                                       n_failed);
 
   helm_label_show (self->summary, summary);
-  gtk_widget_set_visible (self->form, !self->adding);
-  gtk_widget_set_visible (self->hint, n_hosts == 0);
+  gtk_widget_set_visible (GTK_WIDGET (self->form), !self->adding);
   gtk_widget_set_visible (self->results, n_hosts > 0);
   gtk_widget_set_visible (self->retry_button, !self->adding && n_failed > 0);
-  gtk_widget_set_sensitive (self->add_button, !self->adding && *gtk_editable_get_text (self->addresses));
+  gtk_widget_set_sensitive (self->add_button, !self->adding && !helm_hosts_form_is_empty (self->form));
 }
 
 /* In a long list a question could wait out of sight. */
@@ -192,11 +187,16 @@ on_added (GVariant *body, const GError *error, gpointer data)
     {
       helm_toast (self, ngettext ("%u host added", "%u hosts added", n_hosts), n_hosts);
       gtk_widget_set_visible (GTK_WIDGET (self), FALSE);
-      gtk_editable_set_text (self->addresses, "");
+      helm_hosts_form_set_hosts (self->form, "", FALSE);
       helm_item_list_clear (self->hosts);
     }
   show_state (self);
-  gtk_widget_grab_focus (GTK_WIDGET (self->addresses));
+  gtk_widget_child_focus (GTK_WIDGET (self->form), GTK_DIR_TAB_FORWARD);
+  if (body)
+    helm_offer_key (gtk_widget_get_visible (GTK_WIDGET (self))
+                        ? GTK_WINDOW (self)
+                        : gtk_window_get_transient_for (GTK_WINDOW (self)),
+                    self->uplink, body);
   if (n_failed > 0 && !gtk_widget_get_visible (GTK_WIDGET (self)))
     g_object_set (helm_toast (self, "%s", gtk_label_get_text (self->summary)), "button-label", _ ("_Details"),
                   "action-name", "win.add-hosts", NULL);
@@ -206,35 +206,20 @@ static void
 add_hosts (HelmAddHostsDialog *self, char *const *addresses)
 {
   g_autofree char *text = g_strjoinv (" ", (char **) addresses);
-  g_autofree char *ssh_config = helm_path_row_dup_path (self->ssh_config, NULL);
-  g_autofree char *slots = g_strdup (gtk_editable_get_text (self->slots));
-  GVariantBuilder settings;
 
-  g_variant_builder_init (&settings, G_VARIANT_TYPE ("a{ss}"));
-  if (*g_strstrip (slots))
-    g_variant_builder_add (&settings, "{ss}", "slots", slots);
   for (char *const *address = addresses; *address; address++)
     helm_item_list_put (self->hosts, &(HelmJoining){ (char *) helm_address_get_host (*address), *address });
   self->adding = g_cancellable_new ();
   show_state (self);
-  helm_uplink_call (self->uplink, "host-add",
-                    helm_dict_new ("addresses", helm_variant_new_text (text), "ssh_config",
-                                   helm_variant_new_string (ssh_config), "ssh_auth_sock",
-                                   helm_variant_new_string (g_getenv ("SSH_AUTH_SOCK")), "settings",
-                                   g_variant_builder_end (&settings), NULL),
-                    self->adding, on_added, self);
+  helm_uplink_call (self->uplink, "host-add", helm_hosts_form_pack (self->form, text), self->adding, on_added,
+                    self);
 }
 
 static void
 on_add (HelmAddHostsDialog *self)
 {
-  g_autoptr (GError) error = NULL;
-  g_auto (GStrv) addresses = NULL;
+  g_auto (GStrv) addresses = self->adding ? NULL : helm_hosts_form_dup_addresses (self->form);
 
-  if (self->adding)
-    return;
-  addresses = helm_expand_hosts (gtk_editable_get_text (self->addresses), &error);
-  helm_label_show (self->error, error ? error->message : NULL);
   if (!addresses || !*addresses)
     return;
   helm_item_list_clear (self->hosts);
@@ -250,21 +235,12 @@ on_retry (HelmAddHostsDialog *self)
     add_hosts (self, failed);
 }
 
-static void
-on_edited (HelmAddHostsDialog *self)
-{
-  helm_label_show (self->error, NULL);
-  show_state (self);
-}
-
 void
 helm_add_hosts_dialog_reconnect (HelmAddHostsDialog *self, const char *name)
 {
   if (self->adding)
     return;
-  gtk_editable_set_text (self->addresses, name);
-  gtk_editable_set_text (GTK_EDITABLE (self->ssh_config), "");
-  gtk_editable_set_text (self->slots, "");
+  helm_hosts_form_set_hosts (self->form, name, TRUE);
   on_add (self);
 }
 
@@ -273,6 +249,8 @@ helm_add_hosts_dialog_new (HelmGridModel *grid)
 {
   HelmAddHostsDialog *self = g_object_new (HELM_TYPE_ADD_HOSTS_DIALOG, NULL);
 
+  helm_hosts_form_set_grid (self->form, grid);
+  gtk_widget_child_focus (GTK_WIDGET (self->form), GTK_DIR_TAB_FORWARD);
   self->uplink = g_object_ref (helm_grid_model_get_uplink (grid));
   g_signal_connect_object (self->uplink, "event::host-progress", G_CALLBACK (on_progress), self,
                            G_CONNECT_SWAPPED);
@@ -302,22 +280,17 @@ helm_add_hosts_dialog_class_init (HelmAddHostsDialogClass *klass)
   G_OBJECT_CLASS (klass)->dispose = helm_add_hosts_dialog_dispose;
   gtk_widget_class_install_action (widget_class, "joining.answer", "(sbs)", on_answer);
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_Escape, 0, "window.close", NULL);
-  g_type_ensure (HELM_TYPE_PATH_ROW);
+  g_type_ensure (HELM_TYPE_HOSTS_FORM);
   gtk_widget_class_set_template_from_resource (widget_class, HELM_TEMPLATE ("add-hosts-dialog"));
-  gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, addresses);
-  gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, ssh_config);
-  gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, slots);
-  gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, error);
+  gtk_widget_class_bind_template_callback (widget_class, show_state);
   gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, add_button);
   gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, results);
-  gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, hint);
   gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, form);
   gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, summary);
   gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, retry_button);
   gtk_widget_class_bind_template_child (widget_class, HelmAddHostsDialog, list);
   gtk_widget_class_bind_template_callback (widget_class, on_add);
   gtk_widget_class_bind_template_callback (widget_class, on_retry);
-  gtk_widget_class_bind_template_callback (widget_class, on_edited);
   gtk_widget_class_bind_template_callback (widget_class, decline_questions);
 }
 

@@ -11,6 +11,7 @@ struct _HelmHostCard
   HelmItemView parent_instance;
   GtkLabel *name;
   HelmStatusLabel *status;
+  GtkWidget *open_button;
   GtkWidget *remove_button;
   GtkWidget *reconnect_button;
   GtkLabel *slots;
@@ -56,18 +57,6 @@ show_load (HelmHostCard *self)
     }
 }
 
-static char *
-describe_facts (const HelmHostRow *host)
-{
-  g_autofree char *memory = g_format_size_full (host->mem_total, G_FORMAT_SIZE_IEC_UNITS);
-  g_autofree char *processors =
-      g_strdup_printf (ngettext ("%ld CPU", "%ld CPUs", host->num_proc), (long) host->num_proc);
-  g_autofree char *mpi =
-      *host->open_mpi ? g_strdup_printf (_ ("Open MPI %s"), host->open_mpi) : g_strdup (_ ("No Open MPI"));
-
-  return host->num_proc > 0 ? g_strjoin (" · ", processors, memory, mpi, NULL) : NULL;
-}
-
 static void
 helm_host_card_refresh (HelmItemView *view, gconstpointer row)
 {
@@ -75,7 +64,7 @@ helm_host_card_refresh (HelmItemView *view, gconstpointer row)
   const HelmHostRow *host = row;
   HelmStatus status = helm_host_status (host);
   g_autofree char *slots = helm_describe_slots (host->slots_used, host->slots);
-  g_autofree char *facts = describe_facts (host);
+  g_autofree char *facts = helm_describe_machine (host);
 
   helm_label_show (self->name, host->name);
   helm_status_label_set (self->status, status);
@@ -100,6 +89,8 @@ helm_host_card_bind (HelmItemView *view, gconstpointer row)
   g_signal_connect_swapped (self->history, "changed", G_CALLBACK (show_load), self);
   for (HelmMetric metric = 0; metric < HELM_N_METRICS; metric++)
     helm_load_graph_set_source (self->graphs[metric], self->history, metric);
+  helm_button_aim (self->open_button, "win.show-host", host->name);
+  helm_widget_set_accessible_name (self->open_button, _ ("Open %s"), host->name);
   helm_button_aim (self->remove_button, "grid.remove-host", host->name);
   helm_button_aim (self->reconnect_button, "win.reconnect-host", host->name);
   helm_widget_set_accessible_name (self->remove_button, _ ("Remove %s"), host->name);
@@ -126,6 +117,7 @@ helm_host_card_class_init (HelmHostCardClass *klass)
   view_class->refresh = helm_host_card_refresh;
   g_type_ensure (HELM_TYPE_STATUS_LABEL);
   gtk_widget_class_set_template_from_resource (widget_class, HELM_TEMPLATE ("host-card"));
+  gtk_widget_class_bind_template_child (widget_class, HelmHostCard, open_button);
   gtk_widget_class_bind_template_child (widget_class, HelmHostCard, name);
   gtk_widget_class_bind_template_child (widget_class, HelmHostCard, status);
   gtk_widget_class_bind_template_child (widget_class, HelmHostCard, remove_button);

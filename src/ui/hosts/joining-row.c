@@ -34,6 +34,7 @@ status_of (const HelmJoining *host)
     { "login", { N_ ("Logging in"), "helm-waiting-symbolic", "accent" } },
     { "upload", { N_ ("Copying the agent"), "helm-waiting-symbolic", "accent" } },
     { "starting", { N_ ("Starting the agent"), "helm-waiting-symbolic", "accent" } },
+    { "key", { N_ ("Installing the key"), "helm-waiting-symbolic", "accent" } },
     { "up", { N_ ("Added"), "object-select-symbolic", "success" } },
     { "failed", { N_ ("Failed"), "dialog-error-symbolic", "error" } },
   };

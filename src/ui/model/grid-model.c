@@ -14,6 +14,8 @@ struct _HelmGridModel
   HelmItemList *jobs;
   HelmItemList *hosts;
   HelmItemList *queues;
+  HelmItemList *latest; /* each host's newest HelmLoadRow */
+  char *user;
   GArray *finished;  /* ids, in the order of ending */
   GArray *watched;   /* ids, once for each watcher */
   GHashTable *loads; /* host name → HelmLoadHistory */
@@ -28,6 +30,7 @@ enum
   HOSTS_CHANGED,
   TICK,
   JOB_ENDED,
+  JOB_STUCK,
   HOST_LOST,
   N_SIGNALS
 };
@@ -57,6 +60,21 @@ compare_queues (gconstpointer a, gconstpointer b)
   int order = helm_compare_names (first->queue, second->queue);
 
   return order ? order : helm_compare_names (first->host, second->host);
+}
+
+static int
+compare_loads (gconstpointer a, gconstpointer b)
+{
+  return strcmp (((const HelmLoadRow *) a)->host, ((const HelmLoadRow *) b)->host);
+}
+
+const HelmLoadRow *
+helm_grid_model_find_load (HelmGridModel *self, const char *name)
+{
+  const HelmHostRow *host = helm_grid_model_find_host (self, name);
+  HelmItem *item = helm_item_list_find (self->latest, &(HelmLoadRow){ .host = (char *) name });
+
+  return item && host && host->state != HELM_HOST_UNREACHABLE ? helm_item_get_row (item) : NULL;
 }
 
 const HelmJobRow *
@@ -93,6 +111,12 @@ read_table (GVariant *body, const char *key, const HelmRecordType *type)
   return table && table->columns ? g_steal_pointer (&table) : NULL;
 }
 
+static gboolean
+is_stuck (const HelmJobRow *job)
+{
+  return job && (job->stalled || job->state == HELM_JOB_ERROR) && !helm_job_state_is_final (job->state);
+}
+
 static void
 merge_jobs (HelmGridModel *self, GVariant *body, HelmMerge merge)
 {
@@ -109,6 +133,9 @@ merge_jobs (HelmGridModel *self, GVariant *body, HelmMerge merge)
       const HelmJobRow *before;
       gboolean just_ended;
 
+      if (merge == HELM_MERGE_CHANGES && is_stuck (job) &&
+          !is_stuck (helm_grid_model_find_job (self, job->id)))
+        g_signal_emit (self, signals[JOB_STUCK], 0, job);
       if (!helm_job_state_is_final (job->state))
         continue;
       /* A snapshot's unknown finished jobs are history, but a short job's first change may be its end. */
@@ -131,7 +158,7 @@ merge_jobs (HelmGridModel *self, GVariant *body, HelmMerge merge)
 static gboolean
 is_lost (const HelmHostRow *host)
 {
-  return host->state == HELM_HOST_UNREACHABLE && !host->connecting;
+  return host->state == HELM_HOST_QUARANTINED || (host->state == HELM_HOST_UNREACHABLE && !host->connecting);
 }
 
 static void
@@ -145,6 +172,7 @@ merge_hosts (HelmGridModel *self, GVariant *body, HelmMerge merge)
     {
       helm_item_list_remove (self->hosts, &(HelmHostRow){ .name = (char *) *name });
       g_hash_table_remove (self->loads, *name);
+      helm_item_list_remove (self->latest, &(HelmLoadRow){ .host = (char *) *name });
     }
   for (gsize i = 0; hosts && i < hosts->n_rows; i++)
     {
@@ -177,6 +205,7 @@ merge_load (HelmGridModel *self, GVariant *body)
       if (history)
         helm_load_history_append (history, row);
     }
+  helm_item_list_merge (self->latest, table, HELM_MERGE_CHANGES);
   g_signal_emit (self, signals[TICK], 0);
 }
 
@@ -247,8 +276,25 @@ helm_grid_model_unwatch_job (HelmGridModel *self, gint64 id)
 }
 
 static void
+on_status (GVariant *body, const GError *error, gpointer data)
+{
+  HelmGridModel *self = data;
+
+  if (body && !self->user)
+    self->user = g_strdup (helm_dict_get_text (body, "user"));
+}
+
+const char *
+helm_grid_model_get_user (HelmGridModel *self)
+{
+  return self->user ? self->user : g_get_user_name ();
+}
+
+static void
 on_snapshot (HelmGridModel *self, GVariant *body)
 {
+  if (!self->user)
+    helm_uplink_call (self->uplink, "status", NULL, self->cancellable, on_status, self);
   merge_hosts (self, body, HELM_MERGE_WHOLE);
   merge_jobs (self, body, HELM_MERGE_WHOLE);
   send_watched_soon (self);
@@ -315,6 +361,8 @@ helm_grid_model_finalize (GObject *object)
   g_object_unref (self->jobs);
   g_object_unref (self->hosts);
   g_object_unref (self->queues);
+  g_object_unref (self->latest);
+  g_free (self->user);
   g_array_unref (self->finished);
   g_array_unref (self->watched);
   g_hash_table_unref (self->loads);
@@ -337,6 +385,7 @@ helm_grid_model_class_init (HelmGridModelClass *klass)
   signals[HOSTS_CHANGED] = add_signal ("hosts-changed", 0);
   signals[TICK] = add_signal ("tick", 0);
   signals[JOB_ENDED] = add_signal ("job-ended", 1);
+  signals[JOB_STUCK] = add_signal ("job-stuck", 1);
   signals[HOST_LOST] = add_signal ("host-lost", 1);
 }
 
@@ -347,6 +396,7 @@ helm_grid_model_init (HelmGridModel *self)
   self->jobs = helm_item_list_new (helm_job_row_type (), compare_jobs);
   self->hosts = helm_item_list_new (helm_host_row_type (), compare_hosts);
   self->queues = helm_item_list_new (helm_queue_row_type (), compare_queues);
+  self->latest = helm_item_list_new (helm_load_row_type (), compare_loads);
   self->finished = g_array_new (FALSE, FALSE, sizeof (gint64));
   self->watched = g_array_new (FALSE, FALSE, sizeof (gint64));
   self->loads = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_object_unref);

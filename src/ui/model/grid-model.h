@@ -1,7 +1,8 @@
 /* One grid as the console knows it: list models that follow the master's events.
  *
  * Signals: "jobs-changed" and "hosts-changed" (queues too) after an event that held some; "tick" with each
- * second's load samples; "job-ended" (const HelmJobRow *) and "host-lost" (const HelmHostRow *). */
+ * second's load samples; "job-ended" and "job-stuck" (const HelmJobRow *), for a stall or an error; and
+ * "host-lost" (const HelmHostRow *), for a quarantine too. */
 #pragma once
 
 #include "common/job.h"
@@ -17,6 +18,8 @@ G_DECLARE_FINAL_TYPE (HelmGridModel, helm_grid_model, HELM, GRID_MODEL, GObject)
 
 HelmGridModel *helm_grid_model_new (const char *name, HelmUplink *uplink);
 const char *helm_grid_model_get_name (HelmGridModel *self);
+/* The user's name on the master's machine. */
+const char *helm_grid_model_get_user (HelmGridModel *self);
 HelmUplink *helm_grid_model_get_uplink (HelmGridModel *self);
 
 /* HelmJobRow, newest first; HelmHostRow, by name; HelmQueueRow, by queue and host. */
@@ -24,7 +27,8 @@ HelmItemList *helm_grid_model_get_jobs (HelmGridModel *self);
 HelmItemList *helm_grid_model_get_hosts (HelmGridModel *self);
 HelmItemList *helm_grid_model_get_queues (HelmGridModel *self);
 
-/* Both give NULL for what is not there. */
+/* These give NULL for what is not there. An unreachable host has no load. */
+const HelmLoadRow *helm_grid_model_find_load (HelmGridModel *self, const char *name);
 const HelmJobRow *helm_grid_model_find_job (HelmGridModel *self, gint64 id);
 const HelmHostRow *helm_grid_model_find_host (HelmGridModel *self, const char *name);
 guint helm_grid_model_count_unfinished_jobs (HelmGridModel *self);

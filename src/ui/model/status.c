@@ -137,3 +137,25 @@ helm_describe_exit_status (const HelmJobRow *job)
 
   return known ? g_strdup_printf ("%" G_GINT64_FORMAT, job->exit_status) : NULL;
 }
+
+char *
+helm_describe_machine (const HelmHostRow *host)
+{
+  g_autofree char *memory = g_format_size_full (host->mem_total, G_FORMAT_SIZE_IEC_UNITS);
+  g_autofree char *processors =
+      g_strdup_printf (ngettext ("%ld CPU", "%ld CPUs", host->num_proc), (long) host->num_proc);
+  g_autofree char *mpi =
+      *host->open_mpi ? g_strdup_printf (_ ("Open MPI %s"), host->open_mpi) : g_strdup (_ ("No Open MPI"));
+
+  return host->num_proc > 0 ? g_strjoin (" · ", processors, memory, mpi, NULL) : NULL;
+}
+
+char *
+helm_describe_failures (const HelmHostRow *host)
+{
+  long n = host ? (long) host->n_failures : 0;
+
+  return n > 0 ? g_strdup_printf (
+                     ngettext ("%ld failure in the last hour", "%ld failures in the last hour", n), n)
+               : NULL;
+}

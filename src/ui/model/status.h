@@ -17,6 +17,10 @@ HelmStatus helm_queue_status (const HelmQueueRow *instance);
 
 /* "2 of 8 slots in use" */
 char *helm_describe_slots (gint64 used, gint64 total);
+/* "8 CPUs · 16.0 GiB · Open MPI 4.1.4", or NULL if that is not known. */
+char *helm_describe_machine (const HelmHostRow *host);
+/* NULL if there were none lately, or without a host. */
+char *helm_describe_failures (const HelmHostRow *host);
 /* "node1, node2" */
 char *helm_describe_job_hosts (const HelmJobRow *job);
 /* How long it has run, or NULL if it never started. */

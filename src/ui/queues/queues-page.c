@@ -2,12 +2,14 @@
 
 #include "ui/queues/instance-row.h"
 #include "ui/queues/queues-page.h"
+#include "ui/settings/object-dialog.h"
 
 struct _HelmQueuesPage
 {
   AdwBin parent_instance;
   GtkStack *stack;
   GtkListView *list;
+  HelmGridModel *grid; /* kept alive by the list */
 };
 
 G_DEFINE_FINAL_TYPE (HelmQueuesPage, helm_queues_page, ADW_TYPE_BIN)
@@ -19,11 +21,18 @@ on_queues_changed (HelmQueuesPage *self, HelmGridModel *grid)
       self->stack, helm_item_list_get_row (helm_grid_model_get_queues (grid), 0) ? "list" : "empty");
 }
 
+static void
+on_add (HelmQueuesPage *self)
+{
+  helm_object_dialog_add (self, self->grid, HELM_NOUN_QUEUE, NULL);
+}
+
 GtkWidget *
 helm_queues_page_new (HelmGridModel *grid)
 {
   HelmQueuesPage *self = g_object_new (HELM_TYPE_QUEUES_PAGE, NULL);
 
+  self->grid = grid;
   helm_item_view_fill_list (self->list, helm_grid_model_get_queues (grid), HELM_TYPE_INSTANCE_ROW, grid);
   g_signal_connect_object (grid, "hosts-changed", G_CALLBACK (on_queues_changed), self, G_CONNECT_SWAPPED);
   on_queues_changed (self, grid);
@@ -36,6 +45,7 @@ helm_queues_page_class_init (HelmQueuesPageClass *klass)
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   gtk_widget_class_set_template_from_resource (widget_class, HELM_TEMPLATE ("queues-page"));
+  gtk_widget_class_bind_template_callback (widget_class, on_add);
   gtk_widget_class_bind_template_child (widget_class, HelmQueuesPage, stack);
   gtk_widget_class_bind_template_child (widget_class, HelmQueuesPage, list);
 }

@@ -50,7 +50,7 @@ static const HelmJobOption options[] = {
   { "-M", N_ ("Mail To"), SPEC (LIST, mail_to), BOTH },
   { "-m", N_ ("Mail At: b, e, a or s"), SPEC (TEXT, mail_when), BOTH },
   { "-notify", N_ ("Signal Before Suspending or Killing"), SPEC (FLAG, notify), BOTH },
-  { "…", N_ ("Other qsub Options"), HELM_VALUE_WORDS, 0, HELM_FORM_SUBMIT },
+  { HELM_OTHER_OPTIONS, N_ ("Other qsub Options"), HELM_VALUE_WORDS, 0, HELM_FORM_SUBMIT },
   { NULL },
 };
 

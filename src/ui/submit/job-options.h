@@ -4,6 +4,8 @@
 
 #include "common/job.h"
 
+#define HELM_OTHER_OPTIONS "other"
+
 typedef enum
 {
   HELM_FORM_SUBMIT = 1 << 0, /* under Advanced */

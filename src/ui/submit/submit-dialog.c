@@ -2,8 +2,12 @@
 
 #include "common/quantity.h"
 #include "common/text.h"
+#include "ui/grids/site-note.h"
 #include "ui/submit/draft.h"
+#include "ui/submit/options-form.h"
+#include "ui/submit/script-editor.h"
 #include "ui/submit/submit-dialog.h"
+#include "ui/submit/templates.h"
 #include "ui/widgets/path-row.h"
 #include "ui/widgets/verdict-row.h"
 
@@ -14,7 +18,13 @@
 struct _HelmSubmitDialog
 {
   AdwWindow parent_instance;
-  GtkWidget *submit_button;
+  GtkButton *submit_button;
+  GtkStack *tabs;
+  GtkBox *simple;
+  HelmOptionsForm *advanced;
+  HelmScriptEditor *editor;
+  GtkLabel *line;
+  GtkWidget *line_box;
   HelmPathRow *program;
   GtkEditable *arguments;
   GtkSpinButton *ranks;
@@ -27,6 +37,7 @@ struct _HelmSubmitDialog
   GtkListView *list;
 
   HelmGridModel *grid;
+  HelmSite *site;
   HelmItemList *verdicts;
   GCancellable *busy; /* set while the form is being checked or submitted */
   guint pause_id;
@@ -63,6 +74,7 @@ read_form (HelmSubmitDialog *self)
 
   draft->folder = self->folder_chosen ? helm_path_row_dup_path (self->folder, NULL) : NULL;
   draft->path = helm_path_row_dup_path (self->program, draft->folder);
+  draft->options = helm_options_form_dup_changes (self->advanced);
   draft->arguments = g_strdup (gtk_editable_get_text (self->arguments));
   /* The button's value lags behind what is being typed. */
   if (self->ranks_chosen &&
@@ -77,6 +89,8 @@ read_form (HelmSubmitDialog *self)
 static void
 fill_form (HelmSubmitDialog *self, const HelmJobSpec *spec)
 {
+  g_auto (GStrv) options = helm_options_form_dup_changes (self->advanced);
+  gboolean has_pe = !helm_is_empty (helm_pairs_get (options, "-pe"));
   g_autofree char *queues = spec->queues ? g_strjoinv (",", spec->queues) : NULL;
   const char *hint = !spec->script ? _ ("The program is started by mpirun")
                      : spec->slots_max > spec->slots_min
@@ -84,8 +98,10 @@ fill_form (HelmSubmitDialog *self, const HelmJobSpec *spec)
                          : _ ("Slots for the script’s mpirun");
 
   self->filling = TRUE;
-  adw_action_row_set_subtitle (self->ranks_row, hint);
-  if (!self->ranks_chosen)
+  helm_options_form_show_job (self->advanced, spec);
+  gtk_widget_set_sensitive (GTK_WIDGET (self->ranks), !has_pe);
+  adw_action_row_set_subtitle (self->ranks_row, has_pe ? _ ("Set under Advanced") : hint);
+  if (!self->ranks_chosen || has_pe)
     gtk_spin_button_set_value (self->ranks, (double) MAX (spec->slots_min, 1));
   if (!self->queue_chosen)
     adw_combo_row_set_selected (self->queue, helm_is_empty (queues) ? 0 : find_queue (self, queues));
@@ -98,7 +114,7 @@ static void
 set_submitting (HelmSubmitDialog *self, gboolean submitting)
 {
   self->submitting = submitting;
-  gtk_widget_set_sensitive (self->submit_button,
+  gtk_widget_set_sensitive (GTK_WIDGET (self->submit_button),
                             !submitting && *gtk_editable_get_text (GTK_EDITABLE (self->program)));
 }
 
@@ -111,6 +127,7 @@ show_no_outlook (HelmSubmitDialog *self, const GError *error)
   g_clear_object (&self->busy);
   set_submitting (self, FALSE);
   helm_label_show (self->error, message);
+  gtk_widget_set_visible (self->line_box, FALSE);
   helm_label_show (self->outlook, _ ("The hosts that the job would get are shown here."));
   helm_widget_set_style (self->outlook, "dim-label", TRUE);
   helm_item_list_clear (self->verdicts);
@@ -138,6 +155,7 @@ on_previewed (GVariant *body, const GError *error, gpointer data)
   helm_label_show (self->error, NULL);
   helm_label_show (self->outlook, outlook);
   helm_widget_set_style (self->outlook, "dim-label", FALSE);
+  gtk_widget_set_visible (self->line_box, TRUE);
   helm_verdict_list_update (self->verdicts, body);
 }
 
@@ -162,20 +180,23 @@ static void
 on_built (GObject *source, GAsyncResult *result, gpointer data)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (HelmJobSpec) spec = helm_draft_build_finish (result, &error);
+  g_autoptr (HelmBuiltJob) job = helm_draft_build_finish (result, &error);
+  g_autofree char *line = job ? g_utf8_make_valid (job->line, -1) : NULL;
   HelmSubmitDialog *self = data;
 
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return;
-  if (!spec)
+  if (!job)
     {
       show_no_outlook (self, error);
       return;
     }
-  fill_form (self, spec);
+  fill_form (self, job->spec);
+  helm_label_show (self->line, line);
   helm_uplink_call (helm_grid_model_get_uplink (self->grid), self->submitting ? "job-submit" : "job-preview",
-                    helm_dict_new ("spec", helm_job_spec_pack (spec), NULL), self->busy,
-                    self->submitting ? on_submitted : on_previewed, self);
+                    helm_dict_new ("spec", helm_job_spec_pack (job->spec), "strict",
+                                   g_variant_new_boolean (job->strict), NULL),
+                    self->busy, self->submitting ? on_submitted : on_previewed, self);
 }
 
 static void
@@ -185,8 +206,9 @@ build_job (HelmSubmitDialog *self)
 
   g_clear_handle_id (&self->pause_id, g_source_remove);
   helm_cancel_and_renew (&self->busy);
+  helm_script_editor_set_file (self->editor, self->site, draft->path);
   if (draft->path)
-    helm_draft_build_async (g_steal_pointer (&draft), self->busy, on_built, self);
+    helm_draft_build_async (g_steal_pointer (&draft), self->site, self->busy, on_built, self);
   else
     show_no_outlook (self, NULL);
 }
@@ -228,6 +250,7 @@ on_program_changed (HelmSubmitDialog *self)
     {
       self->submitted = self->ranks_chosen = self->queue_chosen = self->folder_chosen = FALSE;
       gtk_editable_set_text (self->arguments, "");
+      helm_options_form_set_changes (self->advanced, NULL);
     }
   on_edited (self);
 }
@@ -266,7 +289,57 @@ on_submit (HelmSubmitDialog *self)
     return;
   gtk_spin_button_update (self->ranks);
   set_submitting (self, TRUE);
-  build_job (self);
+  if (!helm_script_editor_is_modified (self->editor))
+    {
+      build_job (self);
+      return;
+    }
+  g_clear_handle_id (&self->pause_id, g_source_remove);
+  helm_cancel_and_renew (&self->busy); /* keeps checks from starting meanwhile */
+  helm_script_editor_save (self->editor);
+}
+
+static void
+on_script_saved (HelmSubmitDialog *self, gboolean ok)
+{
+  if (ok)
+    build_job (self);
+  else
+    {
+      show_no_outlook (self, NULL);
+      gtk_stack_set_visible_child (self->tabs, GTK_WIDGET (self->editor));
+    }
+}
+
+static void
+on_script_modified (HelmSubmitDialog *self)
+{
+  gtk_button_set_label (self->submit_button, helm_script_editor_is_modified (self->editor)
+                                                 ? _ ("_Save and Submit")
+                                                 : _ ("_Submit"));
+}
+
+static void
+on_template_chosen (HelmSubmitDialog *self, const HelmDraft *draft)
+{
+  self->submitted = FALSE;
+  helm_path_row_set_path (self->program, helm_or_empty (draft->path));
+  helm_path_row_set_path (self->folder, helm_or_empty (draft->folder));
+  gtk_editable_set_text (self->arguments, helm_or_empty (draft->arguments));
+  gtk_spin_button_set_value (self->ranks, (double) draft->ranks);
+  adw_combo_row_set_selected (
+      self->queue, draft->queue && !g_str_equal (draft->queue, "*") ? find_queue (self, draft->queue) : 0);
+  helm_options_form_set_changes (self->advanced, draft->options);
+  self->ranks_chosen = draft->ranks > 0;
+  self->queue_chosen = draft->queue != NULL;
+  self->folder_chosen = draft->folder != NULL;
+  on_edited (self);
+}
+
+static void
+on_copy (HelmSubmitDialog *self)
+{
+  gdk_clipboard_set_text (gtk_widget_get_clipboard (GTK_WIDGET (self)), gtk_label_get_text (self->line));
 }
 
 static void
@@ -302,9 +375,13 @@ on_drop (GtkEventController *target, const GValue *value, double x, double y, co
 }
 
 void
-helm_accept_dropped_files (gpointer widget, const char *action)
+helm_accept_dropped_files (gpointer widget, HelmGridModel *grid, const char *action)
 {
-  GtkEventController *target = GTK_EVENT_CONTROLLER (gtk_drop_target_new (G_TYPE_FILE, GDK_ACTION_COPY));
+  GtkEventController *target;
+
+  if (helm_site_get_name (helm_uplink_get_site (helm_grid_model_get_uplink (grid))))
+    return;
+  target = GTK_EVENT_CONTROLLER (gtk_drop_target_new (G_TYPE_FILE, GDK_ACTION_COPY));
 
   g_signal_connect (target, "drop", G_CALLBACK (on_drop), (gpointer) action);
   gtk_event_controller_set_propagation_phase (target, GTK_PHASE_CAPTURE); /* ahead of text entries */
@@ -329,6 +406,11 @@ helm_submit_dialog_new (HelmGridModel *grid)
   HelmSubmitDialog *self = g_object_new (HELM_TYPE_SUBMIT_DIALOG, NULL);
 
   self->grid = g_object_ref (grid);
+  self->site = helm_uplink_get_site (helm_grid_model_get_uplink (grid));
+  helm_path_row_set_site (self->program, self->site);
+  helm_path_row_set_site (self->folder, self->site);
+  gtk_box_prepend (self->simple, helm_site_note_new (self->site, HELM_SITE_NOTE_FILES));
+  helm_accept_dropped_files (self, grid, "submit.open");
   g_signal_connect_object (grid, "tick", G_CALLBACK (on_tick), self, G_CONNECT_SWAPPED);
   return GTK_WINDOW (self);
 }
@@ -355,8 +437,23 @@ helm_submit_dialog_class_init (HelmSubmitDialogClass *klass)
   G_OBJECT_CLASS (klass)->dispose = helm_submit_dialog_dispose;
   gtk_widget_class_install_action (widget_class, "submit.open", "ay", on_open);
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_Escape, 0, "window.close", NULL);
+  g_type_ensure (HELM_TYPE_OPTIONS_FORM);
   g_type_ensure (HELM_TYPE_PATH_ROW);
+  g_type_ensure (HELM_TYPE_SCRIPT_EDITOR);
+  g_type_ensure (HELM_TYPE_TEMPLATES);
+
   gtk_widget_class_set_template_from_resource (widget_class, HELM_TEMPLATE ("submit-dialog"));
+  gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, tabs);
+  gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, simple);
+  gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, advanced);
+  gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, editor);
+  gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, line);
+  gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, line_box);
+  gtk_widget_class_bind_template_callback (widget_class, on_script_saved);
+  gtk_widget_class_bind_template_callback (widget_class, on_script_modified);
+  gtk_widget_class_bind_template_callback (widget_class, on_template_chosen);
+  gtk_widget_class_bind_template_callback (widget_class, read_form);
+  gtk_widget_class_bind_template_callback (widget_class, on_copy);
   gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, submit_button);
   gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, program);
   gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, arguments);
@@ -383,5 +480,5 @@ helm_submit_dialog_init (HelmSubmitDialog *self)
   gtk_widget_init_template (GTK_WIDGET (self));
   gtk_adjustment_set_upper (gtk_spin_button_get_adjustment (self->ranks), HELM_MAX_SLOTS);
   self->verdicts = helm_verdict_list_attach (self->list);
-  helm_accept_dropped_files (self, "submit.open");
+  helm_options_form_build (self->advanced, HELM_FORM_SUBMIT);
 }

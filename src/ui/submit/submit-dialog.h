@@ -10,7 +10,8 @@ G_DECLARE_FINAL_TYPE (HelmSubmitDialog, helm_submit_dialog, HELM, SUBMIT_DIALOG,
 GtkWindow *helm_submit_dialog_new (HelmGridModel *grid);
 void helm_submit_dialog_set_path (HelmSubmitDialog *self, const char *path);
 
-/* Lets a file be dropped on @widget, which then activates @action with its path. */
-void helm_accept_dropped_files (gpointer widget, const char *action);
+/* Lets a file be dropped on @widget, which then activates @action with its path; not for a grid on another
+ * machine. */
+void helm_accept_dropped_files (gpointer widget, HelmGridModel *grid, const char *action);
 /* Shows the job that @reply to "job-submit" names, in the main window @window. */
 void helm_announce_submission (GtkWindow *window, GVariant *reply);

@@ -8,7 +8,7 @@ struct _HelmPathRow
 {
   AdwEntryRow parent_instance;
   GtkWidget *button;
-  GtkFileChooserNative *chooser;
+  HelmSite *site;
   gboolean folder;
   char *path;  /* as last set: its bytes need not be text */
   char *shown; /* the text that stands for it */
@@ -36,41 +36,33 @@ char *
 helm_path_row_dup_path (HelmPathRow *self, const char *base)
 {
   g_autofree char *text = g_strdup (gtk_editable_get_text (GTK_EDITABLE (self)));
-  g_autoptr (GFile) file = NULL;
 
   if (!*g_strstrip (text))
     return NULL;
   if (g_strcmp0 (gtk_editable_get_text (GTK_EDITABLE (self)), self->shown) == 0)
     return g_strdup (self->path);
-  if (text[0] != '~' && !g_str_has_prefix (text, "file://"))
-    return g_canonicalize_filename (text, base);
-  file = g_file_parse_name (text);
-  return g_file_get_path (file);
+  return helm_site_resolve (self->site, text, base);
+}
+
+void
+helm_path_row_set_site (HelmPathRow *self, HelmSite *site)
+{
+  g_set_object (&self->site, site);
+  gtk_widget_set_visible (self->button, !helm_site_get_name (site));
 }
 
 static void
-on_chosen (HelmPathRow *self, int response)
+on_chosen (gpointer self, const char *path)
 {
-  g_autoptr (GFile) file = gtk_file_chooser_get_file (GTK_FILE_CHOOSER (self->chooser));
-
-  if (response == GTK_RESPONSE_ACCEPT && file && g_file_peek_path (file))
-    helm_path_row_set_path (self, g_file_peek_path (file));
-  g_clear_object (&self->chooser);
+  helm_path_row_set_path (self, path);
 }
 
 static void
 on_browse (HelmPathRow *self)
 {
-  if (self->chooser)
-    return;
-  self->chooser = gtk_file_chooser_native_new (adw_preferences_row_get_title (ADW_PREFERENCES_ROW (self)),
-                                               GTK_WINDOW (gtk_widget_get_root (GTK_WIDGET (self))),
-                                               self->folder ? GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER
-                                                            : GTK_FILE_CHOOSER_ACTION_OPEN,
-                                               _ ("_Select"), NULL);
-  g_signal_connect_object (self->chooser, "response", G_CALLBACK (on_chosen), self, G_CONNECT_SWAPPED);
-  gtk_native_dialog_set_modal (GTK_NATIVE_DIALOG (self->chooser), TRUE);
-  gtk_native_dialog_show (GTK_NATIVE_DIALOG (self->chooser));
+  helm_choose_file (self, adw_preferences_row_get_title (ADW_PREFERENCES_ROW (self)),
+                    self->folder ? GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER : GTK_FILE_CHOOSER_ACTION_OPEN,
+                    on_chosen);
 }
 
 static void
@@ -92,7 +84,7 @@ helm_path_row_dispose (GObject *object)
 {
   HelmPathRow *self = HELM_PATH_ROW (object);
 
-  g_clear_object (&self->chooser);
+  g_clear_object (&self->site);
   g_clear_pointer (&self->path, g_free);
   g_clear_pointer (&self->shown, g_free);
   G_OBJECT_CLASS (helm_path_row_parent_class)->dispose (object);

@@ -92,3 +92,28 @@ helm_button_aim (gpointer button, const char *action, const char *text)
   gtk_actionable_set_action_target (button, "s", text);
   gtk_actionable_set_action_name (button, action);
 }
+
+static void
+on_file_chosen (GtkFileChooser *chooser, int response, GObject *widget)
+{
+  g_autoptr (GFile) file = gtk_file_chooser_get_file (chooser);
+  void (*chosen) (gpointer widget, const char *path) = g_object_get_data (G_OBJECT (chooser), "chosen");
+
+  if (response == GTK_RESPONSE_ACCEPT && file && g_file_peek_path (file))
+    chosen (widget, g_file_peek_path (file));
+  g_object_set_data (widget, "chooser", NULL);
+}
+
+void
+helm_choose_file (gpointer widget, const char *title, GtkFileChooserAction action,
+                  void (*chosen) (gpointer widget, const char *path))
+{
+  GtkFileChooserNative *chooser = gtk_file_chooser_native_new (
+      title, GTK_WINDOW (gtk_widget_get_root (widget)), action, _ ("_Select"), NULL);
+
+  g_object_set_data_full (widget, "chooser", chooser, g_object_unref);
+  g_object_set_data (G_OBJECT (chooser), "chosen", chosen);
+  g_signal_connect_object (chooser, "response", G_CALLBACK (on_file_chosen), widget, 0);
+  gtk_native_dialog_set_modal (GTK_NATIVE_DIALOG (chooser), TRUE);
+  gtk_native_dialog_show (GTK_NATIVE_DIALOG (chooser));
+}

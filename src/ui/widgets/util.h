@@ -24,3 +24,6 @@ GtkWidget *helm_question_new (gpointer widget, const char *heading, const char *
 GtkWidget *helm_action_row_add_switch (AdwActionRow *row);
 /* Makes @button activate @action with @text as its parameter. */
 void helm_button_aim (gpointer button, const char *action, const char *text);
+/* Asks for a file on this computer, and calls @chosen unless the user cancels or @widget is gone. */
+void helm_choose_file (gpointer widget, const char *title, GtkFileChooserAction action,
+                       void (*chosen) (gpointer widget, const char *path));

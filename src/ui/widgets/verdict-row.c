@@ -19,7 +19,7 @@ G_DEFINE_FINAL_TYPE (HelmVerdictRow, helm_verdict_row, HELM_TYPE_ITEM_VIEW)
 static int
 rank_of (const HelmVerdict *verdict)
 {
-  return verdict->slots > 0 ? 0 : *verdict->why_not ? 2 : 1;
+  return verdict->slots > 0 ? 0 : helm_is_empty (verdict->why_not) ? 1 : 2;
 }
 
 static int
