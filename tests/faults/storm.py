@@ -161,7 +161,7 @@ class Weather:
                     return
             run("gridhelmctl", "start", check=False)
             time.sleep(0.1)
-        raise RuntimeError(f"Found nothing for the fault “{fault}”")
+        raise RuntimeError(f"Nothing to hit for “{fault}”:\n{run('gridhelmctl', 'host', 'list').stdout}")
 
 
 def set_up(build):
@@ -180,13 +180,12 @@ def set_up(build):
     run("gridhelmctl", "host", "add", "-F", os.environ["HOSTS_SSH_CONFIG"], "--slots", SLOTS, *HOSTS)
 
 
-def blow(seed, n_jobs, n_faults, pause_s):
+def blow(weather, n_jobs, n_faults, pause_s):
     """Before each fault, its share of the jobs goes to a thread that submits them while the fault strikes."""
-    rng = random.Random(seed)
+    rng = weather.rng
     jobs = [make_job(rng, f"j{index}") for index in range(n_jobs)]
     faults = (FAULTS * n_faults)[:n_faults]
     rng.shuffle(faults)
-    weather = Weather(rng)
     with ThreadPoolExecutor(2) as submitters:
         submissions = []
         for index, fault in enumerate(faults):
@@ -199,7 +198,7 @@ def blow(seed, n_jobs, n_faults, pause_s):
     while weather.absent:
         time.sleep(0.1)
         weather.heal()
-    return [job for submission in submissions for job in submission.result()], weather
+    return [job for submission in submissions for job in submission.result()]
 
 
 def read_records():
@@ -299,11 +298,14 @@ def main():
     keep = options.keep and options.keep.resolve()
 
     set_up(options.build.resolve())
-    jobs, weather = blow(options.seed, options.jobs, options.faults, options.pause)
+    weather = Weather(random.Random(options.seed))
     logs, counts = {}, collections.Counter()
-    problems = list(check_grid(jobs, weather, logs, counts))
-    if keep:
-        keep_evidence(keep, weather, logs)
+    try:
+        jobs = blow(weather, options.jobs, options.faults, options.pause)
+        problems = list(check_grid(jobs, weather, logs, counts))
+    finally:
+        if keep:
+            keep_evidence(keep, weather, {**logs, **read_logs()})
     if problems:
         print(*weather.diary[-30:], *problems, sep="\n")
     print(f"Seed {options.seed}: {len(problems)} problems; {dict(counts)}; faults: {dict(weather.counts)}")
