@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define CHUNK_BYTES (64 << 10)
+#define CHUNK_BYTES (32 << 10)
 
 HelmSshCommand *
 helm_ssh_command_new (guint number, const char *line, int fd)
@@ -48,6 +48,7 @@ on_data (ssh_session session, ssh_channel channel, void *data, uint32_t length, 
 {
   HelmSshCommand *self = user_data;
 
+  self->has_output |= !is_stderr;
   if (!is_stderr)
     return 0;
   helm_append_to_tail (self->errors, data, length);
@@ -60,6 +61,14 @@ on_status (ssh_session session, ssh_channel channel, int status, void *user_data
   HelmSshCommand *self = user_data;
 
   self->status = status;
+}
+
+static void
+on_eof (ssh_session session, ssh_channel channel, void *user_data)
+{
+  HelmSshCommand *self = user_data;
+
+  self->remote_eof = TRUE;
 }
 
 static void
@@ -81,6 +90,7 @@ start (HelmSshCommand *self, ssh_session session)
         .userdata = self,
         .channel_data_function = on_data,
         .channel_exit_status_function = on_status,
+        .channel_eof_function = on_eof,
         .channel_close_function = on_close,
       };
       ssh_callbacks_init (&self->callbacks);
@@ -97,6 +107,16 @@ start (HelmSshCommand *self, ssh_session session)
       self->state = HELM_SSH_COMMAND_ENDED;
     }
   return result != SSH_AGAIN;
+}
+
+/* An idle command holds no memory. */
+static void
+drop_front (GByteArray *bytes, guint length)
+{
+  if (length < bytes->len)
+    g_byte_array_remove_range (bytes, 0, length);
+  else
+    g_free (g_byte_array_steal (bytes, NULL));
 }
 
 static gboolean
@@ -121,15 +141,22 @@ read_input (HelmSshCommand *self)
     }
 }
 
+/* Not before libssh has written what it has, since its buffer would grow to the whole window and stay so. */
+gboolean
+helm_ssh_command_can_send (const HelmSshCommand *self, ssh_session session)
+{
+  return self->input->len > 0 && !self->remote_closed && ssh_channel_window_size (self->channel) > 0 &&
+         !(ssh_get_status (session) & SSH_WRITE_PENDING);
+}
+
 static void
 send_input (HelmSshCommand *self)
 {
-  guint32 room = MIN (self->input->len, ssh_channel_window_size (self->channel));
-  int length =
-      room > 0 && !self->remote_closed ? ssh_channel_write (self->channel, self->input->data, room) : 0;
+  int length = ssh_channel_write (self->channel, self->input->data,
+                                  MIN (self->input->len, ssh_channel_window_size (self->channel)));
 
   if (length > 0)
-    g_byte_array_remove_range (self->input, 0, length);
+    drop_front (self->input, length);
 }
 
 /* Takes all that libssh holds, because it widens the window at each read however much is left. */
@@ -138,30 +165,23 @@ fetch_output (HelmSshCommand *self)
 {
   int length = ssh_channel_poll (self->channel, FALSE);
 
-  if (length > 0)
-    {
-      g_byte_array_set_size (self->output, length);
-      length = ssh_channel_read_nonblocking (self->channel, self->output->data, length, FALSE);
-      g_byte_array_set_size (self->output, MAX (length, 0));
-    }
-  else if (length == SSH_EOF || self->remote_closed)
-    {
-      self->output_ended = TRUE;
-      shutdown (self->fd, SHUT_WR);
-    }
+  self->has_output = FALSE;
+  if (length <= 0)
+    return;
+  g_byte_array_set_size (self->output, length);
+  length = ssh_channel_read_nonblocking (self->channel, self->output->data, length, FALSE);
+  g_byte_array_set_size (self->output, MAX (length, 0));
 }
 
-/* Returns whether any of it went. */
-static gboolean
+static void
 write_output (HelmSshCommand *self)
 {
   gssize length = send (self->fd, self->output->data, self->output->len, MSG_DONTWAIT | MSG_NOSIGNAL);
 
   if (length > 0)
-    g_byte_array_remove_range (self->output, 0, length);
+    drop_front (self->output, length);
   else if (errno != EAGAIN && errno != EINTR)
     self->state = HELM_SSH_COMMAND_ENDED; /* nobody reads any more */
-  return length > 0;
 }
 
 struct pollfd
@@ -180,10 +200,21 @@ helm_ssh_command_advance (HelmSshCommand *self, ssh_session session, short reven
 
   if ((revents & ~POLLOUT) && wants_input (self))
     read_input (self);
-  send_input (self);
-  if (self->output->len == 0 && !self->output_ended)
+  if (helm_ssh_command_can_send (self, session))
+    send_input (self);
+  if (self->output->len == 0 && self->has_output)
     fetch_output (self);
-  if (self->output_ended && self->remote_closed)
+  if (self->output->len > 0)
+    write_output (self);
+  if (self->output->len > 0 || self->has_output)
+    return self->output->len == 0;
+
+  if (self->remote_closed)
     self->state = HELM_SSH_COMMAND_ENDED;
-  return self->output->len > 0 && write_output (self);
+  else if (self->remote_eof && !self->output_ended)
+    {
+      self->output_ended = TRUE;
+      shutdown (self->fd, SHUT_WR);
+    }
+  return FALSE;
 }

@@ -26,10 +26,12 @@ typedef struct
 
   ssh_channel channel;
   struct ssh_channel_callbacks_struct callbacks;
-  GByteArray *input;  /* read from the socket, not yet taken by the channel */
-  GByteArray *output; /* the other way */
+  GByteArray *input;   /* read from the socket, not yet taken by the channel */
+  GByteArray *output;  /* the other way */
+  gboolean has_output; /* libssh holds some */
   gboolean input_ended;
   gboolean output_ended;
+  gboolean remote_eof;
   gboolean remote_closed;
 } HelmSshCommand;
 
@@ -38,5 +40,7 @@ void helm_ssh_command_free (HelmSshCommand *self);
 
 /* What the command waits for on its socket. */
 struct pollfd helm_ssh_command_get_poll (const HelmSshCommand *self);
+/* Whether it has input that the session would take now. */
+gboolean helm_ssh_command_can_send (const HelmSshCommand *self, ssh_session session);
 /* Does what can be done now, given the socket's @revents. Returns whether to call again without waiting. */
 gboolean helm_ssh_command_advance (HelmSshCommand *self, ssh_session session, short revents);

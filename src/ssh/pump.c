@@ -73,7 +73,10 @@ wait_for_work (Pump *self, int wake_fd, gboolean busy)
   polls[POLL_SESSION] = (struct pollfd){ .fd = ssh_get_fd (self->session), .events = events };
   polls[POLL_WAKE] = (struct pollfd){ .fd = wake_fd, .events = POLLIN };
   for (guint i = 0; i < self->commands->len; i++)
-    polls[POLL_COMMANDS + i] = helm_ssh_command_get_poll (self->commands->pdata[i]);
+    {
+      polls[POLL_COMMANDS + i] = helm_ssh_command_get_poll (self->commands->pdata[i]);
+      busy |= helm_ssh_command_can_send (self->commands->pdata[i], self->session);
+    }
   poll (polls, self->polls->len, busy ? 0 : MAX (wait_ms, 0));
 }
 

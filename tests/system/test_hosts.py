@@ -385,6 +385,21 @@ def test_programs_are_sent_only_when_missing_or_damaged(grid, hostctl):
     assert not list(ctl.parents[1].glob("upload-*"))
 
 
+def test_programs_that_change_under_the_master(grid, build_dir):
+    programs = grid.work / "bin"
+    programs.mkdir()
+    for name in "gridhelmd", "gridhelm-agent", "gridhelmctl":
+        shutil.copy(build_dir / name, programs)
+    grid.run(programs / "gridhelmctl", "start")
+    grid.wait_host("localhost", "up")
+
+    (programs / "gridhelm-agent").unlink()
+    (programs / "gridhelm-agent").write_text("a newer build")
+    grid.add_hosts("node1")
+    (programs / "gridhelmctl").write_text("overwritten in place")
+    assert refusal(grid, "node2").endswith("gridhelmctl has been overwritten: restart the master")
+
+
 def test_interrupted_upload_leaves_no_half_program(grid, hostctl):
     disk = HOSTS_DIR / "node1/vartmp"
     grid.ctl("start")

@@ -16,6 +16,7 @@
 #define BEGIN_LINE MARK "begin\n"
 #define STALL_TIMEOUT_S 60
 #define PROGRESS_STEPS 10
+#define CHUNK_BYTES (64 << 10)
 
 struct HelmBootstrap
 {
@@ -27,10 +28,10 @@ struct HelmBootstrap
   guint writer;
   guint timer;
 
-  GBytes *outgoing;
+  char *script;
+  const HelmProgram *upload; /* what is being sent, or NULL for the script */
   gsize written;
   gsize uploaded;
-  gboolean is_uploading;
 
   GString *line;
   char *chatter;    /* the last line that was not the script's */
@@ -64,7 +65,7 @@ on_stalled (gpointer data)
   helm_fail (&error, HELM_ERROR_UNREACHABLE,
              _ ("The login shell did nothing for %d seconds: check its start-up files and the host’s disks"),
              STALL_TIMEOUT_S);
-  self->callbacks.stalled (error, self->user_data);
+  self->callbacks.failed (error, self->user_data);
   return G_SOURCE_REMOVE;
 }
 
@@ -78,7 +79,7 @@ restart_timer (HelmBootstrap *self)
 static void
 count_upload (HelmBootstrap *self, gsize length)
 {
-  gsize total = g_bytes_get_size (self->programs->agent) + g_bytes_get_size (self->programs->ctl);
+  gsize total = helm_program_get_size (self->programs->agent) + helm_program_get_size (self->programs->ctl);
   gsize before = self->uploaded;
 
   self->uploaded += length;
@@ -90,26 +91,37 @@ static gboolean
 on_writable (int fd, GIOCondition condition, gpointer data)
 {
   HelmBootstrap *self = data;
-  gsize size;
-  const char *bytes = g_bytes_get_data (self->outgoing, &size);
-  gssize length = send (fd, bytes + self->written, size - self->written, MSG_DONTWAIT | MSG_NOSIGNAL);
+  gsize size = self->upload ? helm_program_get_size (self->upload) : strlen (self->script);
+  gsize wanted = MIN (size - self->written, CHUNK_BYTES);
+  g_autoptr (GError) error = NULL;
+  char chunk[CHUNK_BYTES];
+  gssize length;
 
+  if (self->upload && !helm_program_read (self->upload, self->written, chunk, wanted, &error))
+    {
+      stop_sources (self);
+      self->callbacks.failed (error, self->user_data);
+      return G_SOURCE_REMOVE;
+    }
+  length =
+      send (fd, self->upload ? chunk : self->script + self->written, wanted, MSG_DONTWAIT | MSG_NOSIGNAL);
   if (length < 0 && errno == EAGAIN)
     return G_SOURCE_CONTINUE;
-  if (length < 0 || (self->written += length) == size)
+  if (length > 0)
+    self->written += length;
+  if (length < 0 || self->written == size)
     g_clear_handle_id (&self->writer, g_source_remove);
   restart_timer (self);
-  if (length > 0 && self->is_uploading)
+  if (length > 0 && self->upload)
     count_upload (self, length);
   return G_SOURCE_CONTINUE;
 }
 
 static void
-send_bytes (HelmBootstrap *self, GBytes *bytes)
+start_sending (HelmBootstrap *self, const HelmProgram *upload)
 {
-  g_clear_pointer (&self->outgoing, g_bytes_unref);
   g_clear_handle_id (&self->writer, g_source_remove);
-  self->outgoing = g_bytes_ref (bytes);
+  self->upload = upload;
   self->written = 0;
   self->writer = g_unix_fd_add (self->fd, G_IO_OUT, on_writable, self);
 }
@@ -169,10 +181,7 @@ handle_line (HelmBootstrap *self, const char *raw)
   if (g_str_equal (words[0], "ready"))
     return HEARD_READY;
   if (g_str_equal (words[0], "send"))
-    {
-      self->is_uploading = TRUE;
-      send_bytes (self, g_str_equal (detail, "gridhelmctl") ? self->programs->ctl : self->programs->agent);
-    }
+    start_sending (self, g_str_equal (detail, "gridhelmctl") ? self->programs->ctl : self->programs->agent);
   else if (g_str_equal (words[0], "skip"))
     note_skipped (self, detail);
   else if (!self->failure)
@@ -225,11 +234,10 @@ helm_bootstrap_new (int fd, const char *grid_id, const HelmPrograms *programs,
   HelmBootstrap *self = g_new0 (HelmBootstrap, 1);
   g_autofree char *grid = g_shell_quote (grid_id);
   g_autofree char *platform = g_shell_quote (programs->platform);
-  char *text = g_strdup_printf ("%smain %s %d %s %s %zu %zu; exit\n", HELM_BOOTSTRAP_SCRIPT, grid,
-                                HELM_PROTOCOL_VERSION, platform, programs->hash,
-                                g_bytes_get_size (programs->agent), g_bytes_get_size (programs->ctl));
-  g_autoptr (GBytes) script = g_bytes_new_take (text, strlen (text));
 
+  self->script = g_strdup_printf (
+      "%smain %s %d %s %s %zu %zu; exit\n", HELM_BOOTSTRAP_SCRIPT, grid, HELM_PROTOCOL_VERSION, platform,
+      programs->hash, helm_program_get_size (programs->agent), helm_program_get_size (programs->ctl));
   self->fd = fd;
   self->programs = programs;
   self->callbacks = *callbacks;
@@ -237,7 +245,7 @@ helm_bootstrap_new (int fd, const char *grid_id, const HelmPrograms *programs,
   self->line = g_string_new (NULL);
   self->skipped = g_string_new (NULL);
   self->reader = g_unix_fd_add (fd, G_IO_IN, on_readable, self);
-  send_bytes (self, script);
+  start_sending (self, NULL);
   restart_timer (self);
   return self;
 }
@@ -248,7 +256,7 @@ helm_bootstrap_free (HelmBootstrap *self)
   stop_sources (self);
   if (self->fd >= 0)
     close (self->fd);
-  g_bytes_unref (self->outgoing);
+  g_free (self->script);
   g_string_free (self->line, TRUE);
   g_string_free (self->skipped, TRUE);
   g_free (self->chatter);

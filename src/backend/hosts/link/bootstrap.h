@@ -11,8 +11,9 @@ typedef struct
   void (*uploading) (double fraction, gpointer user_data);
   /* The shell is becoming the bridge. The callee owns @fd. */
   void (*ready) (int fd, gpointer user_data);
-  /* The shell has done nothing for a long time. Other failures show as its end. */
-  void (*stalled) (const GError *error, gpointer user_data);
+  /* The shell has done nothing for a long time, or a program cannot be read. Other failures show as the
+   * shell's end. */
+  void (*failed) (const GError *error, gpointer user_data);
 } HelmBootstrapCallbacks;
 
 /* Takes @fd over. */
