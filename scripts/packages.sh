@@ -7,7 +7,8 @@ run_packages=(
     libglib2.0-dev libpcre2-dev libjansson-dev
     libsqlite3-dev libssh-dev openssh-client
     libopenmpi-dev openmpi-bin
-    libgtk-4-dev libadwaita-1-dev libnotify-dev adwaita-icon-theme librsvg2-common fonts-cantarell
+    libgtk-4-dev libadwaita-1-dev libnotify-dev libgtksourceview-5-dev
+    adwaita-icon-theme librsvg2-common fonts-cantarell
 )
 
 # For tests/tools/with-hosts
@@ -17,7 +18,7 @@ test_packages=(
     "${run_packages[@]}" "${host_packages[@]}"
     clang-format clang-tidy shellcheck flake8 mypy desktop-file-utils
     clang libclang-rt-14-dev
-    python3 python3-pytest tcsh
+    python3 python3-pytest python3-gi tcsh
     # The console
     xvfb xdotool dbus dbus-bin at-spi2-core python3-pyatspi dunst locales fonts-vlgothic
     # The q commands, their clients, completion and manual pages

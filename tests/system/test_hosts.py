@@ -156,6 +156,15 @@ def test_alias_with_a_key_of_its_own(grid, alias):
     assert "accepts none of your keys" in refusal(grid, "node1", config)
 
 
+def test_last_words_of_an_agent_arrive_before_its_link_closes(grid):
+    grid.add_hosts("node[1-3]")
+    for _ in range(3):
+        assert grid.ctl("stop", "--all").stderr == ""
+        grid.ctl("start")
+        for host in "node1", "node2", "node3":
+            grid.wait_host(host, "up")
+
+
 def test_lost_links_are_noticed_and_heal(grid, hostctl):
     add(grid, "node[1-2]", config=write_config(grid, "Host node2", "ProxyJump node3"))
     assert run_job_on(grid, "node2", "hostname") == "node2\n"

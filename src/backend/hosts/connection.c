@@ -22,6 +22,7 @@ struct HelmConnection
   HelmChannel *channel;
   gboolean greeted;
   gboolean installing_key;
+  GError *cause; /* why the link has closed, while the channel has not yet */
   guint timeout_id;
   const HelmConnectionCallbacks *callbacks;
   gpointer user_data;
@@ -45,10 +46,8 @@ on_question (HelmQuestionKind kind, const char *subject, gpointer data)
 }
 
 static void
-on_link_closed (const GError *error, gpointer data)
+report_end (HelmConnection *self, const GError *error)
 {
-  HelmConnection *self = data;
-
   self->callbacks->closed (error, self->user_data);
 }
 
@@ -59,8 +58,11 @@ on_timeout (gpointer data)
   g_autoptr (GError) error = NULL;
 
   self->timeout_id = 0;
-  helm_fail (&error, HELM_ERROR_UNREACHABLE, _ ("The agent on %s does not answer."), self->name);
-  on_link_closed (error, self);
+  if (self->cause)
+    error = g_error_copy (self->cause);
+  else
+    helm_fail (&error, HELM_ERROR_UNREACHABLE, _ ("The agent on %s does not answer."), self->name);
+  report_end (self, error);
   return G_SOURCE_REMOVE;
 }
 
@@ -71,13 +73,31 @@ give_up_in (HelmConnection *self, guint seconds)
   self->timeout_id = g_timeout_add_seconds (seconds, on_timeout, self);
 }
 
+/* The agent's last messages may still lie in the socket, and come first. */
+static void
+on_link_closed (const GError *error, gpointer data)
+{
+  HelmConnection *self = data;
+
+  if (!self->channel || helm_channel_get_fd (self->channel) < 0)
+    {
+      report_end (self, error);
+      return;
+    }
+  self->cause = g_error_copy (error);
+  give_up_in (self, CAUSE_WAIT_S);
+}
+
 static void
 on_channel_closed (HelmChannel *channel, const GError *error, gpointer data)
 {
-  if (error->code == HELM_ERROR_PROTOCOL)
-    on_link_closed (error, data);
+  HelmConnection *self = data;
+  g_autoptr (GError) cause = g_steal_pointer (&self->cause);
+
+  if (cause || error->code == HELM_ERROR_PROTOCOL)
+    report_end (self, cause ? cause : error);
   else
-    give_up_in (data, CAUSE_WAIT_S);
+    give_up_in (self, CAUSE_WAIT_S);
 }
 
 static const HelmHost *
@@ -105,7 +125,7 @@ on_greeting (GVariant *body, const GError *refusal, gpointer data)
   if (refusal)
     {
       if (refusal->code != HELM_ERROR_UNREACHABLE)
-        on_link_closed (refusal, self);
+        report_end (self, refusal);
       return;
     }
   facts = helm_dict_dup_record (body, "facts", helm_host_facts_type (), &error);
@@ -114,7 +134,7 @@ on_greeting (GVariant *body, const GError *refusal, gpointer data)
                self->name, twin->name);
   if (error)
     {
-      on_link_closed (error, self);
+      report_end (self, error);
       return;
     }
   g_clear_handle_id (&self->timeout_id, g_source_remove);
@@ -200,6 +220,7 @@ helm_connection_free (HelmConnection *self)
     }
   helm_link_free (self->link);
   g_clear_handle_id (&self->timeout_id, g_source_remove);
+  g_clear_error (&self->cause);
   g_free (self->name);
   g_free (self);
 }
@@ -228,7 +249,8 @@ void
 helm_connection_install_key (HelmConnection *self)
 {
   self->installing_key = TRUE;
-  helm_link_install_key (self->link);
+  if (!self->cause)
+    helm_link_install_key (self->link);
 }
 
 HelmChannel *

@@ -34,7 +34,7 @@ typedef struct
   /* The callee owns the stream socket @fd. Its first byte is the agent's first. */
   void (*opened) (int fd, gpointer user_data);
   /* The last call, before or after "opened". The message is one sentence for people. After "opened" it comes
-   * whenever the stream ends, once the other end of @fd is closed. */
+   * whenever the stream ends, once the other end of @fd is closed; bytes may still wait in @fd. */
   void (*closed) (const GError *error, gpointer user_data);
   /* The outcome of helm_link_install_key (), unless the link closes first. */
   void (*key_installed) (const GError *error, gpointer user_data);
