@@ -42,6 +42,7 @@ typedef struct
 {
   const HelmFormat *format;
   HelmReader *reader;
+  HelmTextKind kind;
   const char *end; /* of the text, but for a full stop that is not the format's */
   char *values[MAX_ARGUMENTS];
   gulong count; /* the first number, which chooses the plural form */
@@ -64,6 +65,8 @@ next_part (Part *part)
       part->length = 1;
       return TRUE;
     }
+  if (g_str_has_prefix (at, "%.*"))
+    at += 2;
   position = (guint) strtoul (at + 1, &end, 10);
   part->argument = MIN (*end == '$' ? position : part->argument + 1, MAX_ARGUMENTS - 1);
   at += 1 + strspn (at + 1, "0123456789$.'+-#lhzj");
@@ -75,8 +78,15 @@ next_part (Part *part)
 static PartKind
 classify_string (const HelmFormat *self, const Part *part)
 {
+  const HelmNesting *nesting = helm_nesting_find (self->source->singular);
+  int digit = '0' + (int) part->argument;
+
+  if (strchr (nesting->sentences, digit))
+    return PART_SENTENCE;
+  if (strchr (nesting->phrases, digit))
+    return PART_WORD_OR_PHRASE;
   if (!self->source->composed)
-    return helm_argument_is_nested (self->source->singular, part->argument) ? PART_SENTENCE : PART_VERBATIM;
+    return PART_VERBATIM;
   /* Mere punctuation, such as "%s %s", would fit any words. */
   return !part->start[part->length + strspn (part->start + part->length, ".")] &&
                  !self->pattern[strspn (self->pattern, "%s ,.")]
@@ -117,8 +127,9 @@ helm_format_get_weight (const HelmFormat *self)
 
 /* What stands for @value in the translation, or NULL if it cannot be such an argument. */
 static const char *
-translate_argument (HelmReader *reader, PartKind kind, const char *value)
+translate_argument (const Match *match, PartKind kind, const char *value)
 {
+  HelmReader *reader = match->reader;
   const char *translated;
 
   switch (kind)
@@ -133,8 +144,8 @@ translate_argument (HelmReader *reader, PartKind kind, const char *value)
       return kind == PART_WORD_OR_PHRASE && *value && !g_str_has_suffix (value, ",") ? value : NULL;
     case PART_CAUSE:
       return reader->translate (reader, value, HELM_TEXT_SYSTEM_NAME);
-    default:
-      return value;
+    default: /* A path must not swallow the clauses after its own. */
+      return match->kind == HELM_TEXT_PHRASE && strstr (value, ", ") ? NULL : value;
     }
 }
 
@@ -152,7 +163,7 @@ try_argument (Match *match, guint index, const char *at, const char *end)
   if (part->kind == PART_NUMBER)
     match->count = strtoul (value, NULL, 10);
   g_free (match->values[part->argument]);
-  match->values[part->argument] = g_strdup (translate_argument (match->reader, part->kind, value));
+  match->values[part->argument] = g_strdup (translate_argument (match, part->kind, value));
   return match->values[part->argument] != NULL;
 }
 
@@ -238,7 +249,7 @@ suits (const HelmFormat *self, HelmTextKind kind)
 char *
 helm_format_translate (const HelmFormat *self, const char *text, HelmTextKind kind, HelmReader *reader)
 {
-  Match match = { self, reader };
+  Match match = { self, reader, kind };
   char *translated;
 
   if (!strstr (text, self->clue) || !suits (self, kind))

@@ -2,17 +2,51 @@
 
 #include "ui/language/nesting.h"
 
-/* Never list an argument that can be a name, a path, a note or a program's output. */
+/* Never list as a sentence what can be a name, a path, a note or a job's output. */
 const HelmNesting helm_nestings[] = {
-  { "Job %ld: %s", "2" },
-  { NULL },
+  { "%s (%d, waiting for %s)", "", "3" },
+  { "%s is %s, and the threshold is %s", "", "123" },
+  { "%s is quarantined. %s", "2", "" },
+  { "%s is unreachable. %s", "2", "" },
+  { "%s must be %s, not “%s”", "2", "" },
+  { "%u process cannot be killed: %s%s.", "23", "" },
+  { "A job could not start: %s", "1", "" },
+  { "An MPI program ran across %s.", "", "1" },
+  { "Cannot change to the folder %s: %s", "2", "" },
+  { "Cannot connect to %s on port %s: %s", "3", "" },
+  { "Cannot open the input file %s: %s", "2", "" },
+  { "Cannot open the output file %s: %s", "2", "" },
+  { "Cannot read %s: %s", "2", "" },
+  { "Cannot read “%s”: %s", "2", "" },
+  { "Cannot run %s: %s", "2", "" },
+  { "Cannot see %s: %s", "2", "" },
+  { "Cannot start a process: %s", "1", "" },
+  { "Ended by signal %d (%s).", "2", "" },
+  { "Job %ld is not running. %s", "2", "" },
+  { "Job %ld keeps its slots on %s. %s", "3", "" },
+  { "Job %ld: %s", "2", "" },
+  { "Lost on %s. %s", "2", "" },
+  { "MPI failed across %s, in job %ld: %s", "", "1" },
+  { "MPI hung across %s for %d s, in job %ld: look for a firewall between them.", "", "1" },
+  { "MPI was not tried across %s: %s", "2", "1" },
+  { "The SSH server did not complete the login: %s", "1", "" },
+  { "The job cannot run in the folder “%s”: %s", "2", "" },
+  { "The key cannot be added to ~/.ssh/authorized_keys: %s", "1", "" },
+  { "The load sensor reports an unusable value: %s.", "1", "" },
+  { "The master did not start: %s", "1", "" },
+  { "The name “%s” cannot be found: %s", "2", "" },
+  { "invalid argument \"%s\" for %s %s (%s)", "4", "" },
+  { "load_formula has a mistake at position %d: %s", "2", "" },
+  { "mpirun starts processes across %s, but no messages were tried, because the master has no MPI program that runs on both.", "", "1" },
+  { NULL, "", "" },
 };
 
-gboolean
-helm_argument_is_nested (const char *format, guint argument)
+const HelmNesting *
+helm_nesting_find (const char *format)
 {
-  for (const HelmNesting *nesting = helm_nestings; nesting->format; nesting++)
-    if (g_str_equal (nesting->format, format))
-      return strchr (nesting->arguments, '0' + (int) argument) != NULL;
-  return FALSE;
+  const HelmNesting *nesting = helm_nestings;
+
+  while (nesting->format && !g_str_equal (nesting->format, format))
+    nesting++;
+  return nesting;
 }

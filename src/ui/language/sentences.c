@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <glib/gi18n-lib.h>
 #include <locale.h>
+#include <netdb.h>
 #include <signal.h>
 
 #define MAX_TEXT_BYTES 4096
@@ -72,6 +73,8 @@ load_system_texts (void)
     g_hash_table_add (system_texts, (gpointer) g_intern_string (strerror_l (number, english)));
   for (int number = 1; number <= SIGSYS; number++)
     g_hash_table_add (system_texts, (gpointer) g_intern_string (strsignal (number)));
+  for (int code = EAI_OVERFLOW; code < 0; code++)
+    g_hash_table_add (system_texts, (gpointer) g_intern_string (gai_strerror (code)));
   uselocale (own);
   freelocale (english);
   bind_textdomain_codeset ("libc", "UTF-8");
