@@ -29,7 +29,8 @@ test_examples (void)
   static const char *const cases[][2] = {
     { "Waits for job 12 to end.", "ジョブ 12 の終了を待っています。" },
     { "The job was deleted.", "ジョブは削除されました。" },
-    { "Job 7: Lost on node1. The host restarted.", "ジョブ 7: node1 で失われました。ホストが再起動しました。" },
+    { "Job 7: Lost on node1. The host restarted.",
+      "ジョブ 7: node1 で失われました。ホストが再起動しました。" },
     { "Waits until n1 confirms that job 5 has ended; “qdel -f 5” skips that.",
       "n1 がジョブ 5 の終了を確認するのを待っています。“qdel -f 5”で省略できます。" },
     { "slots must be a whole number from 0 to 9, not “a number”",
@@ -53,7 +54,8 @@ test_examples (void)
 static void
 test_system_errors (void)
 {
-  g_autofree char *expected = g_strconcat ("/a: b に書き込めません: ", dgettext ("libc", "Permission denied"), NULL);
+  g_autofree char *expected =
+      g_strconcat ("/a: b に書き込めません: ", dgettext ("libc", "Permission denied"), NULL);
 
   assert_translation ("Cannot write /a: b: Permission denied", expected);
 }
@@ -61,7 +63,8 @@ test_system_errors (void)
 static void
 test_unknown_text_is_kept (void)
 {
-  static const char *const cases[] = { "", " ", ".", "Out of memory", "cats and dogs.", "Two words.", "%s %n", "\xff" };
+  static const char *const cases[] = { "",           " ",     ".",   "Out of memory", "cats and dogs.",
+                                       "Two words.", "%s %n", "\xff" };
   g_autoptr (GString) maze = g_string_new ("Needs 1 slot; ");
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
@@ -82,8 +85,9 @@ test_users_text_is_kept (void)
     { "Job 3: The health check failed: ", "", "ジョブ 3: ヘルスチェックに失敗しました: ", "" },
     { "The script “", "” is empty", "スクリプト“", "”は空です" },
   };
-  static const char *const texts[] = { "The job was deleted", "Fan. The host restarted.", "x: Permission denied",
-                                       "n1, and n2 is disabled.", "<b>100%s</b> \\1", "故障\n." };
+  static const char *const texts[] = { "The job was deleted",  "Fan. The host restarted.",
+                                       "x: Permission denied", "n1, and n2 is disabled.",
+                                       "<b>100%s</b> \\1",     "故障\n." };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
     for (gsize j = 0; j < G_N_ELEMENTS (texts); j++)
@@ -154,10 +158,10 @@ pack_hosts (const char *reason)
 
   helm_table_builder_add (table, &(HelmHostRow){ .name = name });
   helm_table_builder_add (table, &row);
-  return g_variant_ref_sink (helm_dict_new (
-      "hosts", helm_table_builder_end (table), "row", helm_host_row_pack (&row), "failed",
-      g_variant_new_parsed ("{%s: %s}", name, reason), "values", g_variant_new_parsed ("{'reason': <%s>}", name),
-      NULL));
+  return g_variant_ref_sink (helm_dict_new ("hosts", helm_table_builder_end (table), "row",
+                                            helm_host_row_pack (&row), "failed",
+                                            g_variant_new_parsed ("{%s: %s}", name, reason), "values",
+                                            g_variant_new_parsed ("{'reason': <%s>}", name), NULL));
 }
 
 static void

@@ -4,9 +4,10 @@ foreach language : fs.read(meson.project_source_root() / 'po/LINGUAS').split()
 endforeach
 
 ui_sources += files('format.c', 'messages.c', 'nesting.c', 'sentences.c')
-ui_sources += custom_target(
+master_formats = custom_target(
   input: catalogs,
   output: 'master-formats.inc',
   command: [find_program('list-formats'), '@INPUT@'],
   capture: true,
 )
+ui_sources += master_formats

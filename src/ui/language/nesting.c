@@ -37,7 +37,8 @@ const HelmNesting helm_nestings[] = {
   { "The name “%s” cannot be found: %s", "2", "" },
   { "invalid argument \"%s\" for %s %s (%s)", "4", "" },
   { "load_formula has a mistake at position %d: %s", "2", "" },
-  { "mpirun starts processes across %s, but no messages were tried, because the master has no MPI program that runs on both.", "", "1" },
+  { "mpirun starts processes across %s, but no messages were tried, because the master has no MPI program that runs on both.",
+    "", "1" },
   { NULL, "", "" },
 };
 
