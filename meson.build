@@ -75,7 +75,7 @@ if is_variable('primes_sources')
 endif
 
 foreach part : ['tests/common', 'tests/ssh', 'tests/scheduler', 'tests/backend', 'tests/agents', 'tests/cli',
-                'tests/ui', 'bench']
+                'tests/ui', 'bench', 'bench/load']
   if get_option('tests') and fs.exists(part / 'meson.build')
     subdir(part)
   endif
