@@ -2,14 +2,17 @@
 
 #include "ui/grid-actions.h"
 #include "ui/grids/switcher.h"
+#include "ui/history/history-page.h"
 #include "ui/hosts/add-hosts-dialog.h"
 #include "ui/hosts/hosts-page.h"
 #include "ui/jobs/jobs-page.h"
 #include "ui/model/status.h"
 #include "ui/notifier.h"
+#include "ui/overview/overview-page.h"
 #include "ui/preferences-dialog.h"
 #include "ui/preferences.h"
 #include "ui/queues/queues-page.h"
+#include "ui/settings/settings-page.h"
 #include "ui/submit/submit-dialog.h"
 #include "ui/window.h"
 
@@ -17,9 +20,12 @@
 
 typedef enum
 {
+  PAGE_OVERVIEW,
   PAGE_HOSTS,
   PAGE_JOBS,
   PAGE_QUEUES,
+  PAGE_HISTORY,
+  PAGE_SETTINGS,
   N_PAGES,
 } Page;
 
@@ -30,9 +36,12 @@ static const struct
   const char *icon;
   GtkWidget *(*create) (HelmGridModel *grid);
 } pages[N_PAGES] = {
+  { "overview", N_ ("Overview"), "helm-overview-symbolic", helm_overview_page_new },
   { "hosts", N_ ("Hosts"), "helm-hosts-symbolic", helm_hosts_page_new },
   { "jobs", N_ ("Jobs"), "helm-jobs-symbolic", helm_jobs_page_new },
   { "queues", N_ ("Queues"), "helm-queues-symbolic", helm_queues_page_new },
+  { "history", N_ ("History"), "helm-history-symbolic", helm_history_page_new },
+  { "settings", N_ ("Settings"), "emblem-system-symbolic", helm_settings_page_new },
 };
 
 struct _HelmWindow

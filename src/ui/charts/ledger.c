@@ -7,6 +7,7 @@
 #define BUSY_DELAY_MS 1000
 #define MAX_DELAY_MS 60000
 #define N_STEPS_A_SPAN 300
+#define RECORDS_A_PAGE 4000
 
 typedef struct
 {
@@ -137,7 +138,8 @@ fetch (gpointer data)
   helm_uplink_call (helm_grid_model_get_uplink (self->grid), "account-list",
                     helm_dict_new ("host", helm_variant_new_text (self->host), "ended_since_ms",
                                    g_variant_new_int64 (g_get_real_time () / 1000 - self->span_ms), "after",
-                                   g_variant_new_int64 (self->last_number), "running",
+                                   g_variant_new_int64 (self->last_number), "limit",
+                                   g_variant_new_int64 (RECORDS_A_PAGE), "running",
                                    g_variant_new_boolean (TRUE), NULL),
                     helm_cancel_and_renew (&self->cancellable), on_accounts, self);
 }

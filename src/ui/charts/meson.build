@@ -1,4 +1,5 @@
 ui_sources += files(
+  'input.c',
   'ledger.c',
   'painter.c',
   'plot.c',

@@ -124,8 +124,7 @@ fetch (gpointer data)
       if (!feed->cancellable)
         helm_uplink_call (helm_grid_model_get_uplink (self->grid), "series",
                           helm_dict_new ("host", g_variant_new_string (feed->host), "span_ms",
-                                         g_variant_new_int64 (span_ms), "since_ms",
-                                         g_variant_new_int64 (g_get_real_time () / 1000 - span_ms), NULL),
+                                         g_variant_new_int64 (span_ms), NULL),
                           helm_cancel_and_renew (&feed->cancellable), on_series, feed);
     }
   helm_refresher_request (self->refresher, CLAMP (span_ms / N_STEPS_A_SPAN, 1000, MAX_DELAY_MS));

@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "common/text.h"
+#include "ui/charts/input.h"
 #include "ui/charts/time-chart.h"
 
 #define N_KEY_STEPS 60
@@ -213,18 +214,10 @@ helm_time_chart_class_init (HelmTimeChartClass *klass)
 static void
 helm_time_chart_init (HelmTimeChart *self)
 {
-  GtkEventController *motion = gtk_event_controller_motion_new ();
-  GtkEventController *focus = gtk_event_controller_focus_new ();
-
   self->plot.series = g_array_new (FALSE, FALSE, sizeof (HelmPlotSeries));
   self->plot.marks = g_array_new (FALSE, FALSE, sizeof (HelmChartMark));
   self->mark_labels = g_string_chunk_new (1024);
   self->pointer_x = -1;
   g_array_set_clear_func (self->plot.series, series_clear);
-  g_signal_connect_swapped (motion, "motion", G_CALLBACK (on_motion), self);
-  g_signal_connect_swapped (motion, "leave", G_CALLBACK (on_leave), self);
-  g_signal_connect_swapped (focus, "leave", G_CALLBACK (follow_pointer), self);
-  gtk_widget_add_controller (GTK_WIDGET (self), motion);
-  gtk_widget_add_controller (GTK_WIDGET (self), focus);
-  gtk_widget_set_focusable (GTK_WIDGET (self), TRUE);
+  helm_widget_follow_pointer (self, G_CALLBACK (on_motion), G_CALLBACK (on_leave), NULL);
 }
