@@ -244,18 +244,14 @@ def in_own_hosts(item, count=1, sshd="", private_home=False):
     return stand_in
 
 
-def pytest_addoption(parser):
-    parser.addoption("--shard", default="1/1", metavar="K/N", help="run every Nth test, from the Kth on")
-
-
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):
     config.option.basetemp = config.option.basetemp or tempfile.mkdtemp(prefix="t", dir=HOSTS_DIR)
 
 
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(config, items):
-    shard, n_shards = map(int, config.getoption("shard").split("/"))
+def pytest_collection_modifyitems(items):
+    shard, n_shards = map(int, os.environ.pop("TEST_SHARD", "1/1").split("/"))
     items[:] = items[shard - 1::n_shards]
     for index, item in enumerate(items):
         if item.get_closest_marker("root") and os.geteuid() != 0:
