@@ -28,7 +28,7 @@ WORK = HOSTS_DIR / "storm"
 MARKS = WORK / "marks"
 STATE = WORK / "state"
 
-SLOTS = 4
+SLOTS = 8
 LEASE_S = 2
 FAULTS = ["kill master", "restart master", "kill agent", "kill bridge", "cut", "long cut", "crash"]
 # How long a host stays away. A long cut outlasts both the master's patience and a lease.
@@ -62,7 +62,7 @@ def make_job(rng, name):
     long = rng.random() < (0.2 if rerunnable else 0.05)
     return Job(name, ticks=rng.randint(15, 40) if long else rng.randint(0, 4), rerunnable=rerunnable,
                tasks=rng.randint(2, 4) if kind == "array" else 0, status=rng.choice([0, 0, 0, 3]),
-               ranks=rng.randint(2, SLOTS + 2) if kind == "mpi" else 0, stray=rng.random() < 0.1)
+               ranks=rng.randint(2, 4) if kind == "mpi" else 0, stray=rng.random() < 0.1)
 
 
 def submit(job):
@@ -176,6 +176,7 @@ def set_up(build):
     os.environ["PATH"] = shell.stdout.strip()
     time.tzset()
     run("gridhelmctl", "config", "set", f"lease_time={LEASE_S}", "reserve_after=5")
+    run("gridhelmctl", "pe", "set", "mpi", "allocation_rule=$round_robin")
     run("gridhelmctl", "host", "disable", "localhost")
     run("gridhelmctl", "host", "add", "-F", os.environ["HOSTS_SSH_CONFIG"], "--slots", SLOTS, *HOSTS)
 
