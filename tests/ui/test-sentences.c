@@ -63,7 +63,7 @@ test_system_errors (void)
 static void
 test_unknown_text_is_kept (void)
 {
-  static const char *const cases[] = { "",           " ",     ".",   "Out of memory", "cats and dogs.",
+  static const char *const cases[] = { "",           " ",     ".",   "Out of memory", "Cats and two dogs.",
                                        "Two words.", "%s %n", "\xff" };
   g_autoptr (GString) maze = g_string_new ("Needs 1 slot; ");
 

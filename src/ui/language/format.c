@@ -8,6 +8,7 @@
 #define MAX_ARGUMENTS 10
 #define MAX_SCRAP_WEIGHT 12
 #define CAUSE_ARGUMENT 0
+#define CAUSE_WEIGHT 3 /* more than a format's own ": " */
 
 typedef enum
 {
@@ -101,7 +102,7 @@ helm_format_new (const HelmMessageSource *source, const char *pattern, gboolean 
   HelmFormat *self = g_new (HelmFormat, 1);
   Part longest = { .start = " ", .length = 1 };
 
-  *self = (HelmFormat){ source, pattern, has_cause, has_cause,
+  *self = (HelmFormat){ source, pattern, has_cause, has_cause ? CAUSE_WEIGHT : 0,
                         .parts = g_array_new (FALSE, FALSE, sizeof (Part)) };
   for (Part part = { .start = pattern }; next_part (&part);)
     {
@@ -157,6 +158,10 @@ try_argument (Match *match, guint index, const char *at, const char *end)
   const Part *part = &g_array_index (match->format->parts, Part, index);
   g_autofree char *value = NULL;
 
+  /* In "3 hosts cannot…", the subject is not "3". */
+  if (part->kind == PART_WORD_OR_PHRASE && g_str_has_prefix (part->start, "%s %s") &&
+      at + strspn (at, "0123456789") == end)
+    return FALSE;
   if (!match_from (match, index + 1, end))
     return FALSE;
   value = g_strndup (at, end - at);
