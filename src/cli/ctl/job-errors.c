@@ -67,8 +67,8 @@ print_groups (json_t *groups)
 int
 helm_ctl_job_errors (const HelmCtlLine *line)
 {
-  json_t *groups = group_errors ();
-  json_t *array = json_array ();
+  g_autoptr (json_t) groups = group_errors ();
+  g_autoptr (json_t) array = json_array ();
   const char *cause;
   json_t *group;
 
@@ -79,17 +79,14 @@ helm_ctl_job_errors (const HelmCtlLine *line)
     print_groups (groups);
   else
     puts (_ ("No job is in error"));
-  json_decref (array);
-  json_decref (groups);
+
   return EXIT_SUCCESS;
 }
 
-/* The ids of the jobs whose cause has @words in it, or of all for NULL. */
-static json_t *
-choose_jobs (const char *words)
+/* Adds to @ids the jobs of the one cause that has @words in it, or all for NULL. */
+static gboolean
+choose_jobs (json_t *groups, const char *words, json_t *ids, GError **error)
 {
-  json_t *groups = group_errors ();
-  json_t *ids = json_array ();
   const char *chosen = NULL;
   const char *cause;
   json_t *group;
@@ -99,14 +96,13 @@ choose_jobs (const char *words)
     if (words && !strcasestr (cause, words))
       continue;
     if (words && chosen)
-      helm_cli_die (_ ("“%s” fits both “%s” and “%s”"), words, chosen, cause);
+      return helm_fail (error, HELM_ERROR_INVALID, _ ("“%s” fits both “%s” and “%s”"), words, chosen, cause);
     chosen = cause;
     json_array_extend (ids, json_object_get (group, "jobs"));
   }
-  if (words && !chosen)
-    helm_cli_die (_ ("No cause has “%s” in it; “gridhelmctl job errors” lists them"), words);
-  json_decref (groups);
-  return ids;
+  return !words || chosen ||
+         helm_fail (error, HELM_ERROR_NOT_FOUND,
+                    _ ("No cause has “%s” in it; “gridhelmctl job errors” lists them"), words);
 }
 
 int
@@ -114,7 +110,15 @@ helm_ctl_job_retry (const HelmCtlLine *line)
 {
   g_autofree char *words = line->args[0] ? g_strjoinv (" ", (char **) line->args) : NULL;
   g_autoptr (GPtrArray) targets = g_ptr_array_new_null_terminated (1, g_free, TRUE);
-  json_t *ids = choose_jobs (words);
+  g_autoptr (json_t) groups = group_errors ();
+  g_autoptr (json_t) ids = json_array ();
+  g_autoptr (GError) error = NULL;
+
+  if (!choose_jobs (groups, words, ids, &error))
+    {
+      helm_cli_warn ("%s", error->message);
+      return EXIT_FAILURE;
+    }
 
   for (gsize i = 0; i < json_array_size (ids); i++)
     g_ptr_array_add (targets, helm_json_describe (json_array_get (ids, i)));
@@ -127,6 +131,6 @@ helm_ctl_job_retry (const HelmCtlLine *line)
   else
     helm_print_line (ngettext ("%u job is queued again", "%u jobs are queued again", targets->len),
                      targets->len);
-  json_decref (ids);
+
   return EXIT_SUCCESS;
 }

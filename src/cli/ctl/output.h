@@ -6,6 +6,8 @@
 
 #include <jansson.h>
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (json_t, json_decref)
+
 typedef struct HelmSheet HelmSheet;
 
 /* Cells fill it row by row. */
