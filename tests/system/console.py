@@ -25,7 +25,19 @@ BUS_CONFIG = """<busconfig>
   <policy context="default">
     <allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/>
   </policy>
+  <limit name="max_replies_per_connection">100000</limit>
 </busconfig>"""
+
+GET_NAME = ("org.freedesktop.DBus.Properties", "Get",
+            GLib.Variant("(ss)", ("org.a11y.atspi.Accessible", "Name")))
+GET_CHILDREN = ("org.a11y.atspi.Accessible", "GetChildren", None)
+DECORATIONS = {"GtkScrollbar", "GtkImage", "GtkColumnViewTitle"}
+
+
+def clean_name(name):
+    """GTK 4.8 names a button with a mnemonic "_Add Add"."""
+    first, second = name[:len(name) // 2 + 1].strip(), name[len(name) // 2 + 1:].strip()
+    return second if first.replace("_", "") == second != "" else name
 
 
 class Desktop:
@@ -69,6 +81,21 @@ class Desktop:
                                    Gio.DBusCallFlags.NONE, TIMEOUT_S * 1000, None).unpack()
         return reply[0] if reply else None
 
+    def call_all(self, calls):
+        """Makes the calls at once, which on a busy machine is far quicker. One that fails gives None."""
+        replies = {}
+
+        def note(bus, result, index):
+            replies[index] = None
+            with contextlib.suppress(GLib.Error):
+                replies[index] = bus.call_finish(result).get_child_value(0)
+
+        for index, call in enumerate(calls):
+            self.bus.call(*call, None, Gio.DBusCallFlags.NONE, TIMEOUT_S * 1000, None, note, index)
+        while len(replies) < len(calls):
+            GLib.MainContext.default().iteration(True)
+        return [replies[index] for index in range(len(calls))]
+
     def ask_bus(self, method, name):
         return self.call("org.freedesktop.DBus", "/", "org.freedesktop.DBus", method, "s", name)
 
@@ -98,9 +125,7 @@ class Widget:
 
     @property
     def name(self):
-        name = self.get("Accessible", "Name")
-        first, second = name[:len(name) // 2 + 1].strip(), name[len(name) // 2 + 1:].strip()
-        return second if first.replace("_", "") == second != "" else name  # GTK 4.8 says "_Add Add"
+        return clean_name(self.get("Accessible", "Name"))
 
     @property
     def role(self):
@@ -121,12 +146,22 @@ class Widget:
     def has_state(self, state):
         return bool(self.call("Accessible", "GetState")[0] >> STATES[state] & 1)
 
-    def walk(self, depth=0):
+    def walk(self):
         """This widget and all below it, each with its name and depth. Widgets may vanish meanwhile."""
-        with contextlib.suppress(GLib.Error):
-            yield self, self.name, depth
-            for child in self.children:
-                yield from child.walk(depth + 1)
+        names, children, level = {}, {}, [(self.owner, self.path)]
+        while level:
+            replies = self.desktop.call_all(
+                [(*place, *call) for place in level for call in (GET_NAME, GET_CHILDREN)])
+            for place, name, below in zip(level, replies[::2], replies[1::2]):
+                names[place] = None if name is None else clean_name(name.get_variant().get_string())
+                children[place] = below.unpack() if below and names[place] not in DECORATIONS else []
+            level = [child for place in level for child in children[place] if child not in names]
+        stack = [((self.owner, self.path), 0)]
+        while stack:
+            place, depth = stack.pop()
+            if names[place] is not None:
+                yield Widget(self.desktop, *place), names[place], depth
+                stack += [(child, depth + 1) for child in reversed(children[place])]
 
     def look(self, name, role=None):
         """The first widget with this name, which may be a compiled pattern, or None."""
@@ -209,13 +244,25 @@ class Console(Widget):
     def go_to(self, page):
         self.main.find("Pages").find(page, "list item").select()
 
-    def select_job(self, name):
-        row = self.main.find("Job list").find(name)
+    def select_row(self, table, name, alone=True):
+        row = self.main.find(table).find(name)
         while row.role != "row":
             row = row.parent
+        if alone:
+            row.parent.call("Selection", "ClearSelection")
         row.select()
+        return row
+
+    def select_job(self, name):
+        self.select_row("Job list", name)
         details = self.main.find("Job details")
         details.find(re.compile(f": {re.escape(name)}$"))
+        return details
+
+    def open_tab(self, title):
+        """Turns to a tab of the job's details, and returns the details."""
+        details = self.main.find("Job details")
+        details.find("Tab list").find(title).parent.select()
         return details
 
     def wait_output(self, text):

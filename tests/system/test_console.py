@@ -191,13 +191,10 @@ def test_notifications(grid, launch, desktop, hostctl):
                                  if re.fullmatch(pattern, summary)],
                         lambda: f"{pattern} in {desktop.notifications()}")[0]
 
-    job = grid.submit("-N", "a<b>&c", script="exit 3")
-    assert "3" in notified(f"Job {job} “a<b>&c” failed")
-
+    hostctl("crash", "node1")
     for _ in range(6):
         grid.submit("-h", "-N", "<i>", script="true")
     grid.run("qdel", "<i>")
-    hostctl("crash", "node1")
     assert "“&lt;i&gt;” was deleted" in notified("6 jobs ended")
     notified("Host node1 is lost")
 

@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "common/error.h"
 #include "common/quantity.h"
 #include "common/text.h"
 #include "ui/grids/site-note.h"
@@ -164,7 +165,8 @@ on_submitted (GVariant *body, const GError *error, gpointer data)
 {
   HelmSubmitDialog *self = data;
 
-  self->refused = error != NULL;
+  /* A mistake in the job is found again by each preview, until it is mended. */
+  self->refused = error && error->code != HELM_ERROR_INVALID && error->code != HELM_ERROR_NOT_FOUND;
   show_no_outlook (self, error);
   if (error)
     {
