@@ -88,11 +88,10 @@ classify_string (const HelmFormat *self, const Part *part)
     return PART_WORD_OR_PHRASE;
   if (!self->source->composed)
     return PART_VERBATIM;
-  /* Mere punctuation, such as "%s %s", would fit any words. */
-  return !part->start[part->length + strspn (part->start + part->length, ".")] &&
-                 !self->pattern[strspn (self->pattern, "%s ,.")]
-             ? PART_PHRASE
-             : PART_WORD_OR_PHRASE;
+  /* Mere punctuation would fit any words. Only "%s %s" starts with a name. */
+  if (self->pattern[strspn (self->pattern, "%s ,.")] || g_str_has_prefix (part->start, "%s %s"))
+    return PART_WORD_OR_PHRASE;
+  return PART_PHRASE;
 }
 
 HelmFormat *

@@ -56,7 +56,7 @@ load_formats (void)
       g_ptr_array_add (formats, helm_format_new (source, source->singular, FALSE));
       if (source->plural)
         g_ptr_array_add (formats, helm_format_new (source, source->plural, FALSE));
-      if (g_str_has_prefix (source->singular, "Cannot "))
+      if (g_str_has_prefix (source->singular, "Cannot ") && !g_str_has_suffix (source->singular, ": %s"))
         g_ptr_array_add (formats, helm_format_new (source, source->singular, TRUE));
     }
   g_ptr_array_sort (formats, compare_formats);
