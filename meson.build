@@ -43,35 +43,29 @@ if static_tools and get_option('buildtype') != 'debug'
 endif
 
 subdir('src/common')
-foreach part : ['src/ssh', 'src/backend/scheduler', 'src/backend', 'src/agents', 'src/cli', 'examples',
-                'man', 'completion']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
-endforeach
-foreach part : ['data', 'src/ui', 'po']
-  if get_option('console') and fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
-endforeach
+subdir('src/ssh')
+subdir('src/backend/scheduler')
+subdir('src/backend')
+subdir('src/agents')
+subdir('src/cli')
+subdir('examples')
+subdir('man')
+subdir('completion')
 
 # The programs find each other side by side, here as in bindir.
-if is_variable('backend_dep')
-  executable('gridhelmd', 'src/backend/main.c', dependencies: backend_dep, install: true)
-endif
-if is_variable('agent_dep')
-  executable('gridhelm-agent', 'src/agents/main.c',
-    dependencies: [agent_dep, tool_glib_dep], link_args: tool_link_args, install: true)
-endif
-if is_variable('cli_dep')
-  executable('gridhelmctl', 'src/cli/main.c',
-    dependencies: [cli_dep, tool_glib_dep], link_args: tool_link_args, install: true)
-endif
-if is_variable('ui_dep')
-  executable('gridhelm', 'src/ui/main.c', dependencies: ui_dep, install: true)
-endif
+executable('gridhelmd', 'src/backend/main.c', dependencies: backend_dep, install: true)
+executable('gridhelm-agent', 'src/agents/main.c',
+  dependencies: [agent_dep, tool_glib_dep], link_args: tool_link_args, install: true)
+executable('gridhelmctl', 'src/cli/main.c',
+  dependencies: [cli_dep, tool_glib_dep], link_args: tool_link_args, install: true)
 if is_variable('primes_sources')
   executable('gridhelm-primes', primes_sources, dependencies: primes_deps, install: true)
+endif
+if get_option('console')
+  subdir('data')
+  subdir('src/ui')
+  subdir('po')
+  executable('gridhelm', 'src/ui/main.c', dependencies: ui_dep, install: true)
 endif
 
 foreach part : ['tests/common', 'tests/ssh', 'tests/scheduler', 'tests/backend', 'tests/agents', 'tests/cli',

@@ -58,8 +58,9 @@ typedef struct
 
   HelmSeries *series;
   gint64 history_minute;
-  gint64 n_ended_in_tick;
-  gint64 n_pruned; /* jobs, since scripts and environments were last pruned */
+  gint64 n_ended;             /* tasks, since the master started */
+  gint64 n_ended_by_tick[60]; /* a ring */
+  gint64 n_pruned;            /* jobs, since scripts and environments were last pruned */
   guint64 n_ticks;
   gint64 boot_clock_ms; /* at the last tick */
 

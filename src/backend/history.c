@@ -62,6 +62,7 @@ void
 helm_history_tick (HelmGrid *grid)
 {
   HelmCensus census = helm_grid_take_census (grid);
+  gint64 *a_minute_ago = &grid->n_ended_by_tick[grid->n_ticks % G_N_ELEMENTS (grid->n_ended_by_tick)];
   gint64 now_ms = helm_now_ms ();
 
   if (grid->history_minute && grid->history_minute != now_ms / MINUTE_MS)
@@ -76,8 +77,8 @@ helm_history_tick (HelmGrid *grid)
   helm_series_set (grid->series, "slots_used", (double) census.slots_used);
   helm_series_set (grid->series, "running", (double) census.running);
   helm_series_set (grid->series, "waiting", (double) grid->n_waiting_tasks);
-  helm_series_set (grid->series, "finished", (double) grid->n_ended_in_tick * 60);
-  grid->n_ended_in_tick = 0;
+  helm_series_set (grid->series, "finished", (double) (grid->n_ended - *a_minute_ago));
+  *a_minute_ago = grid->n_ended;
 }
 
 void

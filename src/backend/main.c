@@ -10,6 +10,7 @@
 #include <glib-unix.h>
 #include <glib/gi18n-lib.h>
 #include <locale.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -83,6 +84,7 @@ serve (const char *folder, const Options *options, GError **error)
   (void) signal (SIGPIPE, SIG_IGN);
   (void) signal (SIGXFSZ, SIG_IGN);
   raise_file_limit ();
+  mallopt (M_ARENA_MAX, 2); /* the threads of SSH links would each get a heap */
   if (!helm_daemon_claim (folder, options->here, error) ||
       (listener = helm_socket_listen (socket, error)) < 0)
     return FALSE;

@@ -15,6 +15,9 @@ backend_sources = files(
   'engines/builtin/switches.c',
   'grid.c',
   'history.c',
+  'hosts/check/checks.c',
+  'hosts/check/findings.c',
+  'hosts/check/trial.c',
   'hosts/connection.c',
   'hosts/enrolment.c',
   'hosts/farewell.c',
@@ -43,10 +46,12 @@ backend_sources = files(
   'restore.c',
   'series.c',
   'store/backup.c',
+  'store/columns.c',
   'store/history.c',
   'store/objects.c',
   'store/queue.c',
   'store/records.c',
+  'store/schema.c',
   'store/store.c',
 )
 

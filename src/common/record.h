@@ -1,7 +1,7 @@
 /* Plain structs that are described once and can then be copied, freed, sent and stored.
  *
  * A record travels as a{sv}. Zero fields are left out and unknown keys are ignored, so a field can be added
- * without a migration. Empty strings and lists are always NULL after unpacking. */
+ * within one protocol version. Empty strings and lists are always NULL after unpacking. */
 #pragma once
 
 #include <glib.h>

@@ -153,7 +153,7 @@ def test_a_damaged_record_spares_the_other_jobs(grid):
     grid.ctl("stop")
     database = sqlite3.connect(grid.home / "default/grid.db")
     with database:
-        database.execute("UPDATE queue SET progress = x'ffffff' WHERE job = ?", [damaged])
+        database.execute("UPDATE queue SET waiting = x'ffffff' WHERE job = ?", [damaged])
     database.close()
     assert "damaged" in grid.wait_state(damaged, "failed")["reason"]
     grid.run("qrls", sound)

@@ -249,7 +249,7 @@ conclude (HelmGrid *grid, HelmAttempt *attempt, HelmJobState state, HelmFailedCo
   helm_mailer_attempt_ended (grid->mailer, attempt);
   helm_quarantine_note_outcome (grid, attempt);
   log_mishap (grid, attempt);
-  grid->n_ended_in_tick += helm_job_state_is_final (state);
+  grid->n_ended += helm_job_state_is_final (state);
 
   if (helm_job_state_is_final (state))
     count_ended (job, account, 1);

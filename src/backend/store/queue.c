@@ -3,34 +3,27 @@
 #include "backend/store/sql.h"
 #include "common/text.h"
 
-static const struct
-{
-  const char *key;
-  gsize offset;
-} task_sets[] = {
-  { "waiting", G_STRUCT_OFFSET (HelmJob, waiting) },
-  { "errors", G_STRUCT_OFFSET (HelmJob, errors) },
-  { "restarted", G_STRUCT_OFFSET (HelmJob, restarted) },
-  { "user_hold", G_STRUCT_OFFSET (HelmJob, held[0]) },
-  { "operator_hold", G_STRUCT_OFFSET (HelmJob, held[1]) },
-  { "system_hold", G_STRUCT_OFFSET (HelmJob, held[2]) },
-};
+#define REQUEST_COLUMNS \
+  "owner, [group], uid, gid, submitted_ms, predecessors" HELM_COLUMNS (HELM_JOB_SPEC_FIELDS)
+#define N_REQUEST_COLUMNS (6 + (int) helm_job_spec_type ()->n_fields)
+#define PROGRESS_COLUMNS \
+  "waiting, errors, restarted, user_hold, operator_hold, system_hold" HELM_COLUMNS (HELM_TALLY_FIELDS)
+#define ATTEMPT_COLUMNS \
+  "task_index, [key], parts" HELM_COLUMNS (HELM_ATTEMPT_FLAGS_FIELDS) HELM_COLUMNS (HELM_ACCOUNT_FIELDS)
 
-/* Runs and dependencies are both pairs of numbers. */
-static GVariant *
-pack_pairs (gconstpointer pairs, gsize n_pairs)
-{
-  return n_pairs ? g_variant_new_fixed_array (G_VARIANT_TYPE ("(xx)"), pairs, n_pairs, 2 * sizeof (gint64))
-                 : NULL;
-}
+/* Runs and dependencies are both stored as arrays of pairs of 64-bit numbers. */
+#define PAIR_BYTES (2 * sizeof (gint64))
+#define RUNS(set) (gconstpointer) (set).runs, (set).n_runs *PAIR_BYTES
 
-static gpointer
-dup_pairs (GVariant *dict, const char *key, guint *n_pairs)
+static gboolean
+read_pairs (const HelmQuery *query, int column, gpointer *pairs, guint *n_pairs)
 {
-  g_autoptr (GVariant) pairs = g_variant_lookup_value (dict, key, G_VARIANT_TYPE ("a(xx)"));
+  gconstpointer data = sqlite3_column_blob (query->statement, column);
+  gsize size = sqlite3_column_bytes (query->statement, column);
 
-  *n_pairs = pairs ? g_variant_n_children (pairs) : 0;
-  return pairs ? g_memdup2 (g_variant_get_data (pairs), g_variant_get_size (pairs)) : NULL;
+  *pairs = g_memdup2 (data, size);
+  *n_pairs = size / PAIR_BYTES;
+  return size % PAIR_BYTES == 0;
 }
 
 gint64
@@ -49,10 +42,11 @@ helm_store_get_last_job_id (HelmStore *self)
 static char *
 put_payload (HelmStore *self, const HelmJobSpec *fields)
 {
-  g_autoptr (GVariant) dict = g_variant_ref_sink (helm_job_spec_pack (fields));
+  g_autoptr (GVariant) dict =
+      fields->script || fields->env ? g_variant_ref_sink (helm_job_spec_pack (fields)) : NULL;
   char *hash;
 
-  if (g_variant_n_children (dict) == 0)
+  if (!dict)
     return NULL;
   hash =
       g_compute_checksum_for_data (G_CHECKSUM_SHA256, g_variant_get_data (dict), g_variant_get_size (dict));
@@ -64,123 +58,116 @@ void
 helm_store_put_request (HelmStore *self, const HelmJob *job, const HelmJobSpec *spec)
 {
   g_autofree char *script = put_payload (self, &(HelmJobSpec){ .script = spec->script });
-  g_autofree char *environment = put_payload (self, &(HelmJobSpec){ .env = spec->env });
+  g_autofree char *env = put_payload (self, &(HelmJobSpec){ .env = spec->env });
   HelmJobSpec rest = *spec;
 
   rest.script = NULL;
   rest.env = NULL;
-  helm_sql_write (
-      self, "INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?)", "xvss", job->id,
-      helm_dict_new ("spec", helm_job_spec_pack (&rest), "owner", helm_variant_new_text (job->owner), "group",
-                     helm_variant_new_text (job->group), "uid", g_variant_new_int64 (job->uid), "gid",
-                     g_variant_new_int64 (job->gid), "submitted_ms", g_variant_new_int64 (job->submitted_ms),
-                     "after", job->after ? pack_pairs (job->after->data, job->after->len) : NULL, NULL),
-      script, environment);
+  helm_sql_write (self,
+                  "INSERT OR REPLACE INTO jobs (id, script_hash, env_hash, " REQUEST_COLUMNS ") "
+                  "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?" HELM_MARKS (HELM_JOB_SPEC_FIELDS) ")",
+                  "xssssxxxbr", job->id, script, env, job->owner, job->group, job->uid, job->gid,
+                  job->submitted_ms, job->after ? job->after->data : NULL,
+                  job->after ? job->after->len * PAIR_BYTES : 0, helm_job_spec_type (), &rest);
 }
 
 static HelmJobSpec *
-unpack_spec (GVariant *request)
+read_spec (const HelmQuery *query, int column)
 {
-  g_autoptr (HelmJobSpec) spec =
-      request ? helm_dict_dup_record (request, "spec", helm_job_spec_type (), NULL) : NULL;
+  g_autoptr (HelmJobSpec) spec = helm_query_new_record (query, column, helm_job_spec_type ());
 
-  if (!spec || !spec->name || (spec->task_first && spec->task_step < 1))
+  if (!spec->name || (spec->task_first && spec->task_step < 1))
     return NULL;
   return g_steal_pointer (&spec);
 }
 
+/* From a query that starts with REQUEST_COLUMNS. NULL if it is damaged. */
 static HelmJob *
-unpack_request (gint64 id, GVariant *request)
+read_request (const HelmQuery *query, gint64 id)
 {
-  HelmJobSpec *spec = unpack_spec (request);
-  g_autofree HelmDependency *after = NULL;
+  g_autoptr (HelmJobSpec) spec = read_spec (query, 6);
+  g_autofree gpointer after = NULL;
   guint n_after;
   HelmJob *job;
 
-  if (!spec)
+  if (!spec || !read_pairs (query, 5, &after, &n_after))
     return NULL;
   job = helm_job_new (id);
-  helm_job_take_spec (job, spec);
-  job->owner = g_intern_string (helm_or_empty (helm_dict_get_text (request, "owner")));
-  job->group = g_intern_string (helm_or_empty (helm_dict_get_text (request, "group")));
-  job->uid = helm_dict_get_int (request, "uid");
-  job->gid = helm_dict_get_int (request, "gid");
-  job->submitted_ms = helm_dict_get_int (request, "submitted_ms");
-  after = dup_pairs (request, "after", &n_after);
+  helm_job_take_spec (job, g_steal_pointer (&spec));
+  job->owner = g_intern_string (helm_or_empty (helm_query_get_text (query, 0)));
+  job->group = g_intern_string (helm_or_empty (helm_query_get_text (query, 1)));
+  job->uid = helm_query_get_int (query, 2);
+  job->gid = helm_query_get_int (query, 3);
+  job->submitted_ms = helm_query_get_int (query, 4);
   if (after)
-    job->after = g_array_append_vals (g_array_new (FALSE, FALSE, sizeof *after), after, n_after);
+    job->after = g_array_append_vals (g_array_new (FALSE, FALSE, PAIR_BYTES), after, n_after);
   return job;
 }
 
 HelmJob *
 helm_store_load_request (HelmStore *self, gint64 id)
 {
-  g_auto (HelmQuery) query = helm_sql_query (self, "SELECT request FROM jobs WHERE id = ?", "x", id);
-  g_autoptr (GVariant) request = helm_query_next (&query) ? helm_query_dup_dict (&query, 0) : NULL;
+  g_auto (HelmQuery) query =
+      helm_sql_query (self, "SELECT " REQUEST_COLUMNS " FROM jobs WHERE id = ?", "x", id);
 
-  return unpack_request (id, request);
+  return helm_query_next (&query) ? read_request (&query, id) : NULL;
+}
+
+static gboolean
+add_payload (HelmStore *self, const char *hash, HelmJobSpec *spec)
+{
+  g_auto (HelmQuery) query = helm_sql_query (self, "SELECT data FROM payloads WHERE hash = ?", "s", hash);
+  g_autoptr (GVariant) payload = helm_query_next (&query) ? helm_query_dup_dict (&query, 0) : NULL;
+
+  return helm_record_update (helm_job_spec_type (), spec, payload, NULL);
 }
 
 HelmJobSpec *
 helm_store_load_spec (HelmStore *self, gint64 id)
 {
-  g_auto (HelmQuery) query =
-      helm_sql_query (self,
-                      "SELECT request, script, (SELECT data FROM payloads WHERE hash = script),"
-                      "  environment, (SELECT data FROM payloads WHERE hash = environment) "
-                      "FROM jobs WHERE id = ?",
-                      "x", id);
-  g_autoptr (GVariant) request = helm_query_next (&query) ? helm_query_dup_dict (&query, 0) : NULL;
-  g_autoptr (HelmJobSpec) spec = unpack_spec (request);
+  g_auto (HelmQuery) query = helm_sql_query (
+      self, "SELECT script_hash, env_hash" HELM_COLUMNS (HELM_JOB_SPEC_FIELDS) " FROM jobs WHERE id = ?", "x",
+      id);
+  g_autoptr (HelmJobSpec) spec = helm_query_next (&query) ? read_spec (&query, 2) : NULL;
+  const char *script = spec ? helm_query_get_text (&query, 0) : NULL;
+  const char *env = spec ? helm_query_get_text (&query, 1) : NULL;
 
-  for (int column = 1; spec && column <= 3; column += 2)
-    {
-      g_autoptr (GVariant) payload = helm_query_dup_dict (&query, column + 1);
-
-      if (helm_query_get_text (&query, column) &&
-          (!helm_record_update (helm_job_spec_type (), spec, payload, NULL) ||
-           (column == 1 ? !spec->script : !spec->env)))
-        return NULL;
-    }
+  if ((script && (!add_payload (self, script, spec) || !spec->script)) ||
+      (env && (!add_payload (self, env, spec) || !spec->env)))
+    return NULL;
   return g_steal_pointer (&spec);
 }
 
 void
 helm_store_put_progress (HelmStore *self, const HelmJob *job)
 {
-  GVariantBuilder progress;
-
-  g_variant_builder_init (&progress, G_VARIANT_TYPE_VARDICT);
-  g_variant_builder_add (&progress, "{sv}", "tally", helm_tally_pack (job->tally));
-  for (gsize i = 0; i < G_N_ELEMENTS (task_sets); i++)
-    {
-      const HelmRanges *set = G_STRUCT_MEMBER_P (job, task_sets[i].offset);
-
-      if (set->n_runs > 0)
-        g_variant_builder_add (&progress, "{sv}", task_sets[i].key, pack_pairs (set->runs, set->n_runs));
-    }
-  helm_sql_write (self, "INSERT OR REPLACE INTO queue VALUES (?, ?)", "xv", job->id,
-                  g_variant_builder_end (&progress));
+  helm_sql_write (self,
+                  "INSERT OR REPLACE INTO queue (job, " PROGRESS_COLUMNS
+                  ") VALUES (?, ?, ?, ?, ?, ?, ?" HELM_MARKS (HELM_TALLY_FIELDS) ")",
+                  "xbbbbbbr", job->id, RUNS (job->waiting), RUNS (job->errors), RUNS (job->restarted),
+                  RUNS (job->held[0]), RUNS (job->held[1]), RUNS (job->held[2]), helm_tally_type (),
+                  job->tally);
 }
 
 static gboolean
-unpack_progress (HelmJob *job, GVariant *progress)
+read_progress (const HelmQuery *query, int column, HelmJob *job)
 {
-  g_autoptr (GVariant) tally = progress ? g_variant_lookup_value (progress, "tally", NULL) : NULL;
+  HelmRanges *sets[] = { &job->waiting, &job->errors,  &job->restarted,
+                         &job->held[0], &job->held[1], &job->held[2] };
 
-  if (!helm_record_update (helm_tally_type (), job->tally, tally, NULL))
-    return FALSE;
-  for (gsize i = 0; i < G_N_ELEMENTS (task_sets); i++)
+  for (gsize i = 0; i < G_N_ELEMENTS (sets); i++)
     {
-      HelmRanges *set = G_STRUCT_MEMBER_P (job, task_sets[i].offset);
+      HelmRanges *set = sets[i];
       gint64 floor = 0;
 
-      set->runs = dup_pairs (progress, task_sets[i].key, &set->n_runs);
+      if (!read_pairs (query, column++, (gpointer *) &set->runs, &set->n_runs))
+        return FALSE;
       for (guint j = 0; j < set->n_runs; floor = set->runs[j++].last + 1)
         if (set->runs[j].first < floor || set->runs[j].last < set->runs[j].first ||
             set->runs[j].last >= helm_job_count_tasks (job))
           return FALSE;
     }
+  helm_query_read_record (query, column, helm_tally_type (), job->tally);
   return TRUE;
 }
 
@@ -190,8 +177,8 @@ helm_store_remove_progress (HelmStore *self, gint64 id)
   helm_sql_write (self, "DELETE FROM queue WHERE job = ?", "x", id);
 }
 
-void
-helm_store_put_attempt (HelmStore *self, const HelmAttempt *attempt)
+static GVariant *
+pack_parts (const HelmAttempt *attempt)
 {
   GVariantBuilder parts;
 
@@ -207,18 +194,24 @@ helm_store_put_attempt (HelmStore *self, const HelmAttempt *attempt)
                                  "expired", part->expired ? g_variant_new_boolean (TRUE) : NULL, "usage",
                                  part->usage ? helm_report_pack (part->usage) : NULL, NULL));
     }
-  helm_sql_write (
-      self, "INSERT OR REPLACE INTO attempts VALUES (?, ?, ?)", "xxv", attempt->job->id, attempt->number,
-      helm_dict_new ("index", g_variant_new_int64 (attempt->index), "key",
-                     g_variant_new_string (attempt->key), "flags", helm_attempt_flags_pack (&attempt->flags),
-                     "account", helm_account_pack (attempt->account), "parts", g_variant_builder_end (&parts),
-                     NULL));
+  return helm_dict_new ("parts", g_variant_builder_end (&parts), NULL);
+}
+
+void
+helm_store_put_attempt (HelmStore *self, const HelmAttempt *attempt)
+{
+  helm_sql_write (self,
+                  "INSERT OR REPLACE INTO attempts (" ATTEMPT_COLUMNS
+                  ") VALUES (?, ?, ?" HELM_MARKS (HELM_ATTEMPT_FLAGS_FIELDS)
+                      HELM_MARKS (HELM_ACCOUNT_FIELDS) ")",
+                  "xsvrr", attempt->index, attempt->key, pack_parts (attempt), helm_attempt_flags_type (),
+                  &attempt->flags, helm_account_type (), attempt->account);
 }
 
 void
 helm_store_remove_attempt (HelmStore *self, const HelmAttempt *attempt)
 {
-  helm_sql_write (self, "DELETE FROM attempts WHERE job = ? AND number = ?", "xx", attempt->job->id,
+  helm_sql_write (self, "DELETE FROM attempts WHERE id = ? AND attempt = ?", "xx", attempt->job->id,
                   attempt->number);
 }
 
@@ -240,20 +233,23 @@ unpack_placement (const HelmJob *job, const char *pe, GVariant *parts)
 }
 
 static gboolean
-unpack_attempt (HelmJob *job, gint64 number, GVariant *data)
+read_attempt (const HelmQuery *query, HelmJob *job)
 {
-  g_autoptr (HelmAccount) account = helm_dict_dup_record (data, "account", helm_account_type (), NULL);
-  g_autoptr (GVariant) flags = g_variant_lookup_value (data, "flags", NULL);
-  g_autoptr (GVariant) parts = g_variant_lookup_value (data, "parts", G_VARIANT_TYPE ("aa{sv}"));
-  HelmPlacement *placement = account && parts ? unpack_placement (job, account->pe, parts) : NULL;
+  g_autoptr (HelmAccount) account =
+      helm_query_new_record (query, 3 + (int) helm_attempt_flags_type ()->n_fields, helm_account_type ());
+  g_autoptr (GVariant) dict = helm_query_dup_dict (query, 2);
+  g_autoptr (GVariant) parts =
+      dict ? g_variant_lookup_value (dict, "parts", G_VARIANT_TYPE ("aa{sv}")) : NULL;
+  HelmPlacement *placement = parts ? unpack_placement (job, account->pe, parts) : NULL;
   HelmAttempt *attempt;
 
   if (!placement)
     return FALSE;
-  attempt = helm_attempt_new (job, helm_dict_get_int (data, "index"), number, placement);
-  attempt->key = g_strdup (helm_dict_get_text (data, "key"));
+  attempt = helm_attempt_new (job, helm_query_get_int (query, 0), account->attempt, placement);
+  attempt->key = g_strdup (helm_query_get_text (query, 1));
   attempt->account = g_steal_pointer (&account);
   attempt->restored = TRUE;
+  helm_query_read_record (query, 3, helm_attempt_flags_type (), &attempt->flags);
   for (guint i = 0; i < helm_attempt_count_parts (attempt); i++)
     {
       g_autoptr (GVariant) part = g_variant_get_child_value (parts, i);
@@ -263,50 +259,48 @@ unpack_attempt (HelmJob *job, gint64 number, GVariant *data)
       attempt->parts[i].instance = g_strdup (helm_dict_get_text (part, "instance"));
       attempt->parts[i].usage = helm_dict_dup_record (part, "usage", helm_report_type (), NULL);
     }
-  if (!attempt->key || !helm_record_update (helm_attempt_flags_type (), &attempt->flags, flags, NULL))
-    return FALSE;
   job->n_active += !attempt->flags.concluded;
-  return TRUE;
+  return attempt->key != NULL;
 }
 
 static gboolean
 load_attempts (HelmStore *self, HelmJob *job)
 {
-  g_auto (HelmQuery) query =
-      helm_sql_query (self, "SELECT number, data FROM attempts WHERE job = ? ORDER BY number", "x", job->id);
+  g_auto (HelmQuery) query = helm_sql_query (
+      self, "SELECT " ATTEMPT_COLUMNS " FROM attempts WHERE id = ? ORDER BY attempt", "x", job->id);
 
   while (helm_query_next (&query))
-    {
-      g_autoptr (GVariant) data = helm_query_dup_dict (&query, 1);
-
-      if (!data || !unpack_attempt (job, helm_query_get_int (&query, 0), data))
-        return FALSE;
-    }
+    if (!read_attempt (&query, job))
+      return FALSE;
   return TRUE;
+}
+
+static gboolean
+has_anything_left (const HelmJob *job)
+{
+  return job->waiting.n_runs + job->errors.n_runs + job->n_active > 0;
 }
 
 GPtrArray *
 helm_store_load_queue (HelmStore *self, GArray *damaged)
 {
-  g_auto (HelmQuery) query = helm_sql_query (
-      self, "SELECT job, request, progress FROM queue LEFT JOIN jobs ON id = job ORDER BY job", "");
+  g_auto (HelmQuery) query = helm_sql_query (self,
+                                             "SELECT " REQUEST_COLUMNS ", job, " PROGRESS_COLUMNS
+                                             " FROM queue LEFT JOIN jobs ON id = job ORDER BY job",
+                                             "");
   GPtrArray *jobs = g_ptr_array_new ();
 
   while (helm_query_next (&query))
     {
-      gint64 id = helm_query_get_int (&query, 0);
-      g_autoptr (GVariant) request = helm_query_dup_dict (&query, 1);
-      g_autoptr (GVariant) progress = helm_query_dup_dict (&query, 2);
-      HelmJob *job = unpack_request (id, request);
+      gint64 id = helm_query_get_int (&query, N_REQUEST_COLUMNS);
+      g_autoptr (HelmJob) job = read_request (&query, id);
 
-      if (job && unpack_progress (job, progress) &&
-          (job->tally->n_attempts == 0 || load_attempts (self, job)))
-        g_ptr_array_add (jobs, job);
+      if (job && read_progress (&query, N_REQUEST_COLUMNS + 1, job) &&
+          (job->tally->n_attempts == 0 || load_attempts (self, job)) &&
+          has_anything_left (job) != helm_job_is_finished (job))
+        g_ptr_array_add (jobs, g_steal_pointer (&job));
       else
-        {
-          g_clear_pointer (&job, helm_job_free);
-          g_array_append_val (damaged, id);
-        }
+        g_array_append_val (damaged, id);
     }
   return jobs;
 }

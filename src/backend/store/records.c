@@ -96,7 +96,7 @@ helm_store_prune (HelmStore *self, gint64 max_finished, gint64 *n_dropped)
   if (account)
     {
       helm_sql_write (
-          self, "DELETE FROM traces WHERE (job, task) IN (SELECT job, task FROM accounts WHERE number <= ?)",
+          self, "DELETE FROM traces WHERE (job, task) IN (SELECT id, task FROM accounts WHERE number <= ?)",
           "x", account);
       helm_sql_write (self, "DELETE FROM accounts WHERE number <= ?", "x", account);
     }
@@ -105,7 +105,7 @@ helm_store_prune (HelmStore *self, gint64 max_finished, gint64 *n_dropped)
 
   /* The highest id stays, because the next one counts on from it. */
   helm_sql_write (self,
-                  "DELETE FROM jobs WHERE id IN (SELECT job FROM outcomes WHERE number <= ?) "
+                  "DELETE FROM jobs WHERE id IN (SELECT id FROM outcomes WHERE number <= ?) "
                   "AND id NOT IN (SELECT job FROM queue) AND id < (SELECT max (id) FROM jobs)",
                   "x", job);
   helm_sql_write (self, "DELETE FROM outcomes WHERE number <= ?", "x", job);
@@ -114,9 +114,10 @@ helm_store_prune (HelmStore *self, gint64 max_finished, gint64 *n_dropped)
   /* This reads every job, so it waits until that is worth it. */
   if (*n_dropped < max_finished / 10)
     return;
-  helm_sql_write (self,
-                  "DELETE FROM payloads WHERE hash NOT IN (SELECT script FROM jobs WHERE script NOT NULL "
-                  "UNION SELECT environment FROM jobs WHERE environment NOT NULL)",
-                  "");
+  helm_sql_write (
+      self,
+      "DELETE FROM payloads WHERE hash NOT IN (SELECT script_hash FROM jobs WHERE script_hash NOT NULL "
+      "UNION SELECT env_hash FROM jobs WHERE env_hash NOT NULL)",
+      "");
   *n_dropped = 0;
 }

@@ -31,30 +31,6 @@ static const char pragmas[] = "PRAGMA locking_mode = EXCLUSIVE;"
                               "PRAGMA cache_size = -1024;"
                               "PRAGMA journal_size_limit = 16777216;";
 
-/* Entry n takes the schema from version n to n + 1. Released entries never change. Blobs are GVariant a{sv}.
- */
-static const char *const migrations[] = {
-  "CREATE TABLE tokens (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;"
-  "CREATE TABLE objects (noun TEXT, name TEXT, settings BLOB NOT NULL, facts BLOB, disabled_by TEXT,"
-  "                      disabled_ms INTEGER, PRIMARY KEY (noun, name));"
-  "CREATE TABLE departed (name TEXT PRIMARY KEY, settings BLOB NOT NULL, removed_ms INTEGER NOT NULL);"
-  "CREATE TABLE payloads (hash TEXT PRIMARY KEY, data BLOB NOT NULL);"
-  "CREATE TABLE jobs (id INTEGER PRIMARY KEY, request BLOB NOT NULL, script TEXT, environment TEXT);"
-  "CREATE TABLE queue (job INTEGER PRIMARY KEY, progress BLOB NOT NULL);"
-  "CREATE TABLE attempts (job INTEGER, number INTEGER, data BLOB NOT NULL, PRIMARY KEY (job, number));"
-  "CREATE TABLE outcomes (number INTEGER PRIMARY KEY, job INTEGER NOT NULL UNIQUE, name TEXT,"
-  "                       data BLOB NOT NULL);"
-  "CREATE TABLE accounts (number INTEGER PRIMARY KEY, job INTEGER NOT NULL, task INTEGER NOT NULL,"
-  "                       name TEXT NOT NULL, hosts TEXT, started_ms INTEGER NOT NULL,"
-  "                       ended_ms INTEGER NOT NULL, data BLOB NOT NULL);"
-  "CREATE INDEX accounts_by_job ON accounts (job);"
-  "CREATE INDEX accounts_by_end ON accounts (ended_ms);"
-  "CREATE TABLE traces (job INTEGER, task INTEGER, data BLOB NOT NULL, PRIMARY KEY (job, task));"
-  "CREATE TABLE log (number INTEGER PRIMARY KEY, host TEXT, data BLOB NOT NULL);"
-  "CREATE TABLE means (step_ms INTEGER, time_ms INTEGER, host TEXT, data BLOB NOT NULL,"
-  "                    PRIMARY KEY (step_ms, time_ms, host)) WITHOUT ROWID;",
-};
-
 static gboolean
 check (HelmStore *self, int result)
 {
@@ -85,14 +61,15 @@ static void
 migrate (HelmStore *self)
 {
   gsize version = read_version (self);
+  gsize latest = g_strv_length ((char **) helm_migrations);
 
-  if (version > G_N_ELEMENTS (migrations))
+  if (version > latest)
     helm_fail (&self->failure, HELM_ERROR_FAILED, _ ("%s was written by a later version of Gridhelm"),
                self->path);
-  for (; version < G_N_ELEMENTS (migrations); version++)
+  for (; version < latest; version++)
     {
-      g_autofree char *sql =
-          g_strdup_printf ("BEGIN; %s PRAGMA user_version = %zu; COMMIT;", migrations[version], version + 1);
+      g_autofree char *sql = g_strdup_printf ("BEGIN; %s PRAGMA user_version = %zu; COMMIT;",
+                                              helm_migrations[version], version + 1);
 
       run_script (self, sql);
     }
@@ -165,13 +142,26 @@ prepare (HelmStore *self, const char *sql, const char *types, va_list args)
   if (!statement &&
       check (self, sqlite3_prepare_v3 (self->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL)))
     g_hash_table_insert (self->statements, (gpointer) sql, statement);
-  for (int i = 0; statement && types[i]; i++)
-    if (types[i] == 'x')
-      check (self, sqlite3_bind_int64 (statement, i + 1, va_arg (args, gint64)));
-    else if (types[i] == 's')
-      check (self, sqlite3_bind_text (statement, i + 1, g_strdup (va_arg (args, const char *)), -1, g_free));
+  for (int index = 1; statement && *types; types++, index++)
+    if (*types == 'x')
+      check (self, sqlite3_bind_int64 (statement, index, va_arg (args, gint64)));
+    else if (*types == 's')
+      check (self, sqlite3_bind_text (statement, index, g_strdup (va_arg (args, const char *)), -1, g_free));
+    else if (*types == 'v')
+      check (self, bind_dict (statement, index, va_arg (args, GVariant *)));
+    else if (*types == 'b')
+      {
+        gconstpointer data = va_arg (args, gconstpointer);
+
+        check (self, sqlite3_bind_blob64 (statement, index, data, va_arg (args, gsize), SQLITE_STATIC));
+      }
     else
-      check (self, bind_dict (statement, i + 1, va_arg (args, GVariant *)));
+      {
+        const HelmRecordType *type = va_arg (args, const HelmRecordType *);
+
+        check (self, helm_sql_bind_record (statement, index, type, va_arg (args, gconstpointer)));
+        index += (int) type->n_fields - 1;
+      }
   return (HelmQuery){ self, statement };
 }
 

@@ -309,13 +309,14 @@ helm_op_account_list (HelmEngine *engine, HelmRequest *request, GError **error)
 {
   const char *target = helm_dict_get_text (request->body, "target");
   const char *host = helm_dict_get_text (request->body, "host");
+  gint64 limit = helm_dict_get_int (request->body, "limit");
   HelmAccountFilter filter = {
     .since_ms = helm_dict_get_int (request->body, "since_ms"),
     .until_ms = helm_dict_get_int (request->body, "until_ms"),
     .ended_since_ms = helm_dict_get_int (request->body, "ended_since_ms"),
     .host = helm_is_empty (host) ? NULL : host,
     .after = helm_dict_get_int (request->body, "after"),
-    .limit = ACCOUNTS_PER_REPLY,
+    .limit = limit > 0 ? MIN (limit, ACCOUNTS_PER_REPLY) : ACCOUNTS_PER_REPLY,
   };
   HelmTableBuilder *rows = helm_table_builder_new (helm_account_type ());
   gboolean more;

@@ -1,0 +1,42 @@
+#include "backend/store/sql.h"
+
+/* Released entries never change. A column that is named after a record's field holds that field, so a new
+ * field needs a new entry. Blobs named data, settings, facts or parts are GVariant a{sv}. */
+const char *const helm_migrations[] = {
+  "CREATE TABLE tokens (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;"
+  "CREATE TABLE objects (noun TEXT, name TEXT, settings BLOB NOT NULL, facts BLOB, disabled_by TEXT,"
+  "                      disabled_ms INTEGER, PRIMARY KEY (noun, name));"
+  "CREATE TABLE departed (name TEXT PRIMARY KEY, settings BLOB NOT NULL, removed_ms INTEGER NOT NULL);"
+  "CREATE TABLE payloads (hash TEXT PRIMARY KEY, data BLOB NOT NULL);"
+  "CREATE TABLE jobs (id INTEGER PRIMARY KEY, owner, [group], uid, gid, submitted_ms, predecessors,"
+  "  script_hash, env_hash, name, command, script, args, binary, no_shell, mpirun, interactive,"
+  "  interpreter, cwd, stdin_path, stdout_path, stderr_path, [join], umask, env, origin, queues,"
+  "  soft_queues, master_queues, resources, soft_resources, pe, slots_min, slots_max, binding, priority,"
+  "  holds, start_after_ms, task_first, task_last, task_step, task_limit, [after], after_tasks,"
+  "  after_success, rerun, notify, now, reserve, project, account, job_share, mail_when, mail_to,"
+  "  context);"
+  "CREATE TABLE queue (job INTEGER PRIMARY KEY, waiting, errors, restarted, user_hold, operator_hold,"
+  "  system_hold, n_attempts, n_done, n_failed, n_deleted, started_ms, ended_ms, exit_status, reason,"
+  "  error, error_code, doom, not_before_ms, hosts, allotment, slots);"
+  "CREATE TABLE attempts (task_index, [key], parts, concluded, abandoned, deleting, lease_s, suspended,"
+  "  by_queue, by_threshold, number, id, tasks, attempt, name, owner, [group], project, account,"
+  "  resources, queue, hosts, allotment, scores, pe, slots, priority, submitted_ms, started_ms, ended_ms,"
+  "  state, failed, reason, exit_status, signal, stdout_path, stderr_path, user_s, system_s,"
+  "  memory_bytes, peak_bytes, read_bytes, written_bytes, minor_faults, major_faults, voluntary_switches,"
+  "  involuntary_switches, PRIMARY KEY (id, attempt)) WITHOUT ROWID;"
+  "CREATE TABLE outcomes (number INTEGER PRIMARY KEY, id UNIQUE, tasks, name, owner, project, state,"
+  "  holds, starting, deleting, restarted, by_queue, stalled, reason, cause, hosts, allotment, pe, slots,"
+  "  priority, submitted_ms, started_ms, ended_ms, exit_status, n_tasks, n_running, n_done, n_failed);"
+  "CREATE TABLE accounts (task, number INTEGER PRIMARY KEY, id, tasks, attempt, name, owner, [group],"
+  "  project, account, resources, queue, hosts, allotment, scores, pe, slots, priority, submitted_ms,"
+  "  started_ms, ended_ms, state, failed, reason, exit_status, signal, stdout_path, stderr_path, user_s,"
+  "  system_s, memory_bytes, peak_bytes, read_bytes, written_bytes, minor_faults, major_faults,"
+  "  voluntary_switches, involuntary_switches);"
+  "CREATE INDEX accounts_by_job ON accounts (id);"
+  "CREATE INDEX accounts_by_end ON accounts (ended_ms);"
+  "CREATE TABLE traces (job INTEGER, task INTEGER, data BLOB NOT NULL, PRIMARY KEY (job, task));"
+  "CREATE TABLE log (number INTEGER PRIMARY KEY, host TEXT, data BLOB NOT NULL);"
+  "CREATE TABLE means (step_ms INTEGER, time_ms INTEGER, host TEXT, data BLOB NOT NULL,"
+  "                    PRIMARY KEY (step_ms, time_ms, host)) WITHOUT ROWID;",
+  NULL,
+};
