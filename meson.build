@@ -69,7 +69,7 @@ if get_option('console')
 endif
 
 foreach part : ['tests/common', 'tests/ssh', 'tests/scheduler', 'tests/backend', 'tests/agents', 'tests/cli',
-                'tests/ui', 'bench', 'bench/load']
+                'tests/ui', 'bench', 'bench/load', 'bench/console-parts']
   if get_option('tests') and fs.exists(part / 'meson.build')
     subdir(part)
   endif
