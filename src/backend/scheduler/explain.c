@@ -78,6 +78,8 @@ diagnose (const Survey *self, const SchedFit *fit)
   cause.slots = (int) fmin (sched_get_left (&other, fit->instance, SCHED_POOL_SLOTS), HELM_MAX_SLOTS);
   if (fit->obstacle == SCHED_OBSTACLE_SCOPE)
     refine_scope_cause (self, fit->instance, &cause);
+  if (fit->obstacle == SCHED_OBSTACLE_DISABLED && fit->instance->host->instances->len == 1)
+    cause.kind = SCHED_OBSTACLE_HOST_DISABLED;
   if (fit->obstacle == SCHED_OBSTACLE_TROUBLE)
     cause.clause = fit->instance->host->trouble;
   if (fit->obstacle != SCHED_OBSTACLE_NONE)
@@ -96,6 +98,17 @@ diagnose (const Survey *self, const SchedFit *fit)
   return cause;
 }
 
+static gboolean
+is_nearer (const SchedFit *a, const SchedFit *b)
+{
+  if (a->obstacle != b->obstacle)
+    return a->obstacle > b->obstacle;
+  if (a->obstacle == SCHED_OBSTACLE_LIMIT && a->resource == b->resource)
+    return a->instance->queue->limits[a->resource->builtin] >
+           b->instance->queue->limits[a->resource->builtin];
+  return a->room > b->room;
+}
+
 static Standing
 judge_host (const Survey *self, const SchedHost *host)
 {
@@ -105,7 +118,7 @@ judge_host (const Survey *self, const SchedHost *host)
     {
       SchedFit fit = sched_fit (&self->search, self->pe, host->instances->pdata[i]);
 
-      if (i == 0 || fit.obstacle > best.fit.obstacle || fit.room > best.fit.room)
+      if (i == 0 || is_nearer (&fit, &best.fit))
         best.fit = fit;
     }
   if (best.fit.instance)
@@ -202,7 +215,7 @@ get_weight (const SchedCause *cause)
     return 0;
   if (cause->kind == SCHED_CAUSE_RESERVED)
     return 3;
-  return cause->kind >= SCHED_OBSTACLE_TROUBLE ? 2 : 1;
+  return cause->kind >= SCHED_OBSTACLE_TROUBLE && cause->kind < SCHED_OBSTACLE_NONE ? 2 : 1;
 }
 
 static int
@@ -599,7 +612,7 @@ compare_standings (gconstpointer a, gconstpointer b)
 
   if (x->fit.obstacle != y->fit.obstacle)
     return (int) y->fit.obstacle - (int) x->fit.obstacle;
-  return (x->host->score > y->host->score) - (x->host->score < y->host->score);
+  return sched_host_compare (x->host, y->host);
 }
 
 static char *

@@ -142,6 +142,13 @@ sched_grid_note_gain (SchedGrid *self, SchedHost *host)
   self->version++;
 }
 
+void
+sched_grid_note_improvement (SchedGrid *self, SchedHost *host)
+{
+  sched_grid_note_gain (self, host);
+  self->hopes |= SCHED_HOST_SIGNAL (host->index);
+}
+
 static void
 configure_host (SchedGrid *self, const HelmObject *object)
 {
@@ -149,7 +156,7 @@ configure_host (SchedGrid *self, const HelmObject *object)
 
   host->index = self->hosts->len;
   g_ptr_array_add (self->hosts, host);
-  host->enabled = helm_object_get_bool (object, "enabled");
+
   host->local = !*helm_object_get (object, "address");
   host->has_sensor = *helm_object_get (object, "load_sensor") != '\0';
   host->set_slots = helm_object_get_number (object, "slots");
@@ -331,21 +338,11 @@ static void
 configure_instances (SchedGrid *self, SchedQueue *queue, const HelmObject *object)
 {
   g_autoptr (GHashTable) members = resolve_hosts (self, object, "hostlist");
-  g_autoptr (GHashTable) disabled = resolve_hosts (self, object, "disabled_on");
-  g_autoptr (GHashTable) suspended = resolve_hosts (self, object, "suspended_on");
 
   queue->instances = g_ptr_array_new_with_free_func (free_instance);
   for (guint i = 0; i < self->hosts->len; i++)
-    {
-      SchedHost *host = self->hosts->pdata[i];
-      SchedInstance *instance;
-
-      if (!g_hash_table_contains (members, host->name))
-        continue;
-      instance = add_instance (self, queue, host);
-      instance->disabled = g_hash_table_contains (disabled, host->name);
-      instance->suspended = g_hash_table_contains (suspended, host->name);
-    }
+    if (g_hash_table_contains (members, ((SchedHost *) self->hosts->pdata[i])->name))
+      add_instance (self, queue, self->hosts->pdata[i]);
   configure_queue_slots (self, queue, object);
 }
 
@@ -378,13 +375,14 @@ configure_queue (SchedGrid *self, const HelmObject *object)
 
 /* The whole */
 
-static void
-configure_formula (SchedGrid *self, const HelmObject *config)
+void
+sched_grid_set_formula (SchedGrid *self, const char *formula)
 {
-  g_autoptr (GArray) terms = sched_formula_parse (helm_object_get (config, "load_formula"), NULL);
+  g_autoptr (GArray) terms = sched_formula_parse (formula, NULL);
 
   g_clear_pointer (&self->formula, g_array_unref);
   self->formula_constant = 0;
+  self->ranking_due = TRUE;
   for (guint i = 0; terms && i < terms->len; i++)
     {
       const SchedTerm *term = &g_array_index (terms, SchedTerm, i);
@@ -410,37 +408,97 @@ configure_each (SchedGrid *self, HelmNoun noun, void (*configure) (SchedGrid *, 
     configure (self, objects->pdata[i]);
 }
 
-static void
-append_objects (GString *text, const HelmCatalog *catalog, HelmNoun noun)
+static gboolean
+is_switch (const char *key)
 {
-  g_autoptr (GPtrArray) objects = helm_catalog_list (catalog, noun);
+  return g_strv_contains ((const char *[]){ "enabled", "note", "disabled_on", "suspended_on", NULL }, key);
+}
 
-  for (guint i = 0; i < objects->len; i++)
+/* Returns whether the objects of the nouns in @mask, but for their switches, differ from *@print, which it
+ * renews. */
+static gboolean
+renew_print (const HelmCatalog *catalog, guint mask, char **print)
+{
+  GString *text = g_string_new (NULL);
+  g_autofree char *old = *print;
+
+  for (HelmNoun noun = 0; noun < HELM_N_NOUNS; noun++)
     {
-      const HelmObject *object = objects->pdata[i];
+      g_autoptr (GPtrArray) objects = mask & 1U << noun ? helm_catalog_list (catalog, noun) : NULL;
 
-      g_string_append (text, object->name);
-      for (const HelmSetting *setting = helm_settings (); setting->name; setting++)
-        if (setting->noun == noun)
-          g_string_append (g_string_append_c (text, '\n'), helm_object_get (object, setting->name));
-      g_string_append_c (text, '\n');
+      for (guint i = 0; objects && i < objects->len; i++)
+        {
+          const HelmObject *object = objects->pdata[i];
+          g_autoptr (GList) keys =
+              g_list_sort (g_hash_table_get_keys (object->values), (GCompareFunc) strcmp);
+
+          g_string_append_printf (text, "\n%d %s", noun, object->name);
+          for (const GList *key = keys; key; key = key->next)
+            if (!is_switch (key->data))
+              g_string_append_printf (text, "\t%s=%s", (char *) key->data,
+                                      helm_object_get (object, key->data));
+        }
     }
+  *print = g_string_free (text, FALSE);
+  return g_strcmp0 (old, *print) != 0;
 }
 
 static SchedResources *
 renew_resources (SchedGrid *self)
 {
-  GString *text = g_string_new (NULL);
-  g_autofree char *old_rules = self->rules;
   SchedResources *old = self->resources;
 
-  append_objects (text, self->catalog, HELM_NOUN_RESOURCE);
-  append_objects (text, self->catalog, HELM_NOUN_PE);
-  self->rules = g_string_free (text, FALSE);
-  if (g_strcmp0 (old_rules, self->rules) == 0)
+  if (!renew_print (self->catalog, 1U << HELM_NOUN_RESOURCE | 1U << HELM_NOUN_PE, &self->rules))
     return NULL;
   self->resources = sched_resources_new (self->catalog);
   return old;
+}
+
+static void
+set_switch (SchedGrid *self, SchedHost *host, gboolean *state, gboolean wanted)
+{
+  if (*state == wanted)
+    return;
+  *state = wanted;
+  sched_host_rank (self, host);
+  sched_grid_note_improvement (self, host);
+}
+
+static void
+read_switches (SchedGrid *self)
+{
+  for (guint i = 0; i < self->hosts->len; i++)
+    {
+      SchedHost *host = self->hosts->pdata[i];
+      const HelmObject *object = helm_catalog_find (self->catalog, HELM_NOUN_HOST, host->name);
+
+      set_switch (self, host, &host->enabled, helm_object_get_bool (object, "enabled"));
+    }
+  for (guint i = 0; i < self->queues->len; i++)
+    {
+      const SchedQueue *queue = self->queues->pdata[i];
+      const HelmObject *object = helm_catalog_find (self->catalog, HELM_NOUN_QUEUE, queue->name);
+      g_autoptr (GHashTable) disabled = resolve_hosts (self, object, "disabled_on");
+      g_autoptr (GHashTable) suspended = resolve_hosts (self, object, "suspended_on");
+
+      for (guint j = 0; j < queue->instances->len; j++)
+        {
+          SchedInstance *instance = queue->instances->pdata[j];
+          SchedHost *host = instance->host;
+
+          set_switch (self, host, &instance->disabled, g_hash_table_contains (disabled, host->name));
+          set_switch (self, host, &instance->suspended, g_hash_table_contains (suspended, host->name));
+        }
+    }
+}
+
+gboolean
+sched_grid_switch (SchedGrid *self)
+{
+  if (renew_print (self->catalog, G_MAXUINT, &self->layout))
+    return FALSE;
+  read_switches (self);
+  return TRUE;
 }
 
 SchedResources *
@@ -462,7 +520,7 @@ sched_grid_configure (SchedGrid *self)
   self->decay_ms = helm_object_get_number (config, "load_adjustment_decay_time") * 1000;
   self->by_seq_no = g_str_equal (helm_object_get (config, "queue_sort_method"), "seqno");
   self->has_thresholds = FALSE;
-  configure_formula (self, config);
+  sched_grid_set_formula (self, helm_object_get (config, "load_formula"));
   configure_level (self, &self->level, config);
   configure_each (self, HELM_NOUN_HOST, configure_host);
   configure_each (self, HELM_NOUN_PE, configure_pe);
@@ -472,7 +530,9 @@ sched_grid_configure (SchedGrid *self)
       sched_host_measure (self, self->hosts->pdata[i]);
       sched_grid_note_gain (self, self->hosts->pdata[i]);
     }
+  read_switches (self);
   self->survey_due = self->ranking_due = TRUE;
+  self->hopes = G_MAXUINT64;
   self->scope_epoch++;
   self->epoch++;
   self->version++;
@@ -508,4 +568,5 @@ sched_grid_clear (SchedGrid *self)
   clear_level (&self->level);
   sched_resources_free (self->resources);
   g_free (self->rules);
+  g_free (self->layout);
 }

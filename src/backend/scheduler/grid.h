@@ -11,10 +11,9 @@
  * onto a few bits each. */
 #define SCHED_HOST_SIGNAL(index) (G_GUINT64_CONSTANT (1) << ((index) % 48))
 #define SCHED_POOL_SIGNAL(index) (G_GUINT64_CONSTANT (1) << (48 + (index) % 10))
-#define SCHED_PE_SIGNAL(index) (G_GUINT64_CONSTANT (1) << (58 + (index) % 3))
-#define SCHED_SIGNAL_PASS (G_GUINT64_CONSTANT (1) << 61)     /* any pass */
-#define SCHED_SIGNAL_HOPELESS (G_GUINT64_CONSTANT (1) << 62) /* marks those that cannot reserve */
-#define SCHED_SIGNAL_ANY (G_GUINT64_CONSTANT (1) << 63)      /* all have it */
+#define SCHED_PE_SIGNAL(index) (G_GUINT64_CONSTANT (1) << (58 + (index) % 4))
+#define SCHED_SIGNAL_PASS (G_GUINT64_CONSTANT (1) << 62) /* any pass */
+#define SCHED_SIGNAL_ANY (G_GUINT64_CONSTANT (1) << 63)  /* all have it */
 
 /* How much there is of one consumable in one place. */
 typedef struct
@@ -122,7 +121,8 @@ typedef struct
 typedef struct
 {
   const HelmCatalog *catalog;
-  char *rules; /* the settings that requests depend on, to notice a change */
+  char *rules;  /* the settings that requests depend on, to notice a change */
+  char *layout; /* likewise all others but the switches */
   SchedResources *resources;
   GHashTable *hosts_by_name; /* with removed ones that still have holds */
   GPtrArray *hosts;          /* those in the catalog */
@@ -154,21 +154,26 @@ typedef struct
   guint64 version;     /* rises with any change that a reason could show */
   guint scope_epoch;   /* rises when the instances that suit a request may be others */
   guint epoch;         /* rises when every waiting job is worth another look */
-  gboolean any_hopeless;
+  guint64 hopes;       /* signals of the hosts that may suit more jobs than before, even if drained */
 } SchedGrid;
 
 /* grid.c */
 
 void sched_grid_init (SchedGrid *self, const HelmCatalog *catalog);
 void sched_grid_clear (SchedGrid *self);
+/* If only hosts or queue instances were switched on or off, takes that in and returns TRUE. */
+gboolean sched_grid_switch (SchedGrid *self);
 /* Reads the catalog again and leaves all pools empty. If the resources or the parallel environments changed,
  * returns the old resources for the caller to free. */
 SchedResources *sched_grid_configure (SchedGrid *self);
+void sched_grid_set_formula (SchedGrid *self, const char *formula);
 SchedHost *sched_grid_ensure_host (SchedGrid *self, const char *name);
 SchedPe *sched_grid_find_pe (const SchedGrid *self, const char *name);
 SchedInstance *sched_host_find_instance (const SchedHost *self, const char *queue);
 /* Notes that a job might now fit on @host. */
 void sched_grid_note_gain (SchedGrid *self, SchedHost *host);
+/* The same for a gain that is not just the end of a job or of a reservation. */
+void sched_grid_note_improvement (SchedGrid *self, SchedHost *host);
 
 void sched_values_set (GArray **values, const SchedResource *resource, double number, const char *text);
 
@@ -217,7 +222,8 @@ void sched_host_measure (SchedGrid *grid, SchedHost *host);
 void sched_host_rank (SchedGrid *grid, SchedHost *host);
 /* Moves time on, and does what was put off. */
 void sched_grid_settle (SchedGrid *self, gint64 now_ms);
-int sched_instance_compare (gconstpointer a, gconstpointer b, gpointer grid);
+/* The better host first. */
+int sched_host_compare (const SchedHost *a, const SchedHost *b);
 
 /* Unscaled; NAN or NULL if there is no such value. @host may be NULL, for the grid. */
 double sched_host_get_number (const SchedGrid *grid, const SchedHost *host, const SchedResource *resource);

@@ -6,17 +6,21 @@
 
 #include <glib.h>
 
+#define SCHED_N_AMOUNTS 6
+
 typedef enum
 {
   SCHED_NEED_SLOTS,
-  SCHED_NEED_HOST_SLOTS, /* these three are for one host */
-  SCHED_NEED_MEMORY,
-  SCHED_NEED_GPUS,
+  SCHED_NEED_HOST_SLOTS,
   SCHED_NEED_RUN_TIME,
-  SCHED_NEED_EPOCH, /* when it was last tried */
-  SCHED_NEED_SINCE, /* when it began to wait, if it may reserve */
-  SCHED_N_NEEDS,
+  SCHED_NEED_EPOCH,   /* when it was last tried */
+  SCHED_NEED_SINCE,   /* when it began to wait, if it may reserve */
+  SCHED_NEED_AMOUNTS, /* of consumables on one host; the later ones share these */
+  SCHED_N_NEEDS = SCHED_NEED_AMOUNTS + SCHED_N_AMOUNTS,
 } SchedNeed;
+
+/* For any pool but that of the slots. */
+#define SCHED_NEED_POOL(pool) (SCHED_NEED_AMOUNTS + ((pool) -1) % SCHED_N_AMOUNTS)
 
 /* A member passes a sieve if they share a signal and no need is above the sieve's. Rounding to float keeps
  * the order of numbers, so it can only let too much through. */

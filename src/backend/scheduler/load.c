@@ -72,7 +72,7 @@ take_global_reading (SchedGrid *grid, const SchedValue *reading)
     grid->level.pools[resource->pool].reported = reading->number;
   if (note_changed_reading (grid, resource))
     for (guint i = 0; i < grid->hosts->len; i++)
-      sched_grid_note_gain (grid, grid->hosts->pdata[i]);
+      sched_grid_note_improvement (grid, grid->hosts->pdata[i]);
 }
 
 /* Notes each of @these that @others does not have. */
@@ -85,7 +85,7 @@ note_differences (SchedGrid *grid, SchedHost *host, const GArray *these, const G
 
       if (!is_same_value (value, sched_values_find (others, value->resource)) &&
           note_changed_reading (grid, value->resource))
-        sched_grid_note_gain (grid, host);
+        sched_grid_note_improvement (grid, host);
     }
 }
 
@@ -139,10 +139,11 @@ measure_builtin (const SchedHost *host, const SchedBuiltin *builtin)
     }
 }
 
+/* NAN if the admin gave one. */
 static double
 get_measured_speed (const SchedHost *host)
 {
-  return host->facts && host->facts->speed > 0 ? host->facts->speed : NAN;
+  return isnan (host->set_speed) && host->facts && host->facts->speed > 0 ? host->facts->speed : NAN;
 }
 
 static double
@@ -203,7 +204,7 @@ set_capacity (SchedGrid *grid, SchedHost *host, int pool, double capacity)
   if (is_same_number (host->level.pools[pool].capacity, capacity))
     return;
   host->level.pools[pool].capacity = capacity;
-  sched_grid_note_gain (grid, host);
+  sched_grid_note_improvement (grid, host);
 }
 
 static void
@@ -244,7 +245,7 @@ sched_host_measure (SchedGrid *grid, SchedHost *host)
       if (given)
         host->values[i] = given->number;
       else if (i == SCHED_SPEED)
-        host->values[i] = isnan (host->set_speed) ? get_measured_speed (host) : host->set_speed;
+        host->values[i] = sched_least (host->set_speed, get_measured_speed (host));
       else
         host->values[i] = measure_builtin (host, &sched_builtins[i]);
       if (is_same_number (old, host->values[i]))
@@ -255,7 +256,7 @@ sched_host_measure (SchedGrid *grid, SchedHost *host)
   host->open_mpi = host->facts && host->facts->open_mpi ? g_quark_from_string (host->facts->open_mpi) : 0;
   measure_pools (grid, host);
   if (gained)
-    sched_grid_note_gain (grid, host);
+    sched_grid_note_improvement (grid, host);
 }
 
 double
@@ -409,22 +410,24 @@ score (const SchedGrid *grid, SchedHost *host)
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 int
-sched_instance_compare (gconstpointer a, gconstpointer b, gpointer grid)
+sched_host_compare (const SchedHost *a, const SchedHost *b)
+{
+  if (a->n_missing != b->n_missing)
+    return COMPARE (a->n_missing, b->n_missing);
+  if (a->score != b->score)
+    return COMPARE (a->score, b->score);
+  return a->fullness != b->fullness ? COMPARE (a->fullness, b->fullness) : COMPARE (a->index, b->index);
+}
+
+static int
+compare_instances (gconstpointer a, gconstpointer b, gpointer grid)
 {
   const SchedInstance *x = a, *y = b;
   int by_seq_no = COMPARE (x->queue->seq_no, y->queue->seq_no);
 
-  if (((const SchedGrid *) grid)->by_seq_no && by_seq_no != 0)
+  if (by_seq_no != 0 && (((const SchedGrid *) grid)->by_seq_no || x->host == y->host))
     return by_seq_no;
-  if (x->host->n_missing != y->host->n_missing)
-    return COMPARE (x->host->n_missing, y->host->n_missing);
-  if (x->host->score != y->host->score)
-    return COMPARE (x->host->score, y->host->score);
-  if (x->host->fullness != y->host->fullness)
-    return COMPARE (x->host->fullness, y->host->fullness);
-  if (x->host != y->host)
-    return COMPARE (x->host->index, y->host->index);
-  return by_seq_no != 0 ? by_seq_no : COMPARE (x->index, y->index);
+  return x->host != y->host ? sched_host_compare (x->host, y->host) : COMPARE (x->index, y->index);
 }
 
 static void
@@ -435,7 +438,7 @@ check_alarm (SchedGrid *grid, SchedInstance *instance)
   instance->alarm = find_alarm (grid, instance->host, instance->queue->load_thresholds, TRUE);
   grid->version += old != instance->alarm;
   if (old && !instance->alarm)
-    sched_grid_note_gain (grid, instance->host);
+    sched_grid_note_improvement (grid, instance->host);
 }
 
 void
@@ -447,7 +450,7 @@ sched_host_rank (SchedGrid *grid, SchedHost *host)
   for (guint i = 0; i < host->instances->len; i++)
     g_clear_pointer (&((SchedInstance *) host->instances->pdata[i])->place, g_sequence_remove);
   if (slowness != host->values[SCHED_SLOWNESS])
-    sched_grid_note_gain (grid, host);
+    sched_grid_note_improvement (grid, host);
   host->values[SCHED_SLOWNESS] = slowness;
   charge (grid, host);
   score (grid, host);
@@ -458,7 +461,7 @@ sched_host_rank (SchedGrid *grid, SchedHost *host)
       check_alarm (grid, instance);
       if (sched_instance_is_usable (instance) && !instance->alarm &&
           sched_least (free_slots, sched_pool_get_left (&instance->pools[SCHED_POOL_SLOTS])) >= 1)
-        instance->place = g_sequence_insert_sorted (grid->open, instance, sched_instance_compare, grid);
+        instance->place = g_sequence_insert_sorted (grid->open, instance, compare_instances, grid);
     }
 }
 
@@ -487,7 +490,7 @@ survey (SchedGrid *self)
         }
     }
   for (guint i = 0; had_open_mpi && !self->any_open_mpi && i < self->hosts->len; i++)
-    sched_grid_note_gain (self, self->hosts->pdata[i]);
+    sched_grid_note_improvement (self, self->hosts->pdata[i]);
   self->ranking_due |= old_speed != self->top_speed || was_measured != self->top_speed_measured;
   self->survey_due = FALSE;
 }

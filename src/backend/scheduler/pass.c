@@ -9,7 +9,7 @@
 #include <float.h>
 
 #define ALARM_RECHECK_MS 500
-#define MAX_SIEVES 6
+#define MAX_SIEVES 5
 
 static const SchedKey before_all = { -G_MAXINT64 };
 static const SchedKey after_all = { G_MAXINT64 };
@@ -28,6 +28,7 @@ typedef struct
   SchedGrid *grid;
   GPtrArray *placements;
   guint64 pool_signals;
+  float shared[SCHED_N_NEEDS];       /* the amounts left in the pools that hosts share */
   SchedSummary supplies[N_SUPPLIES]; /* upper bounds, tightened only once a job has failed */
   gboolean supplies_exact;
   gboolean holder_tried;
@@ -56,7 +57,8 @@ measure_supply (const SchedSearch *search, float *needs)
   const SchedGrid *grid = search->grid;
   double total = 0;
 
-  needs[SCHED_NEED_HOST_SLOTS] = needs[SCHED_NEED_MEMORY] = needs[SCHED_NEED_GPUS] = 0;
+  needs[SCHED_NEED_HOST_SLOTS] = 0;
+  memset (&needs[SCHED_NEED_AMOUNTS], 0, SCHED_N_AMOUNTS * sizeof *needs);
   for (guint i = 0; i < grid->hosts->len; i++)
     {
       const GPtrArray *instances = ((const SchedHost *) grid->hosts->pdata[i])->instances;
@@ -72,8 +74,8 @@ measure_supply (const SchedSearch *search, float *needs)
           if (slots < 1)
             continue;
           most = MAX (most, slots);
-          raise_supply (search, instance, SCHED_POOL_MEMORY, &needs[SCHED_NEED_MEMORY]);
-          raise_supply (search, instance, SCHED_POOL_GPUS, &needs[SCHED_NEED_GPUS]);
+          for (int pool = SCHED_POOL_SLOTS + 1; pool < (int) grid->resources->consumables->len; pool++)
+            raise_supply (search, instance, pool, &needs[SCHED_NEED_POOL (pool)]);
         }
       total += most;
       needs[SCHED_NEED_HOST_SLOTS] = MAX (needs[SCHED_NEED_HOST_SLOTS], (float) most);
@@ -106,11 +108,17 @@ add_sieve (Sieves *sieves, const SchedSummary *supply, guint64 signals)
   return sieve;
 }
 
-/* For those that were not tried in this epoch. */
+/* Lets through those that got one of @signals, and those not yet tried in this epoch. Only the latter may be
+ * held back by a shared pool: they stay untried, whereas a signal would be lost. */
 static void
-add_epoch_sieve (const Pass *self, Sieves *sieves, const SchedSummary *supply, guint64 signals)
+add_fit_sieves (const Pass *self, Sieves *sieves, const SchedSummary *supply, guint64 signals)
 {
-  add_sieve (sieves, supply, signals)->needs[SCHED_NEED_EPOCH] = (float) (self->grid->epoch - 1);
+  float *needs = add_sieve (sieves, supply, SCHED_SIGNAL_ANY)->needs;
+
+  needs[SCHED_NEED_EPOCH] = (float) (self->grid->epoch - 1);
+  for (int i = SCHED_NEED_AMOUNTS; i < SCHED_N_NEEDS; i++)
+    needs[i] = MIN (needs[i], self->shared[i]);
+  add_sieve (sieves, supply, signals);
 }
 
 static void
@@ -134,16 +142,11 @@ make_sieves (const Pass *self, gboolean yields, gboolean reserves, gboolean miss
   if (yields)
     {
       available.needs[SCHED_NEED_RUN_TIME] = (float) sched_search_now (self->scheduler, NULL, TRUE).window_s;
-      add_sieve (&sieves, &self->supplies[SUPPLY_UNRESERVED], signals);
-      add_epoch_sieve (self, &sieves, &self->supplies[SUPPLY_UNRESERVED], SCHED_SIGNAL_ANY);
+      add_fit_sieves (self, &sieves, &self->supplies[SUPPLY_UNRESERVED], signals);
     }
-  add_sieve (&sieves, &available, signals);
-  add_epoch_sieve (self, &sieves, &available, SCHED_SIGNAL_ANY);
+  add_fit_sieves (self, &sieves, &available, signals);
   if (reserves)
-    {
-      add_overdue_sieve (self, &sieves);
-      add_epoch_sieve (self, &sieves, &self->supplies[SUPPLY_DRAINED], SCHED_SIGNAL_HOPELESS);
-    }
+    add_overdue_sieve (self, &sieves);
   return sieves;
 }
 
@@ -153,18 +156,25 @@ has_what_was_wanted (const SchedPool *pool)
   return pool->least_wanted > 0 && sched_pool_get_left (pool) >= pool->least_wanted * (1 - 1e-6);
 }
 
-static guint64
-collect_pool_signals (const SchedGrid *grid)
+static void
+measure_shared_pools (Pass *self)
 {
-  guint64 signals = 0;
+  const SchedGrid *grid = self->grid;
 
+  self->pool_signals = 0;
+  memset (self->shared, 0, sizeof self->shared);
   for (guint i = 0; i < grid->resources->consumables->len; i++)
-    if (has_what_was_wanted (&grid->level.pools[i]))
-      signals |= SCHED_POOL_SIGNAL (i);
+    {
+      double left = sched_least (sched_pool_get_left (&grid->level.pools[i]), INFINITY);
+
+      if (i != SCHED_POOL_SLOTS)
+        self->shared[SCHED_NEED_POOL (i)] = MAX (self->shared[SCHED_NEED_POOL (i)], (float) left);
+      if (has_what_was_wanted (&grid->level.pools[i]))
+        self->pool_signals |= SCHED_POOL_SIGNAL (i);
+    }
   for (guint i = 0; i < grid->pes->len; i++)
     if (has_what_was_wanted (&((const SchedPe *) grid->pes->pdata[i])->pool))
-      signals |= SCHED_PE_SIGNAL (i);
-  return signals;
+      self->pool_signals |= SCHED_PE_SIGNAL (i);
 }
 
 static gboolean
@@ -246,6 +256,7 @@ start (Pass *self, SchedJob *job, const SchedSearch *search, const SchedAllocati
   class->node.own.needs[SCHED_NEED_EPOCH] = 0;
   sched_job_set_ready (scheduler, job, job->n_ready - 1);
   sched_class_sync (scheduler, class);
+  measure_shared_pools (self);
   self->supplies_exact = FALSE;
 }
 
@@ -307,7 +318,7 @@ reserve_if_overdue (Pass *self, SchedClass *class)
 
   if (!class->request->is_wide || !sched_job_is_overdue (scheduler, sched_class_get_first (class)))
     return FALSE;
-  while (class->hopeless_in == 0)
+  while (!class->hopeless)
     {
       SchedClass *claimant = choose_claimant (self, class);
 
@@ -316,8 +327,8 @@ reserve_if_overdue (Pass *self, SchedClass *class)
           claimant->lane->user->reserved_at = ++scheduler->turn;
           return TRUE;
         }
-      claimant->hopeless_in = self->grid->epoch;
-      self->grid->any_hopeless = TRUE;
+      claimant->hopeless = TRUE;
+      g_hash_table_add (scheduler->hopeless, claimant);
       sched_class_sync (scheduler, claimant);
     }
   return FALSE;
@@ -446,11 +457,13 @@ helm_scheduler_run (HelmScheduler *self, gint64 now_ms, gint64 *wake_ms)
 
   sched_update (self, now_ms);
   sched_waiting_stamp_newcomers (self);
+  if (self->grid.hopes)
+    sched_waiting_revive (self, self->grid.hopes);
   sched_reservation_review (self);
-  pass.pool_signals = collect_pool_signals (&self->grid);
+  measure_shared_pools (&pass);
   while (self->lineup && !scan (&pass))
     ;
-  self->grid.signals = 0;
+  self->grid.signals = self->grid.hopes = 0;
   if (wake_ms)
     *wake_ms = find_wake_time (self);
   return pass.placements;

@@ -37,7 +37,7 @@ typedef struct
   GTree *ready;      /* of SchedJob, by id */
   guint64 failed_at; /* on the grid's clock; only hosts that gained since can help */
   guint n_jobs;
-  guint hopeless_in; /* the epoch in which nothing could be reserved for it, or 0 */
+  gboolean hopeless; /* it would not fit even the drained hosts that are up */
 } SchedClass;
 
 typedef struct
@@ -77,6 +77,7 @@ struct HelmScheduler
   GHashTable *groups;
   GHashTable *jobs;
   GHashTable *classes;
+  GHashTable *hopeless; /* classes */
   GHashTable *lanes;
   GHashTable *bookings;
   SchedNode *lineup; /* the lanes with a ready job */
@@ -107,6 +108,8 @@ void sched_waiting_init (HelmScheduler *self);
 void sched_waiting_clear (HelmScheduler *self);
 /* After the requests were compiled again. */
 void sched_waiting_renew (HelmScheduler *self);
+/* Lets the hopeless classes that could use the hosts with @signals try to reserve again. */
+void sched_waiting_revive (HelmScheduler *self, guint64 signals);
 void sched_waiting_stamp_newcomers (HelmScheduler *self);
 void sched_job_set_ready (HelmScheduler *self, SchedJob *job, gint64 n_ready);
 SchedJob *sched_class_get_first (const SchedClass *class);

@@ -39,6 +39,41 @@ helm_scheduler_describe_load (HelmScheduler *self, const char *host, gint64 now_
   row->score = known->score;
 }
 
+static int
+compare_hosts (gconstpointer a, gconstpointer b)
+{
+  return sched_host_compare (*(const SchedHost *const *) a, *(const SchedHost *const *) b);
+}
+
+gboolean
+helm_scheduler_rank (HelmScheduler *self, const char *formula, gint64 now_ms, HelmTableBuilder *verdicts,
+                     GError **error)
+{
+  SchedGrid *grid = &self->grid;
+  const HelmObject *config = helm_catalog_get_config (grid->catalog);
+  g_autoptr (HelmObject) trial = helm_object_copy (config);
+  g_autoptr (GPtrArray) hosts = NULL;
+
+  if (!helm_object_set (trial, "load_formula", formula, error) ||
+      !helm_scheduler_check_object (self, trial, error))
+    return FALSE;
+  sched_grid_set_formula (grid, helm_object_get (trial, "load_formula"));
+  hosts = g_ptr_array_copy (grid->hosts, NULL, NULL);
+  /* The formula may name sensor values that nothing has used so far. */
+  for (guint i = 0; i < hosts->len; i++)
+    sched_host_measure (grid, hosts->pdata[i]);
+  sched_grid_settle (grid, now_ms);
+  g_ptr_array_sort (hosts, compare_hosts);
+  for (guint i = 0; i < hosts->len; i++)
+    {
+      const SchedHost *host = hosts->pdata[i];
+
+      helm_table_builder_add (verdicts, &(HelmVerdict){ host->name, host->score });
+    }
+  sched_grid_set_formula (grid, helm_object_get (config, "load_formula"));
+  return TRUE;
+}
+
 const char *
 helm_scheduler_get_sensor_problem (HelmScheduler *self, const char *host)
 {

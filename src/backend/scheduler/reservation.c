@@ -215,6 +215,16 @@ sched_job_is_overdue (const HelmScheduler *self, const SchedJob *job)
                               (double) (self->grid.now_ms - job->since_ms) >= self->reserve_after_ms);
 }
 
+/* Load that outlasts the jobs on a reserved host can make the plan useless. */
+static gboolean
+is_plan_sound (HelmScheduler *self)
+{
+  SchedSearch search = { &self->grid, self->reservation.job->class->request, SCHED_VIEW_DRAINED,
+                         .least = TRUE, .only_reserved = TRUE };
+
+  return sched_allocate (&search, NULL);
+}
+
 void
 sched_reservation_review (HelmScheduler *self)
 {
@@ -226,9 +236,9 @@ sched_reservation_review (HelmScheduler *self)
   if (sched_find_capped (self, lane->user, lane->group, FALSE) ||
       !sched_job_is_overdue (self, reservation->job))
     sched_reservation_cancel (self);
-  else if (self->grid.now_ms >= reservation->review_ms)
+  else if (self->grid.now_ms >= reservation->review_ms || !is_plan_sound (self))
     {
-      if (reservation->review_ms != SCHED_NOT_YET)
+      if (reservation->review_ms != SCHED_NOT_YET && self->grid.now_ms >= reservation->review_ms)
         reservation->patience_ms *= 2;
       if (!plan (self))
         sched_reservation_cancel (self);

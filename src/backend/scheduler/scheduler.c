@@ -116,6 +116,9 @@ read_catalog (HelmScheduler *self)
   SchedResources *old;
 
   self->stale = FALSE;
+  self->reservation.review_ms = SCHED_NOT_YET;
+  if (sched_grid_switch (&self->grid))
+    return;
   self->user_cap = (guint) helm_object_get_number (config, "maxujobs");
   self->group_cap = (guint) helm_object_get_number (config, "maxgjobs");
   self->reserve_after_ms = helm_object_get_number (config, "reserve_after") * 1000;
@@ -158,16 +161,20 @@ helm_scheduler_set_host (HelmScheduler *self, const char *host, const HelmHostFa
   SchedGrid *grid = &self->grid;
   SchedHost *known = sched_grid_ensure_host (grid, host);
 
+  /* Of the facts, only this one is matched ahead of time. */
+  if (g_strcmp0 (known->facts ? known->facts->arch : NULL, facts ? facts->arch : NULL) != 0)
+    {
+      grid->scope_epoch++;
+      grid->epoch++;
+    }
   g_clear_pointer (&known->facts, helm_host_facts_free);
   known->facts = facts ? helm_host_facts_copy (facts) : NULL;
   g_free (known->trouble);
   known->trouble = g_strdup (trouble);
   sched_host_measure (grid, known);
   sched_host_rank (grid, known);
-  sched_grid_note_gain (grid, known);
+  sched_grid_note_improvement (grid, known);
   grid->survey_due = TRUE;
-  grid->scope_epoch++;
-  grid->epoch++;
   self->reservation.review_ms = SCHED_NOT_YET;
 }
 
@@ -187,17 +194,17 @@ helm_scheduler_set_sample (HelmScheduler *self, const char *host, const HelmSamp
   sched_update (self, now_ms);
   known = sched_grid_ensure_host (grid, host);
   /* The grid's values are merged from all hosts, so one that is no longer reported takes a fresh start. */
-  self->stale = count_global_readings (sample) < count_global_readings (known->sample);
+  if (count_global_readings (sample) < count_global_readings (known->sample))
+    {
+      g_clear_pointer (&grid->layout, g_free);
+      self->stale = TRUE;
+    }
   g_clear_pointer (&known->sample, helm_sample_free);
   known->sample = helm_sample_copy (sample);
   sched_host_measure (grid, known);
   sched_host_rank (grid, known);
   sched_update (self, now_ms);
-  if (grid->clock == clock || !self->lineup)
-    return FALSE;
-  grid->epoch += grid->any_hopeless;
-  grid->any_hopeless = FALSE;
-  return TRUE;
+  return grid->clock != clock && self->lineup;
 }
 
 /* Running jobs */

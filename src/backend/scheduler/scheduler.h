@@ -86,6 +86,9 @@ const char *helm_scheduler_get_sensor_problem (HelmScheduler *self, const char *
 /* Adds a HelmQueueRow for each queue instance, by queue and host. With @filter, only for those that match its
  * queues, resources and pe. */
 void helm_scheduler_list_queues (HelmScheduler *self, const HelmJobSpec *filter, HelmTableBuilder *rows);
+/* Adds a HelmVerdict with each host's score under @formula, the best first. No setting changes. */
+gboolean helm_scheduler_rank (HelmScheduler *self, const char *formula, gint64 now_ms,
+                              HelmTableBuilder *verdicts, GError **error);
 /* Whether the instance is past one of its suspend thresholds. */
 gboolean helm_scheduler_has_suspend_alarm (HelmScheduler *self, const char *queue, const char *host);
 

@@ -3,6 +3,9 @@
 
 #include "backend/scheduler/private.h"
 
+/* Needs are understated by this part, as sums of fractions may leave a little less than they should. */
+#define ROUNDING 1e-9
+
 /* Lanes */
 
 static guint
@@ -94,17 +97,6 @@ compare_jobs (gconstpointer a, gconstpointer b)
   return (x->id > y->id) - (x->id < y->id);
 }
 
-static float
-get_certain_amount (const SchedGrid *grid, const SchedRequest *request, SchedBuiltinId id, int slots)
-{
-  const SchedDemand *demand =
-      sched_request_find (request, sched_grid_get_builtin (grid, id), SCHED_DEMAND_CONSUME);
-
-  if (!demand || demand->optional)
-    return 0;
-  return (float) (demand->number * (demand->resource->use == SCHED_USE_SLOT ? slots : 1));
-}
-
 /* Describes the class as one that has never been tried. */
 static void
 summarize_class (HelmScheduler *self, SchedClass *class)
@@ -117,13 +109,18 @@ summarize_class (HelmScheduler *self, SchedClass *class)
     sched_request_prepare (request, &self->grid);
   for (guint i = 0; request->pe && i < request->scope->pes->len; i++)
     host_slots = MIN (host_slots, sched_get_host_slots (request, request->scope->pes->pdata[i]));
+  class->node.own = (SchedSummary){ SCHED_SIGNAL_ANY };
   needs[SCHED_NEED_SLOTS] = (float) request->slots_min;
   needs[SCHED_NEED_HOST_SLOTS] = (float) host_slots;
-  needs[SCHED_NEED_MEMORY] = get_certain_amount (&self->grid, request, SCHED_MEM_FREE, host_slots);
-  needs[SCHED_NEED_GPUS] = get_certain_amount (&self->grid, request, SCHED_GPU, host_slots);
+  for (guint i = 0; i < request->n_demands; i++)
+    {
+      const SchedDemand *demand = &request->demands[i];
+      double amount = demand->number * (demand->resource->use == SCHED_USE_SLOT ? host_slots : 1);
+
+      if (demand->kind == SCHED_DEMAND_CONSUME && !demand->optional)
+        needs[SCHED_NEED_POOL (demand->resource->pool)] = (float) (amount * (1 - ROUNDING));
+    }
   needs[SCHED_NEED_RUN_TIME] = (float) request->run_time_s;
-  needs[SCHED_NEED_EPOCH] = 0;
-  class->node.own.signals = SCHED_SIGNAL_ANY;
 }
 
 static SchedClass *
@@ -163,6 +160,7 @@ drop_class (HelmScheduler *self, SchedClass *class)
   if (--class->n_jobs > 0)
     return;
   g_hash_table_remove (self->classes, class);
+  g_hash_table_remove (self->hopeless, class);
   if (--class->lane->n_classes == 0)
     g_hash_table_remove (self->lanes, class->lane);
   free_class (class, NULL, self);
@@ -179,7 +177,7 @@ sched_class_get_first (const SchedClass *class)
 static float
 get_since (const HelmScheduler *self, const SchedClass *class, const SchedJob *first)
 {
-  if (!class->request->is_wide || class->hopeless_in > 0 || first->since_ms == SCHED_NOT_YET)
+  if (!class->request->is_wide || class->hopeless || first->since_ms == SCHED_NOT_YET)
     return INFINITY;
   return class->request->reserves_at_once ? -INFINITY : (float) (first->since_ms - self->origin_ms);
 }
@@ -193,7 +191,7 @@ sched_class_sync (HelmScheduler *self, SchedClass *class)
   if (first)
     {
       summary->needs[SCHED_NEED_SINCE] = get_since (self, class, first);
-      summary->signals |= class->hopeless_in > 0 ? SCHED_SIGNAL_HOPELESS : 0;
+
       sched_lineup_put (&class->lane->classes, &class->node, (SchedKey){ .id = first->id });
     }
   else
@@ -210,9 +208,7 @@ sched_class_put_to_sleep (HelmScheduler *self, SchedClass *class, guint64 signal
 {
   SchedSummary *summary = &class->node.own;
 
-  if (class->hopeless_in != self->grid.epoch)
-    class->hopeless_in = 0;
-  signals |= SCHED_SIGNAL_ANY | (class->hopeless_in > 0 ? SCHED_SIGNAL_HOPELESS : 0);
+  signals |= SCHED_SIGNAL_ANY;
   if (summary->signals == signals && summary->needs[SCHED_NEED_EPOCH] == (float) self->grid.epoch)
     return;
   summary->signals = signals;
@@ -223,7 +219,7 @@ sched_class_put_to_sleep (HelmScheduler *self, SchedClass *class, guint64 signal
 static void
 renew_class (gpointer class, gpointer unused, gpointer self)
 {
-  ((SchedClass *) class)->hopeless_in = 0;
+
   summarize_class (self, class);
   sched_class_sync (self, class);
 }
@@ -232,6 +228,27 @@ void
 sched_waiting_renew (HelmScheduler *self)
 {
   g_hash_table_foreach (self->classes, renew_class, self);
+}
+
+void
+sched_waiting_revive (HelmScheduler *self, guint64 signals)
+{
+  GHashTableIter iter;
+  gpointer key;
+
+  g_hash_table_iter_init (&iter, self->hopeless);
+  while (g_hash_table_iter_next (&iter, &key, NULL))
+    {
+      SchedClass *class = key;
+      const SchedScope *scope = class->request->scope;
+
+      if (scope->epoch == self->grid.scope_epoch && !(scope->signals & signals) &&
+          !class->request->lead_scope && signals != G_MAXUINT64)
+        continue;
+      class->hopeless = FALSE;
+      g_hash_table_iter_remove (&iter);
+      sched_class_sync (self, class);
+    }
 }
 
 /* Jobs */
@@ -335,6 +352,7 @@ sched_waiting_init (HelmScheduler *self)
   self->jobs = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   self->classes = g_hash_table_new (hash_class, is_same_class);
   self->lanes = g_hash_table_new_full (hash_lane, is_same_lane, g_free, NULL);
+  self->hopeless = g_hash_table_new (NULL, NULL);
   self->newcomers = g_array_new (FALSE, FALSE, sizeof (gint64));
   self->origin_ms = SCHED_NOT_YET;
 }
@@ -344,6 +362,7 @@ sched_waiting_clear (HelmScheduler *self)
 {
   g_hash_table_foreach (self->classes, free_class, self);
   g_hash_table_unref (self->classes);
+  g_hash_table_unref (self->hopeless);
   g_hash_table_unref (self->lanes);
   g_hash_table_unref (self->jobs);
   g_array_unref (self->newcomers);

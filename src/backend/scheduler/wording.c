@@ -110,17 +110,17 @@ describe_state (const SchedCause *self, const SchedSearch *search, const char *h
 
   switch (self->kind)
     {
-    case SCHED_OBSTACLE_HOST_DISABLED:
     case SCHED_OBSTACLE_DISABLED:
-      if (self->kind == SCHED_OBSTACLE_DISABLED && instance->host->instances->len > 1)
-        return g_strdup_printf (_ ("%s is disabled on %s"), instance->queue->name, hosts);
+      return g_strdup_printf (_ ("%s is disabled on %s"), instance->queue->name, hosts);
+    case SCHED_OBSTACLE_HOST_DISABLED:
       return g_strdup_printf (ngettext ("%s is disabled", "%s are disabled", n), hosts);
     case SCHED_OBSTACLE_SUSPENDED:
       return g_strdup_printf (_ ("%s is suspended on %s"), instance->queue->name, hosts);
     case SCHED_OBSTACLE_ALARM:
       if (n > 1)
-        return g_strdup_printf (_ ("%s are past the load threshold for %s"), hosts,
-                                instance->alarm->resource->name);
+        return g_strdup_printf (
+            ngettext ("%s is past the load threshold for %s", "%s are past the load threshold for %s", n),
+            hosts, instance->alarm->resource->name);
       alarm = sched_instance_describe_alarm (search->grid, instance, instance->alarm);
       return g_strdup_printf (_ ("%s is too loaded (%s)"), hosts, alarm);
     default:
