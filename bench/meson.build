@@ -1,0 +1,4 @@
+benchmark('scheduler-pass',
+  executable('scheduler-pass', 'scheduler-pass.c', dependencies: scheduler_rig_dep),
+  timeout: 300,
+)
