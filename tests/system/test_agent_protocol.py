@@ -164,9 +164,10 @@ def test_another_build_takes_over_running_jobs(master):
     assert master.facts["agent_pid"] != old_agent
     master.expect("started", key="a.1")
     assert is_running(main)
-    master.send("kill", key="a.1")
+    master.send("kill", key="a.1", reason="Another host is lost.")
     assert master.expect("ended", key="a.1")["end"] == KILLED
     assert not is_running(main)
+    assert (master.work / "job.e7").read_text().endswith("gridhelm: Another host is lost.\n")
 
 
 @pytest.mark.parametrize("victims", ["shepherd", "agent and shepherd", "shepherd and guard"])

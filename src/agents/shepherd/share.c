@@ -36,7 +36,8 @@ helm_share_report (HelmShare *self, const char *kind)
 static void
 write_to_error_file (const HelmShare *self, const char *sentence)
 {
-  g_autofree char *line = g_strdup_printf ("gridhelm: %s.\n", sentence);
+  g_autofree char *line =
+      g_strconcat ("gridhelm: ", sentence, g_str_has_suffix (sentence, ".") ? "\n" : ".\n", NULL);
 
   if (self->report->stderr_path)
     helm_write_file (self->report->stderr_path, O_APPEND | O_NONBLOCK, line, strlen (line));
@@ -46,7 +47,7 @@ static void
 finish (HelmShare *self)
 {
   HelmReport *report = self->report;
-  const char *note = report->reason ? report->reason : self->warning;
+  const char *note = report->reason ? report->reason : self->kill_reason ? self->kill_reason : self->warning;
 
   if (note && report->end != HELM_END_UNSEEN_PATH && report->end != HELM_END_HOST_FAULT)
     write_to_error_file (self, note);
@@ -164,7 +165,7 @@ on_grace_over (gpointer data)
   if (!self->deleted)
     helm_share_stop (self, HELM_END_LIMIT, self->warning);
   else
-    helm_share_kill (self, 0);
+    helm_share_kill (self, 0, NULL);
   return G_SOURCE_REMOVE;
 }
 
@@ -179,11 +180,13 @@ helm_share_warn (HelmShare *self, int number, double grace_s)
 }
 
 void
-helm_share_kill (HelmShare *self, double grace_s)
+helm_share_kill (HelmShare *self, double grace_s, const char *reason)
 {
   /* Without its lease a job may be running elsewhere, so it gets no last words. */
   gboolean graceful = grace_s > 0 && self->running && !self->ending && !helm_lease_has_expired (self->lease);
 
+  if (!self->kill_reason)
+    self->kill_reason = g_strdup (reason);
   if (graceful && self->deleted)
     return;
   if (graceful)
@@ -432,6 +435,7 @@ helm_share_free (HelmShare *self)
   g_free (self->pe_hostfile);
   g_free (self->mpi_hostfile);
   g_strfreev (self->mpi_settings);
+  g_free (self->kill_reason);
   g_free (self->warning);
   g_free (self);
 }

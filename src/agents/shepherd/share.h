@@ -43,6 +43,7 @@ struct HelmShare
   gboolean ending;  /* the outcome is known, and what is left is being killed */
   char *warning;    /* about a soft limit that was passed */
   int warning_signal;
+  char *kill_reason;
 
   guint tick_id;
   guint suspend_id;
@@ -55,7 +56,8 @@ struct HelmShare
 void helm_share_start (HelmShepherd *shepherd, GVariant *body);
 void helm_share_free (HelmShare *self);
 
-void helm_share_kill (HelmShare *self, double grace_s);
+/* @reason, which may be NULL, is for the job's error file. */
+void helm_share_kill (HelmShare *self, double grace_s, const char *reason);
 void helm_share_suspend (HelmShare *self, gboolean suspended);
 /* @clock_ms is the time on this host's clock that the master has echoed. */
 void helm_share_renew (HelmShare *self, gint64 clock_ms);

@@ -70,7 +70,7 @@ handle_for_share (HelmShare *share, const HelmMessage *message)
   if (g_str_equal (message->kind, "kill"))
     {
       g_variant_lookup (message->body, "grace_s", "d", &grace_s);
-      helm_share_kill (share, grace_s);
+      helm_share_kill (share, grace_s, helm_dict_get_text (message->body, "reason"));
     }
   else if (g_str_equal (message->kind, "suspend"))
     helm_share_suspend (share, helm_dict_get_bool (message->body, "suspended"));
