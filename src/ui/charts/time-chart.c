@@ -6,7 +6,7 @@
 
 #define N_KEY_STEPS 60
 #define MIN_WIDTH 220
-#define MIN_HEIGHT 130
+#define MIN_HEIGHT 146
 
 struct _HelmTimeChart
 {

@@ -15,6 +15,7 @@
 #define MIN_ROW_HEIGHT 28
 #define MAX_ROW_HEIGHT 120
 #define MIN_ZOOM_MS 2000
+#define MIN_FIT_MS 20000
 #define ZOOM_FACTOR 1.5
 #define REACH 3.0f /* how near the pointer must be to a bar */
 
@@ -24,7 +25,9 @@ struct _HelmTimeline
   HelmLedger *ledger;
   GPtrArray *hosts;
   GtkAdjustment *rows;
-  HelmSpan zoom; /* zero while the whole span is followed */
+  gint64 busy_ms;  /* how much of the span, back from now, holds jobs */
+  gint64 zoom_ms;  /* how much is shown; 0 to fit the jobs */
+  gint64 until_ms; /* 0 to follow the present */
   graphene_point_t pointer;
   int row;         /* of the cursor, or -1 */
   HelmStay cursor; /* without its strings; id is 0 if there is none */
@@ -37,7 +40,9 @@ static guint read_out_signal;
 static HelmSpan
 get_span (HelmTimeline *self)
 {
-  return self->zoom.until_ms ? self->zoom : helm_ledger_get_span (self->ledger);
+  gint64 until_ms = self->until_ms ? self->until_ms : helm_ledger_get_span (self->ledger).until_ms;
+
+  return (HelmSpan){ until_ms - (self->zoom_ms ? self->zoom_ms : self->busy_ms), until_ms };
 }
 
 static graphene_rect_t
@@ -126,6 +131,26 @@ fit_rows (HelmTimeline *self)
                             height, height);
 }
 
+/* On a young or quiet grid, the jobs would otherwise be a sliver at the right. */
+static void
+fit_span (HelmTimeline *self)
+{
+  HelmSpan whole = helm_ledger_get_span (self->ledger);
+  gint64 oldest_ms = whole.until_ms;
+
+  for (int row = 0; row < (int) self->hosts->len && oldest_ms > whole.since_ms; row++)
+    {
+      guint n_stays;
+      const HelmStay *stays = get_stays (self, row, &n_stays);
+
+      for (guint i = 0; i < n_stays; i++)
+        oldest_ms = MIN (oldest_ms, stays[i].started_ms);
+    }
+  self->busy_ms = whole.until_ms - whole.since_ms;
+  while (self->busy_ms / 2 > MAX (whole.until_ms - oldest_ms, MIN_FIT_MS))
+    self->busy_ms /= 2;
+}
+
 static void
 on_ledger_changed (HelmTimeline *self)
 {
@@ -133,6 +158,7 @@ on_ledger_changed (HelmTimeline *self)
   self->hosts = helm_ledger_list_hosts (self->ledger);
   helm_widget_set_accessible_name (
       self, ngettext ("Timeline of %u host", "Timeline of %u hosts", self->hosts->len), self->hosts->len);
+  fit_span (self);
   fit_rows (self);
   gtk_widget_queue_draw (GTK_WIDGET (self));
 }
@@ -262,20 +288,18 @@ set_view (HelmTimeline *self, gint64 since_ms, gint64 length_ms)
 {
   HelmSpan whole = helm_ledger_get_span (self->ledger);
 
-  if (length_ms >= whole.until_ms - whole.since_ms)
-    self->zoom = (HelmSpan){ 0 };
-  else
-    {
-      since_ms = CLAMP (since_ms, whole.since_ms, whole.until_ms - length_ms);
-      self->zoom = (HelmSpan){ since_ms, since_ms + length_ms };
-    }
+  self->zoom_ms = MIN (length_ms, whole.until_ms - whole.since_ms);
+  self->until_ms = MAX (since_ms, whole.since_ms) + self->zoom_ms;
+  if (self->until_ms >= whole.until_ms - self->zoom_ms / 100)
+    self->until_ms = 0;
   gtk_widget_queue_draw (GTK_WIDGET (self));
 }
 
 void
 helm_timeline_reset_zoom (HelmTimeline *self)
 {
-  set_view (self, 0, G_MAXINT64);
+  self->zoom_ms = self->until_ms = 0;
+  gtk_widget_queue_draw (GTK_WIDGET (self));
 }
 
 static void

@@ -51,7 +51,7 @@ helm_overview_page_new (HelmGridModel *grid)
   helm_series_source_feed (self->source, self->slots, NULL, "slots", _ ("Total"));
   helm_series_source_feed (self->source, self->queue, NULL, "waiting", _ ("Waiting"));
   helm_series_source_feed (self->source, self->queue, NULL, "running", _ ("Running"));
-  helm_series_source_feed (self->source, self->throughput, NULL, "finished", _ ("Tasks a minute"));
+  helm_series_source_feed (self->source, self->throughput, NULL, "finished", _ ("Tasks/min"));
   return GTK_WIDGET (self);
 }
 
