@@ -126,8 +126,7 @@ class Weather:
                 run("hostctl", verb, host)
                 self.note(f"{verb} {host}")
                 del self.absent[host]
-                if verb == "boot":
-                    [outage for outage in self.outages if outage.host == host][-1].until = time.time()
+                [outage for outage in self.outages if outage.host == host][-1].until = time.time()
 
     def strike(self, fault, host, absence_s):
         """Says whether the fault found anything to hit."""
@@ -141,8 +140,7 @@ class Weather:
             return False
         if fault == "kill bridge":
             return kill_program("gridhelm-agent", "bridge", host)
-        if fault == "crash":
-            self.outages.append(Outage(host, time.time(), float("inf")))
+        self.outages.append(Outage(host, time.time(), float("inf"), crash=fault == "crash"))
         run("hostctl", fault.split()[-1], host)
         self.absent[host] = (time.monotonic() + absence_s, "boot" if fault == "crash" else "restore")
         return True
@@ -225,10 +223,12 @@ def check_tasks(jobs, outages, counts):
             path = MARKS / f"{job.name}.{task}"
             marks = [tuple(line.split()) for line in path.read_text().splitlines()] if path.exists() else []
             own = records[job.name, task]
+            logs = (WORK / "output").glob(f"{job.name}.o*") if job.ranks else []
+            output = "".join(log.read_text(errors="replace") for log in logs)
             counts["tasks"] += bool(own)
             counts["tasks run again"] += len({attempt for attempt, _ in marks}) > 1
-            counts["tasks ended by a crash"] += bool(own and (own[-1].failed or own[-1].status != job.status))
-            for problem in judge(job, marks, own, outages):
+            counts["tasks ended by a fault"] += bool(own and (own[-1].failed or own[-1].status != job.status))
+            for problem in judge(job, marks, own, outages, output):
                 details = run("qacct", "-j", job.name, check=False).stdout
                 shown = re.findall(r"(?m)^(?:hostname|taskid|\w+_time|failed|exit_status) +(.*?) *$", details)
                 yield f"Task {task} of {job} {problem}\n    {shown}"

@@ -7,7 +7,7 @@ import pytest
 from conftest import TOP, run
 
 sys.path.insert(0, str(TOP / "tests/faults"))
-from verdict import Job, Outage, Record, judge  # noqa: E402
+from verdict import CONNECT_FAILURE, Job, Outage, Record, judge  # noqa: E402
 
 PLAIN = Job("plain", id=1)
 RERUNNABLE = Job("rerunnable", id=2, rerunnable=True)
@@ -35,7 +35,15 @@ def test_no_promise_breaks_in_a_short_storm(build_dir):
     (RERUNNABLE, "a:begin", [FAILED], [Outage("node1", 105, 107)], "not run to its end"),
     (Job("three", status=3, id=3), "a:begin a:end", [DONE], [], "lost its result"),
     (PLAIN, "a:begin a:end", [FAILED], [Outage("node2", 105, 107), Outage("node1", 50, 60)], "its result"),
+    (PLAIN, "a:begin", [FAILED], [Outage("node1", 105, 107, crash=False)], "its result"),
 ])
 def test_verdict(job, marks, records, outages, expected):
     problems = list(judge(job, [tuple(mark.split(":")) for mark in marks.split()], records, outages))
     assert [expected in problem for problem in problems] == [True] if expected else problems == []
+
+
+def test_a_cut_excuses_only_a_connection_that_open_mpi_could_not_open():
+    job, cut = Job("mpi", ranks=2, id=1), Outage("node2", 105, 107, crash=False)
+    assert not list(judge(job, [], [FAILED], [cut], CONNECT_FAILURE))
+    assert list(judge(job, [], [FAILED], [], CONNECT_FAILURE))
+    assert list(judge(job, [], [FAILED], [cut], "ORTE has lost communication with a remote daemon."))
