@@ -16,6 +16,8 @@ from gi.repository import Gio, GLib
 from conftest import TIMEOUT_S, run, wait_for
 
 ROOT = "/org/a11y/atspi/accessible/root"
+WINDOW_COORDINATES = 1
+FRAME_PX = 5  # drawn around a window where there is no compositor
 STATES = {"checked": 4, "sensitive": 24}
 WARNING = re.compile(r"^.*(?:WARNING|CRITICAL|ERROR) \*\*.*$", re.MULTILINE)
 # Nothing is started on demand, so that no portal or keyring comes up behind the test's back.
@@ -31,7 +33,7 @@ BUS_CONFIG = """<busconfig>
 GET_NAME = ("org.freedesktop.DBus.Properties", "Get",
             GLib.Variant("(ss)", ("org.a11y.atspi.Accessible", "Name")))
 GET_CHILDREN = ("org.a11y.atspi.Accessible", "GetChildren", None)
-DECORATIONS = {"GtkScrollbar", "GtkImage", "GtkColumnViewTitle"}
+DECORATIONS = {"GtkScrollbar", "GtkImage"}
 
 
 def clean_name(name):
@@ -272,6 +274,16 @@ class Console(Widget):
     def x_window(self, title="Gridhelm"):
         return self.desktop.run("xdotool", "search", "--sync", "--all", "--onlyvisible",
                                 "--pid", self.process.pid, "--name", f"^{re.escape(title)}$").split()[0]
+
+    def point_and_click(self, widget):
+        """With the real pointer, for what has no action in AT-SPI."""
+        def extents():
+            box = widget.call("Component", "GetExtents", "u", WINDOW_COORDINATES)
+            return box[2] > 0 and box
+
+        x, y, width, height = wait_for(extents, "the widget to be laid out")
+        self.desktop.run("xdotool", "mousemove", "--window", self.x_window(),
+                         x + width // 2 + FRAME_PX, y + height // 2 + FRAME_PX, "click", 1)
 
     def press(self, keys, title="Gridhelm"):
         self.desktop.run("xdotool", "windowfocus", "--sync", self.x_window(title), "key", keys)

@@ -148,6 +148,11 @@ def test_host_keys_passphrases_and_failures(grid, launch, tmp_path):
     dialog.find("1 host was not added")
     assert grid.host("node1")["state"] == "up"
 
+    authorized = HOSTS_DIR / "home/.ssh/authorized_keys"
+    authorized.unlink(missing_ok=True)
+    console.window("Install a Key?").click("Install Key")
+    wait_for(lambda: authorized.exists() and "ssh-ed25519" in authorized.read_text(), "the grid's key")
+
 
 def test_submit_errors_and_directives(grid, launch):
     grid.ctl("queue", "add", "night.q")

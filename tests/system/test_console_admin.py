@@ -36,7 +36,8 @@ def test_hosts_table_page_and_comparison(grid, launch, tmp_path):
     page.find(re.compile("^warmth.*21"))
     page.find(re.compile("visitor"))
     page.find("Use node1").activate()
-    page.find(re.compile(r"^Disabled by \w+ on "))
+    page.find(re.compile(r"^Disabled by \w+"))
+    page.find(re.compile(r"^Since \d"))
     page.click("Check Now")
     page.find("Scratch space")
 
@@ -82,6 +83,15 @@ def test_jobs_are_found_changed_and_deleted(grid, launch):
     window = console.main
     console.go_to("Jobs")
     table = window.find("Job list")
+
+    def order():
+        return [name for _, name, _ in table.walk() if name in ("apple", "berry", "cherry")]
+
+    wait_for(lambda: order() == ["cherry", "berry", "apple"], order)
+    console.point_and_click(table.find("Name"))
+    wait_for(lambda: order() == ["apple", "berry", "cherry"], order)
+    console.point_and_click(table.find("Name"))
+    wait_for(lambda: order() == ["cherry", "berry", "apple"], order)
     window.fill("Search jobs", "RRY")
     table.wait_gone("apple")
     console.select_row("Job list", "berry")
@@ -170,7 +180,7 @@ def test_submit_with_options_editor_and_template(grid, launch):
     dialog.fill("Variables", "B=two words")
     line = dialog.find(re.compile("^qsub .*two words")).name
 
-    dialog.find("Script", "tab").select()
+    dialog.find("Script", "tab").activate()
     dialog.fill("Text of the script", script.read_text().replace("old", '"$JOB_NAME [$A] [$B]"'))
     dialog.click("Templates")
     dialog.fill("Name of a new template", "mine")

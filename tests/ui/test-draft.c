@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "ui/submit/draft.h"
+#include "ui/submit/job-options.h"
 
 static char *
 write_script (const char *directives)
@@ -52,6 +53,45 @@ test_fields_override_directives (void)
     }
 }
 
+/* Changing one list makes the line start afresh, which must lose none of the script's other options. */
+static void
+test_options_survive_a_fresh_line (void)
+{
+  g_autofree char *path = write_script (
+      "-N n -t 2-10:2 -tc 3 -S /bin/sh -wd /usr -v A=1,B=x -l h_rt=60,gpu=1 -q a.q -soft -l arch=x -q b.q -hard -masterq c.q "
+      "-pe mpi 2- -binding linear:2 -R y -p -5 -a 203001020304.05 -hold_jid x,y -hold_jid_ok z -hold_jid_ad w -h -now y -r n "
+      "-o o -e e -i i -j y -P p -A a -js 4 -ac k=v -M m@example.org -m be -notify");
+  const char *changes[] = { "-l=h_rt=60", "-j=", NULL };
+  g_autoptr (HelmBuiltJob) plain = helm_draft_build (&(HelmDraft){ path }, NULL, NULL);
+  g_autoptr (HelmBuiltJob) changed =
+      helm_draft_build (&(HelmDraft){ path, .options = (GStrv) changes }, NULL, NULL);
+  g_autoptr (GVariant) difference =
+      g_variant_ref_sink (helm_record_pack (helm_job_spec_type (), changed->spec, plain->spec));
+  g_autoptr (GVariant) alteration =
+      g_variant_ref_sink (helm_job_options_diff (plain->spec, (GStrv) changes, NULL));
+  g_autofree char *text = g_variant_print (difference, FALSE);
+
+  g_assert_cmpstr (text, ==, "{'join': <false>, 'resources': <['h_rt=60']>}");
+  g_assert_cmpvariant (alteration, difference);
+}
+
+static void
+test_other_options_are_only_options (void)
+{
+  static const char *const cases[] = { "other=-N",   "other=stray", "other=-", "other=-verify",
+                                       "other=-w v", "other=-help", "-pe=mpi" };
+  g_autofree char *path = write_script ("-N n");
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      const char *options[] = { cases[i], NULL };
+      g_autoptr (GError) error = NULL;
+
+      g_assert_null (helm_draft_build (&(HelmDraft){ path, .options = (GStrv) options }, NULL, &error));
+      g_assert_error (error, HELM_ERROR, HELM_ERROR_INVALID);
+    }
+}
+
 static void
 test_a_program_gets_mpirun (void)
 {
@@ -81,5 +121,7 @@ main (int argc, char **argv)
   g_test_add_func ("/draft/fields-override-directives", test_fields_override_directives);
   g_test_add_func ("/draft/a-program-gets-mpirun", test_a_program_gets_mpirun);
   g_test_add_func ("/draft/an-open-quote-is-refused", test_an_open_quote_is_refused);
+  g_test_add_func ("/draft/options-survive-a-fresh-line", test_options_survive_a_fresh_line);
+  g_test_add_func ("/draft/other-options-are-only-options", test_other_options_are_only_options);
   return g_test_run ();
 }

@@ -248,6 +248,20 @@ on_toggled (HelmHostPage *self)
                                 gtk_switch_get_active (self->toggle));
 }
 
+/* A disabled host's reason says who did it, unless something worse has taken its place. */
+static char *
+describe_disabling (const HelmHostRow *host)
+{
+  g_autofree char *since = host->enabled ? NULL : helm_describe_moment (host->disabled_ms);
+
+  if (!since)
+    return NULL;
+  if (host->state == HELM_HOST_DISABLED)
+    return g_strdup_printf (_ ("Since %s"), since);
+  /* Translators: a user, then a date and time. */
+  return g_strdup_printf (_ ("Disabled by %s on %s"), host->disabled_by, since);
+}
+
 static void
 helm_host_page_refresh (HelmItemView *view, gconstpointer row)
 {
@@ -256,16 +270,15 @@ helm_host_page_refresh (HelmItemView *view, gconstpointer row)
   g_autofree char *slots = helm_describe_slots (host->slots_used, host->slots);
   g_autofree char *machine = helm_describe_machine (host);
   g_autofree char *facts = g_strjoin (" · ", slots, machine, *host->system ? host->system : NULL, NULL);
-  g_autofree char *since = helm_describe_moment (host->disabled_ms);
-  /* Translators: a user, then a date and time. */
-  g_autofree char *disabled =
-      !host->enabled && since ? g_strdup_printf (_ ("Disabled by %s on %s"), host->disabled_by, since) : NULL;
+
+  g_autofree char *disabled = describe_disabling (host);
   g_autofree char *failures = helm_describe_failures (host);
 
   helm_label_show (self->name, host->name);
   helm_status_label_set (self->status, helm_host_status (host));
   helm_label_show (self->facts, facts);
   helm_label_show (self->reason, host->reason);
+  helm_widget_set_style (self->reason, "problem", host->state != HELM_HOST_DISABLED);
   helm_label_show (self->disabled, disabled);
   helm_label_show (self->n_failures, failures);
   gtk_widget_set_visible (self->reconnect_button, host->state == HELM_HOST_UNREACHABLE && !host->connecting);

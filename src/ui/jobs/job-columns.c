@@ -198,7 +198,7 @@ helm_job_columns_add (GtkColumnView *view, HelmGridModel *grid, HelmJobList *lis
 {
   static const HelmColumn columns[] = {
     { "id", N_ ("Job"), 78, .describe = describe_id },
-    { "name", N_ ("Name"), 116, .cell_type = helm_job_name_cell_get_type },
+    { "name", N_ ("Name"), 116, HELM_COLUMN_EXPAND, .cell_type = helm_job_name_cell_get_type },
     { "owner", N_ ("Owner"), 90, HELM_COLUMN_HIDDEN },
     { "project", N_ ("Project"), 90, HELM_COLUMN_HIDDEN },
     { "state", N_ ("State"), 112, .status = get_status },

@@ -21,11 +21,12 @@ static GtkWidget *
 build (HelmJobFacet *facet)
 {
   HelmUsageFacet *self = HELM_USAGE_FACET (facet);
-  GtkGrid *grid = g_object_new (GTK_TYPE_GRID, "column-homogeneous", TRUE, NULL);
+  GtkGrid *grid = g_object_new (GTK_TYPE_GRID, "column-homogeneous", TRUE, "column-spacing", 18, NULL);
 
   self->cpu = helm_time_chart_new (_ ("CPU, in Cores"), HELM_UNIT_NUMBER, 0);
   self->memory = helm_time_chart_new (_ ("Memory"), HELM_UNIT_BYTES, 0);
   self->note = g_object_new (GTK_TYPE_LABEL, NULL);
+  gtk_widget_add_css_class (GTK_WIDGET (grid), "list-line");
   gtk_widget_set_vexpand (GTK_WIDGET (self->cpu), TRUE);
   gtk_grid_attach (grid, GTK_WIDGET (self->cpu), 0, 0, 1, 1);
   gtk_grid_attach (grid, GTK_WIDGET (self->memory), 1, 0, 1, 1);
