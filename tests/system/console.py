@@ -188,7 +188,9 @@ class Widget:
         assert self.call("Action", "DoAction", "i", 0)
 
     def click(self, name):
-        self.find(name, "button").activate()
+        button = self.find(name, "button")
+        inner = [child for child in button.children if child.role == "button"]  # as in a menu button
+        (inner[0] if inner else button).activate()
 
     def select(self):
         index = self.call("Accessible", "GetIndexInParent")

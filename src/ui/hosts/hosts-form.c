@@ -144,10 +144,13 @@ on_take (GtkWidget *widget, const char *action, GVariant *name)
   HelmHostsForm *self = HELM_HOSTS_FORM (widget);
   const char *typed = gtk_editable_get_text (self->addresses);
   const char *space = strrchr (typed, ' ');
-  g_autofree char *text = g_strdup_printf ("%.*s%s ", space ? (int) (space + 1 - typed) : 0, typed,
-                                           g_variant_get_string (name, NULL));
+  g_autofree char *word = g_strconcat (g_variant_get_string (name, NULL), " ", NULL);
+  int position = space ? (int) g_utf8_pointer_to_offset (typed, space + 1) : 0;
 
-  helm_hosts_form_set_hosts (self, text, FALSE);
+  gtk_editable_delete_text (self->addresses, position, -1);
+  gtk_editable_insert_text (self->addresses, word, -1, &position);
+  gtk_widget_grab_focus (GTK_WIDGET (self->addresses));
+  gtk_editable_set_position (self->addresses, -1);
 }
 
 static void

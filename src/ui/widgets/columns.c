@@ -175,9 +175,18 @@ helm_columns_add (GtkColumnView *view, const HelmColumn *columns, const HelmReco
     }
 }
 
+/* GTK 4.8 keeps room for a hidden column of fixed width. */
+static void
+fit_width (GtkColumnViewColumn *shown, const Binding *binding)
+{
+  gtk_column_view_column_set_fixed_width (
+      shown, gtk_column_view_column_get_visible (shown) ? binding->column->width : 0);
+}
+
 static void
 remember_choice (GtkColumnViewColumn *shown, GParamSpec *pspec, const Binding *binding)
 {
+  fit_width (shown, binding);
   helm_preference_set_bool (binding->group, binding->column->field,
                             gtk_column_view_column_get_visible (shown));
 }
@@ -199,6 +208,7 @@ helm_columns_offer_choice (GtkColumnView *view, GtkMenuButton *button, const cha
       gtk_column_view_column_set_visible (
           shown, helm_preference_get_bool (group, binding->column->field,
                                            !(binding->column->flags & HELM_COLUMN_HIDDEN)));
+      fit_width (shown, binding);
       g_object_bind_property (shown, "visible", check, "active",
                               G_BINDING_BIDIRECTIONAL | G_BINDING_SYNC_CREATE);
       g_signal_connect (shown, "notify::visible", G_CALLBACK (remember_choice), binding);
