@@ -30,6 +30,7 @@ def test_demo_is_lively_and_leaves_nothing(build_dir, desktop, tmp_path):
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE) as demo:
         env = dict(line.rstrip("\n").partition("=")[::2] for line in takewhile(str.strip, demo.stdout))
         assert Path(env["GRIDHELM_HOME"]).is_relative_to(scratch) and shutil.which("qsub", path=env["PATH"])
+        wait_for(lambda: [*scratch.glob("*/home/scratch/*")], "jobs to keep their scratch folders inside")
         console = Console(desktop, Outside(env), tmp_path / "console.log")
         console.go_to("Jobs")
         console.select_job("primes")

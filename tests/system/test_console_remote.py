@@ -1,6 +1,7 @@
 """The console on head, with its master on another machine. Each host has a home folder of its own."""
 
 import getpass
+import json
 import re
 import shutil
 from pathlib import Path
@@ -16,7 +17,9 @@ CONNECTED = re.compile("slots? in use")
 
 
 def far(command, **options):
-    return run("ssh", "-F", SSH_CONFIG, "node1", f". ./.profile >/dev/null; {command}", **options).stdout
+    """The command's own output on node1, without the login's."""
+    line = f". ./.profile; echo @@; {command}"
+    return run("ssh", "-F", SSH_CONFIG, "node1", line, **options).stdout.partition("@@\n")[2]
 
 
 def write_config(folder, identity):
@@ -86,6 +89,15 @@ def test_work_on_a_far_grid_through_a_cut_link(grid, far_machine, launch, hostct
     window.find("meanwhile")
     console.open("Submit Job").find(re.compile("^Would start now"))
     console.press("Escape", "Submit Job")
+
+    def master_pid():
+        return json.loads(far("gridhelmctl status --json", check=False) or "{}").get("pid")
+
+    killed = master_pid()
+    assert killed > 1
+    far(f"kill -KILL {killed}")
+    wait_for(lambda: master_pid() not in (None, killed), "the console to start another master")
+    window.wait_gone(re.compile("Reconnecting"))
 
     far("gridhelmctl stop")
     window.click("Start Master")

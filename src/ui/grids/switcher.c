@@ -1,5 +1,7 @@
 #include "config.h"
 
+#include "common/host-names.h"
+#include "common/text.h"
 #include "ui/grids/connect-dialog.h"
 #include "ui/grids/grids.h"
 #include "ui/grids/switcher.h"
@@ -23,6 +25,15 @@ dup_title (const HelmPlace *place)
 {
   return !place->address && g_str_equal (place->grid, "default") ? g_strdup (_ ("This Computer"))
                                                                  : helm_place_dup_name (place);
+}
+
+/* The sidebar has room for about eight letters. */
+static char *
+dup_short_title (const HelmPlace *place)
+{
+  if (place->grid && !g_str_equal (place->grid, "default"))
+    return helm_printable (place->grid);
+  return g_strdup (place->address ? helm_address_get_host (place->address) : _ ("Local"));
 }
 
 static GtkWidget *
@@ -123,10 +134,12 @@ helm_grid_switcher_new (HelmGridModel *grid)
 {
   HelmGridSwitcher *self = g_object_new (HELM_TYPE_GRID_SWITCHER, NULL);
   g_autofree char *title = NULL;
+  g_autofree char *short_title = NULL;
 
   self->place = helm_place_copy (helm_uplink_get_place (helm_grid_model_get_uplink (grid)));
   title = dup_title (self->place);
-  gtk_label_set_text (self->title, title);
+  short_title = dup_short_title (self->place);
+  gtk_label_set_text (self->title, short_title);
   helm_widget_set_accessible_name (gtk_widget_get_first_child (GTK_WIDGET (self->button)), _ ("Grid: %s"),
                                    title);
   return GTK_WIDGET (self);
