@@ -12,6 +12,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* Kernels before 6.9 refuse it. */
+#ifndef PIDFD_SIGNAL_PROCESS_GROUP
+#define PIDFD_SIGNAL_PROCESS_GROUP (1U << 2)
+#endif
+
 #define MAX_STOP_ROUNDS 8
 #define LONGEST_PAUSE_US (G_USEC_PER_SEC / 2)
 
@@ -192,6 +197,22 @@ send_signal_in_group (const HelmMember *process, gpointer data)
     send_signal (process, data);
 }
 
+/* A job that fills the CPUs also slows this walk, so whole groups go first. A group that a descendant leads
+ * holds only descendants. */
+static void
+kill_member (const HelmMember *process, gpointer data)
+{
+  if (process->group == process->pid)
+    pidfd_send_signal (process->fd, SIGKILL, NULL, PIDFD_SIGNAL_PROCESS_GROUP);
+  pidfd_send_signal (process->fd, SIGKILL, NULL, 0);
+}
+
+void
+helm_tree_kill (void)
+{
+  helm_tree_walk (kill_member, NULL);
+}
+
 void
 helm_tree_signal (int number)
 {
@@ -246,7 +267,7 @@ helm_tree_kill_sync (void)
       pause_us = 0;
     else
       {
-        helm_tree_signal (SIGKILL);
+        helm_tree_kill ();
         pause_us = pause_for (pause_us);
       }
 }

@@ -43,6 +43,8 @@ void helm_tree_signal (int number);
 void helm_tree_signal_group (pid_t group, int number);
 /* Sends SIGSTOP, and again while any still runs, for some milliseconds at most. */
 void helm_tree_stop (void);
+/* One round of SIGKILL. */
+void helm_tree_kill (void);
 /* Blocks until no descendant is left. */
 void helm_tree_kill_sync (void);
 

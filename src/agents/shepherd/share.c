@@ -147,7 +147,7 @@ helm_share_reap (HelmShare *self)
   if (pid == 0)
     {
       helm_cgroup_kill (self->claim->cgroup);
-      helm_tree_signal (SIGKILL);
+      helm_tree_kill ();
       report_survivors (self);
       if (!self->sweep_id)
         self->sweep_id = g_timeout_add (self->sweep_ms, on_sweep, self);
