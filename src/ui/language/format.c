@@ -149,6 +149,8 @@ translate_argument (const Match *match, PartKind kind, const char *value)
     }
 }
 
+/* NOLINTBEGIN(misc-no-recursion): no deeper than a format has parts */
+
 static gboolean match_from (Match *match, guint index, const char *at);
 
 static gboolean
@@ -210,6 +212,8 @@ match_from (Match *match, guint index, const char *at)
   match->reader->steps_left--;
   return match_argument (match, index, at);
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 static char *
 fill (const Match *match)

@@ -53,6 +53,8 @@ translate_failures (GVariant *failures)
   return g_variant_builder_end (&builder);
 }
 
+/* NOLINTBEGIN(misc-no-recursion): GVariant limits how deep a message is */
+
 static GVariant *
 translate_list (GVariant *list)
 {
@@ -104,6 +106,8 @@ translate_dict (GVariant *dict)
     }
   return g_variant_builder_end (&builder);
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 GVariant *
 helm_translate_body (GVariant *body)

@@ -103,6 +103,8 @@ translate_whole (HelmReader *reader, const char *text, HelmTextKind kind)
   return translated;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): sentences nest, up to MAX_DEPTH */
+
 /* For sentences or items in a row. From the first that is unknown on, they stay as they are. */
 static char *
 translate_series (HelmReader *reader, const char *text)
@@ -139,6 +141,8 @@ translate (HelmReader *reader, const char *text, HelmTextKind kind)
   g_hash_table_insert (self->pieces, g_steal_pointer (&key), translated);
   return translated;
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 static char *
 read_sentence (const char *text)
