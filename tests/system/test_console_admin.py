@@ -181,6 +181,7 @@ def test_submit_with_options_editor_and_template(grid, launch):
     line = dialog.find(re.compile("^qsub .*two words")).name
 
     dialog.find("Script", "tab").activate()
+    wait_for(lambda: "echo old" in dialog.field("Text of the script").text, "the script to load")
     dialog.fill("Text of the script", script.read_text().replace("old", '"$JOB_NAME [$A] [$B]"'))
     dialog.click("Templates")
     dialog.fill("Name of a new template", "mine")

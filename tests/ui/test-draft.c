@@ -5,13 +5,19 @@
 #include "ui/submit/draft.h"
 #include "ui/submit/job-options.h"
 
+static void
+make_home (void)
+{
+  g_assert_cmpint (g_mkdir_with_parents (g_get_home_dir (), 0700), ==, 0);
+}
+
 static char *
 write_script (const char *directives)
 {
   g_autofree char *text = g_strdup_printf ("#!/bin/sh\n#$ %s\ntrue\n", directives);
   char *path = g_build_filename (g_get_home_dir (), "job.sh", NULL);
 
-  g_assert_cmpint (g_mkdir_with_parents (g_get_home_dir (), 0700), ==, 0);
+  make_home ();
   g_assert_true (g_file_set_contents (path, text, -1, NULL));
   return path;
 }
@@ -96,9 +102,12 @@ static void
 test_a_program_gets_mpirun (void)
 {
   HelmDraft draft = { (char *) "/bin/true", (char *) " -q 'a b' $HOME " };
-  g_autoptr (HelmBuiltJob) job = helm_draft_build (&draft, NULL, NULL);
+  g_autoptr (HelmBuiltJob) job = NULL;
   const char *arguments[] = { "-q", "a b", "$HOME", NULL };
 
+  make_home (); /* where it runs unless /bin is writable */
+  job = helm_draft_build (&draft, NULL, NULL);
+  g_assert_nonnull (job);
   g_assert_true (job->spec->mpirun);
   g_assert_cmpint (job->spec->slots_min, ==, 1);
   g_assert_cmpstrv (job->spec->args, arguments);
@@ -110,6 +119,7 @@ test_an_open_quote_is_refused (void)
   HelmDraft draft = { (char *) "/bin/true", (char *) "it's" };
   g_autoptr (GError) error = NULL;
 
+  make_home ();
   g_assert_null (helm_draft_build (&draft, NULL, &error));
   g_assert_error (error, HELM_ERROR, HELM_ERROR_INVALID);
 }

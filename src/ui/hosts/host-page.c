@@ -118,11 +118,12 @@ show_jobs (HelmHostPage *self)
       if (helm_job_state_is_final (job->state) == finished && runs_on (job, get_name (self)))
         {
           g_autofree char *title = g_strdup_printf (_ ("Job %ld: %s"), (long) job->id, job->name);
-          g_autofree char *action = g_strdup_printf ("win.show-job(int64 %ld)", (long) job->id);
+
           g_autofree char *started = helm_describe_moment (job->started_ms);
           g_autofree char *subtitle = g_strjoin (" · ", job->owner, started, NULL);
 
-          helm_note_list_add (self->jobs, helm_job_status (job), title, subtitle, action);
+          helm_note_list_add (self->jobs, helm_job_status (job), title, subtitle, "win.show-job",
+                              g_variant_new_int64 (job->id));
           n_rows++;
         }
   helm_note_list_end (self->jobs, _ ("No job has run here lately"));
@@ -150,7 +151,8 @@ on_log (GVariant *body, const GError *error, gpointer data)
       HelmStatus trouble = { _ ("Trouble"), "dialog-warning-symbolic", "error" };
       HelmStatus note = { _ ("Note"), "dialog-information-symbolic", "dim-label" };
 
-      helm_note_list_add (self->failures, entry->trouble ? trouble : note, entry->message, subtitle, NULL);
+      helm_note_list_add (self->failures, entry->trouble ? trouble : note, entry->message, subtitle, NULL,
+                          NULL);
     }
   helm_note_list_end (self->failures, error ? error->message : _ ("Nothing has happened to this host"));
 }
@@ -209,7 +211,7 @@ on_checked (GVariant *body, const GError *error, gpointer data)
 
       if (g_str_equal (check->host, get_name (self)))
         helm_note_list_add (self->checks, results[CLAMP (check->result, 0, HELM_CHECK_SKIPPED)],
-                            name_check (check->check), check->message, NULL);
+                            name_check (check->check), check->message, NULL, NULL);
     }
   helm_note_list_end (self->checks, error ? error->message : _ ("Not checked yet"));
   gtk_widget_set_sensitive (self->check_button, TRUE);

@@ -29,10 +29,22 @@ G_DEFINE_FINAL_TYPE (HelmScriptEditor, helm_script_editor, ADW_TYPE_BIN)
 static guint modified_signal;
 static guint saved_signal;
 
+static char *
+dup_text (HelmScriptEditor *self)
+{
+  char *text;
+
+  g_object_get (gtk_text_view_get_buffer (self->view), "text", &text, NULL);
+  return text;
+}
+
 gboolean
 helm_script_editor_is_modified (HelmScriptEditor *self)
 {
-  return self->view && gtk_text_buffer_get_modified (gtk_text_view_get_buffer (self->view));
+  /* The buffer's own flag misses text that assistive tools set. */
+  g_autofree char *text = self->original ? dup_text (self) : NULL;
+
+  return text && !g_str_equal (text, self->original);
 }
 
 static void
@@ -101,8 +113,8 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
     {
       self->view = helm_script_view_new ();
       gtk_scrolled_window_set_child (self->scroller, GTK_WIDGET (self->view));
-      g_signal_connect_object (gtk_text_view_get_buffer (self->view), "modified-changed",
-                               G_CALLBACK (on_modified), self, G_CONNECT_SWAPPED);
+      g_signal_connect_object (gtk_text_view_get_buffer (self->view), "changed", G_CALLBACK (on_modified),
+                               self, G_CONNECT_SWAPPED);
     }
   g_free (self->path);
   g_free (self->original);
@@ -112,6 +124,7 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
   helm_label_show (self->name, name);
   helm_label_show (self->error, NULL);
   helm_script_view_load (self->view, name, self->original);
+  on_modified (self);
   gtk_stack_set_visible_child_name (self->stack, "text");
 }
 
@@ -130,17 +143,8 @@ load (HelmScriptEditor *self)
 static void
 on_revert (HelmScriptEditor *self)
 {
-  gtk_text_buffer_set_modified (gtk_text_view_get_buffer (self->view), FALSE);
+  gtk_text_buffer_set_text (gtk_text_view_get_buffer (self->view), self->original, -1);
   load (self);
-}
-
-static char *
-dup_text (HelmScriptEditor *self)
-{
-  char *text;
-
-  g_object_get (gtk_text_view_get_buffer (self->view), "text", &text, NULL);
-  return text;
 }
 
 static void
@@ -149,7 +153,7 @@ on_saved (GObject *source, GAsyncResult *result, gpointer data)
   g_autoptr (GError) error = NULL;
   char *text = g_task_propagate_pointer (G_TASK (result), &error);
   g_autofree char *message = error ? g_utf8_make_valid (error->message, -1) : NULL;
-  g_autofree char *shown = NULL;
+
   HelmScriptEditor *self = data;
 
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
@@ -159,8 +163,7 @@ on_saved (GObject *source, GAsyncResult *result, gpointer data)
     {
       g_free (self->original);
       self->original = text;
-      shown = dup_text (self);
-      gtk_text_buffer_set_modified (gtk_text_view_get_buffer (self->view), !g_str_equal (shown, text));
+      on_modified (self);
     }
   g_signal_emit (self, saved_signal, 0, text != NULL);
 }

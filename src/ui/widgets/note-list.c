@@ -16,7 +16,7 @@ G_DEFINE_FINAL_TYPE (HelmNoteList, helm_note_list, ADW_TYPE_BIN)
 
 void
 helm_note_list_add (HelmNoteList *self, HelmStatus status, const char *title, const char *subtitle,
-                    const char *action)
+                    const char *action, GVariant *target)
 {
   GtkListBoxRow *row = gtk_list_box_get_row_at_index (self->box, self->n_added++);
 
@@ -32,7 +32,8 @@ helm_note_list_add (HelmNoteList *self, HelmStatus status, const char *title, co
   g_object_set (row, "title", title, "subtitle", helm_or_empty (subtitle), "activatable", action != NULL,
                 NULL);
   helm_status_label_set (g_object_get_data (G_OBJECT (row), "status"), status);
-  gtk_actionable_set_detailed_action_name (GTK_ACTIONABLE (row), action);
+  gtk_actionable_set_action_target_value (GTK_ACTIONABLE (row), target);
+  gtk_actionable_set_action_name (GTK_ACTIONABLE (row), action);
 }
 
 void

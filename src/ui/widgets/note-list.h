@@ -7,8 +7,8 @@
 #define HELM_TYPE_NOTE_LIST (helm_note_list_get_type ())
 G_DECLARE_FINAL_TYPE (HelmNoteList, helm_note_list, HELM, NOTE_LIST, AdwBin)
 
-/* Add the rows anew, then end; @placeholder shows if there were none. A row with an @action, which is a
- * detailed action name, can be activated. */
+/* Add the rows anew, then end; @placeholder shows if there were none. A row with an @action can be activated.
+ */
 void helm_note_list_add (HelmNoteList *self, HelmStatus status, const char *title, const char *subtitle,
-                         const char *action);
+                         const char *action, GVariant *target);
 void helm_note_list_end (HelmNoteList *self, const char *placeholder);

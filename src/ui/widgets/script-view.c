@@ -48,5 +48,4 @@ helm_script_view_load (GtkTextView *view, const char *name, const char *text)
   gtk_text_buffer_begin_irreversible_action (buffer);
   gtk_text_buffer_set_text (buffer, text, -1);
   gtk_text_buffer_end_irreversible_action (buffer);
-  gtk_text_buffer_set_modified (buffer, FALSE);
 }
