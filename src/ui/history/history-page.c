@@ -51,7 +51,7 @@ refresh (HelmHistoryPage *self)
   adw_status_page_set_title (self->empty, loaded ? _ ("No Jobs in This Time") : _ ("Loading…"));
   adw_status_page_set_description (self->empty, loaded ? _ ("Choose a longer range, or submit a job.") : "");
   gtk_widget_set_visible (GTK_WIDGET (self->empty), !is_log && (hosts->len == 0 || (is_usage && !loaded)));
-  gtk_widget_set_sensitive (GTK_WIDGET (self->range), !is_log);
+  gtk_widget_set_visible (GTK_WIDGET (self->range), !is_log);
   gtk_widget_set_sensitive (self->export, !gtk_widget_get_visible (GTK_WIDGET (self->empty)));
 }
 

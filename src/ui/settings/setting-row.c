@@ -11,7 +11,7 @@
 
 struct _HelmSettingRow
 {
-  GtkListBoxRow parent_instance;
+  AdwPreferencesRow parent_instance;
   GtkLabel *title;
   GtkLabel *key;
   GtkLabel *help;
@@ -27,7 +27,7 @@ struct _HelmSettingRow
   gboolean reverting;
 };
 
-G_DEFINE_FINAL_TYPE (HelmSettingRow, helm_setting_row, GTK_TYPE_LIST_BOX_ROW)
+G_DEFINE_FINAL_TYPE (HelmSettingRow, helm_setting_row, ADW_TYPE_PREFERENCES_ROW)
 
 static guint commit_signal;
 

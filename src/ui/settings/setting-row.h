@@ -6,7 +6,7 @@
 #include "ui/widgets/util.h"
 
 #define HELM_TYPE_SETTING_ROW (helm_setting_row_get_type ())
-G_DECLARE_FINAL_TYPE (HelmSettingRow, helm_setting_row, HELM, SETTING_ROW, GtkListBoxRow)
+G_DECLARE_FINAL_TYPE (HelmSettingRow, helm_setting_row, HELM, SETTING_ROW, AdwPreferencesRow)
 
 /* With @instant, typed text gets an Apply button. */
 HelmSettingRow *helm_setting_row_new (const HelmSetting *setting, gboolean instant);
