@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 from conftest import TIMEOUT_S, is_running, run, wait_for
-from test_agent_protocol import CANCELLED, EXITED, HOST_FAULT, KILLED, STUBBORN, VANISHED, kill, read_pid
-from test_agent_protocol import master  # noqa: F401
+from test_agent_protocol import CANCELLED, EXITED, HOST_FAULT, KILLED, LIMIT, STUBBORN, VANISHED
+from test_agent_protocol import kill, master, read_pid  # noqa: F401
+from test_limits import EAT
 
 # flake8 takes each use of the imported fixture for a redefinition.
 # flake8: noqa: F811
@@ -87,6 +88,18 @@ def test_a_late_start_waits_for_a_renewal(master):
     renew(master, "a.2")
     assert master.expect("ended", key="a.2").get("end", EXITED) == EXITED
     assert (master.work / "runs").read_text() == "a.2\n"
+
+
+def test_a_share_that_passes_a_limit_tells_the_master_before_it_kills(master):
+    master.start("a.1", "", lead=False, limits=("h_rss=20000000",))
+    master.expect("started")
+    master.call("step-attach", key="a.1", step="s", command=[f"echo $$ > step.pid; {EAT.format(40)}; exit"])
+    assert "h_rss" in master.until("usage", lambda usage: usage.get("end") == LIMIT)["reason"]
+    step = read_pid(master.work / "step.pid")
+    wait_for(lambda: is_stopped(step), "the step to stop")
+    master.send("kill", key="a.1")
+    master.expect("ended")
+    assert not is_running(step)
 
 
 def test_reports_tell_quiet_jobs_and_the_state_of_ranks(master):

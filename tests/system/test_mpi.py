@@ -24,7 +24,7 @@ def wait_for_ranks(grid):
 
 def test_mpirun_uses_exactly_the_allotment_and_ranks_get_the_variables(pair):
     output = output_of(pair, "-pe", "mpi", "3", "-v", "SENT=a b", script="""
-        export SET=c
+        exec 2> warnings; export SET=c
         mpirun sh -c 'test -d "$TMPDIR" && echo "$(hostname)|$SENT|$SET|$(nproc)"'
         mpirun -n 4 true > /dev/null 2>&1 || echo refused""")
     *ranks, last = output.splitlines()
@@ -34,7 +34,7 @@ def test_mpirun_uses_exactly_the_allotment_and_ranks_get_the_variables(pair):
 
 
 def test_mpirun_without_a_parallel_environment_has_one_slot(grid):
-    assert output_of(grid, script="mpirun echo rank") == "rank\n"
+    assert output_of(grid, script="mpirun echo rank 2> warnings") == "rank\n"
 
 
 @pytest.mark.root

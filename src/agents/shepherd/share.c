@@ -171,11 +171,16 @@ on_grace_over (gpointer data)
 
 /* As in Grid Engine, only the script's process group is warned. mpirun passes the signal on to its ranks. */
 void
-helm_share_warn (HelmShare *self, int number, double grace_s)
+helm_share_warn (const HelmShare *self, int number)
 {
   if (self->main_pid > 0)
     helm_tree_signal_group (self->main_pid, number);
-  if (grace_s >= 0 && !self->grace_id)
+}
+
+void
+helm_share_end_after (HelmShare *self, double grace_s)
+{
+  if (!self->grace_id)
     self->grace_id = add_timeout (grace_s, on_grace_over, self);
 }
 
@@ -193,7 +198,10 @@ helm_share_kill (HelmShare *self, double grace_s, const char *reason)
     helm_share_suspend (self, FALSE);
   self->deleted = TRUE;
   if (graceful)
-    helm_share_warn (self, SIGUSR2, grace_s);
+    {
+      helm_share_warn (self, SIGUSR2);
+      helm_share_end_after (self, grace_s);
+    }
   else if (!self->begun)
     helm_share_stop (self, HELM_END_CANCELLED, NULL);
   else
@@ -234,7 +242,7 @@ helm_share_suspend (HelmShare *self, gboolean suspended)
     continue_if_free (self);
   else if (self->spec->notify)
     {
-      helm_share_warn (self, SIGUSR1, -1);
+      helm_share_warn (self, SIGUSR1);
       self->suspend_id = add_timeout (self->launch->notify_s, on_suspend, self);
     }
   else

@@ -63,9 +63,10 @@ void helm_share_suspend (HelmShare *self, gboolean suspended);
 void helm_share_renew (HelmShare *self, gint64 clock_ms);
 /* Whether the shepherd is keeping its processes stopped. */
 gboolean helm_share_is_halted (const HelmShare *self);
-/* Sends a warning signal to the script's process group. After @grace_s, if that is not negative, the job
- * ends. */
-void helm_share_warn (HelmShare *self, int number, double grace_s);
+/* Sends a warning signal to the script's process group. */
+void helm_share_warn (const HelmShare *self, int number);
+/* Ends the job later: as deleted if it is, and else for the limit that its warning names. */
+void helm_share_end_after (HelmShare *self, double grace_s);
 /* Kills everything. The first outcome given is the one that counts. The share is freed later, from the loop.
  */
 void helm_share_stop (HelmShare *self, HelmEnd end, const char *reason);

@@ -13,6 +13,7 @@
 #define EARLY_MS 60000
 #define REPORT_MS 4000
 #define LIMIT_MS 200
+#define MASTER_PATIENCE_S 5
 
 /* Measuring a large job is slow, so the pause after it is this many times as long. */
 #define PAUSE_FACTOR_FOR_LIMITS 5
@@ -56,9 +57,34 @@ pass_soft_limit (HelmShare *share, HelmMeasure kind, double peak)
   share->warning_signal = kind == HELM_MEASURE_RUN_TIME ? SIGUSR1 : SIGXCPU;
   share->limits.soft[kind].value = 0;
   if (kind == HELM_MEASURE_RUN_TIME)
-    helm_share_warn (share, SIGUSR1, share->launch->notify_s);
+    {
+      helm_share_warn (share, SIGUSR1);
+      helm_share_end_after (share, share->launch->notify_s);
+    }
   else
     helm_tree_signal (SIGXCPU);
+}
+
+/* Killing ranks makes mpirun fail on the lead host, and that result could reach the master first. So the
+ * other hosts stop their processes and tell the master, which then ends the whole attempt. */
+static void
+pass_hard_limit (HelmShare *share, HelmMeasure kind, double peak)
+{
+  HelmReport news = *share->report;
+
+  g_free (share->warning);
+  share->warning = helm_limit_describe (&share->limits.hard[kind], kind, peak);
+  if (share->launch->lead)
+    {
+      helm_share_stop (share, HELM_END_LIMIT, share->warning);
+      return;
+    }
+  share->limits.hard[kind].value = share->limits.soft[kind].value = 0;
+  helm_tree_stop ();
+  news.end = HELM_END_LIMIT;
+  news.reason = share->warning;
+  helm_shepherd_send (share->shepherd, "usage", helm_report_pack (&news));
+  helm_share_end_after (share, MASTER_PATIENCE_S);
 }
 
 static void
@@ -71,11 +97,7 @@ enforce (HelmShare *share, HelmMeasure kind, double used)
   if (share->ending)
     return;
   if (hard->value > 0 && used >= hard->value)
-    {
-      g_autofree char *reason = helm_limit_describe (hard, kind, peak);
-
-      helm_share_stop (share, HELM_END_LIMIT, reason);
-    }
+    pass_hard_limit (share, kind, peak);
   else if (soft->value > 0 && used >= soft->value)
     pass_soft_limit (share, kind, peak);
 }
