@@ -13,7 +13,7 @@ typedef struct
   GtkWindow *window;
   HelmGridModel *grid;
   GCancellable *cancellable;
-  AdwToast *undo_toast; /* weak */
+
 } Actions;
 
 static void
@@ -23,8 +23,7 @@ on_reply (GVariant *body, const GError *error, gpointer data)
 
   if (!error)
     return;
-  if (self->undo_toast)
-    adw_toast_dismiss (self->undo_toast);
+
   helm_toast (self->window, "%s", error->message);
   /* Switches that were moved ahead of the answer go back. */
   g_signal_emit_by_name (self->grid, "hosts-changed");
@@ -146,8 +145,7 @@ on_use_host (GSimpleAction *action, GVariant *parameter, gpointer data)
   g_variant_get (parameter, "(&s&sb)", &queue, &name, &on);
   host = helm_grid_model_find_host (self->grid, name);
   instance = g_strdup_printf ("%s@%s", queue, name);
-  if (self->undo_toast)
-    adw_toast_dismiss (self->undo_toast);
+
   toast = on ? helm_toast (self->window, _ ("%s takes jobs again"), name)
              : helm_toast (self->window, _ ("%s takes no new jobs"), name);
   adw_toast_set_action_target_value (toast, on && *queue && host && host->enabled
@@ -155,7 +153,7 @@ on_use_host (GSimpleAction *action, GVariant *parameter, gpointer data)
                                                 : pack_host_switch (name, !on));
   adw_toast_set_action_name (toast, "grid.send");
   adw_toast_set_button_label (toast, _ ("_Undo"));
-  g_set_weak_pointer (&self->undo_toast, toast);
+  adw_toast_set_timeout (toast, 0); /* until the next toast or another page */
 
   send_packed (self, pack_host_switch (name, on));
   if (on && *queue)
@@ -204,14 +202,6 @@ on_start_master (GSimpleAction *action, GVariant *parameter, gpointer data)
   helm_uplink_start (helm_grid_model_get_uplink (self->grid));
 }
 
-static void
-actions_free (gpointer data)
-{
-  g_autofree Actions *self = data;
-
-  g_clear_weak_pointer (&self->undo_toast);
-}
-
 void
 helm_grid_actions_install (GtkWindow *window, HelmGridModel *grid, GCancellable *cancellable)
 {
@@ -224,7 +214,7 @@ helm_grid_actions_install (GtkWindow *window, HelmGridModel *grid, GCancellable 
   Actions *self = g_new (Actions, 1);
 
   *self = (Actions){ window, grid, cancellable };
-  g_object_set_data_full (G_OBJECT (group), "actions", self, actions_free);
+  g_object_set_data_full (G_OBJECT (group), "actions", self, g_free);
   g_action_map_add_action_entries (G_ACTION_MAP (group), entries, G_N_ELEMENTS (entries), self);
   gtk_widget_insert_action_group (GTK_WIDGET (window), "grid", G_ACTION_GROUP (group));
 }

@@ -62,6 +62,7 @@ struct _HelmWindow
   GtkWidget *pages[N_PAGES];
   GtkLabel *counts[N_PAGES];
   Page page;
+  AdwToast *toast;
 
   HelmGridModel *grid;
   HelmNotifier *notifier;
@@ -72,11 +73,27 @@ struct _HelmWindow
 
 G_DEFINE_FINAL_TYPE (HelmWindow, helm_window, ADW_TYPE_APPLICATION_WINDOW)
 
+static void
+dismiss_toast (HelmWindow *self)
+{
+  if (self->toast)
+    adw_toast_dismiss (self->toast);
+}
+
+static void
+on_toast_dismissed (HelmWindow *self, AdwToast *toast)
+{
+  if (self->toast == toast)
+    g_clear_object (&self->toast);
+}
+
+/* A toast answers what the user has just done, so it replaces the last one. */
 void
 helm_window_add_toast (HelmWindow *self, AdwToast *toast)
 {
-  /* The newest first: it answers what the user just did. */
-  adw_toast_set_priority (toast, ADW_TOAST_PRIORITY_HIGH);
+  dismiss_toast (self);
+  g_set_object (&self->toast, toast);
+  g_signal_connect_object (toast, "dismissed", G_CALLBACK (on_toast_dismissed), self, G_CONNECT_SWAPPED);
   adw_toast_overlay_add_toast (self->toasts, toast);
 }
 
@@ -86,6 +103,7 @@ on_page_selected (HelmWindow *self, GtkListBoxRow *row)
 {
   if (!row || !self->grid)
     return;
+  dismiss_toast (self);
   self->page = gtk_list_box_row_get_index (row);
   if (!self->pages[self->page])
     {
@@ -327,6 +345,7 @@ helm_window_dispose (GObject *object)
   helm_cancel (&self->cancellable);
   g_clear_pointer (&self->add_hosts_dialog, gtk_window_destroy);
   g_clear_pointer (&self->submit_dialog, gtk_window_destroy);
+  g_clear_object (&self->toast);
   g_clear_object (&self->notifier);
   g_clear_object (&self->grid);
   G_OBJECT_CLASS (helm_window_parent_class)->dispose (object);

@@ -52,7 +52,8 @@ class Desktop:
                     "GDK_DEBUG": "gl-disable", "GSETTINGS_BACKEND": "memory", "GIO_USE_VFS": "local",
                     "ADW_DISABLE_PORTAL": "1", "XDG_CONFIG_DIRS": str(folder)}
         (folder / "bus.conf").write_text(BUS_CONFIG.format(folder=folder))
-        (folder / "dunstrc").write_text("[global]\nmarkup = full\n[all]\nskip_display = yes\n")
+        (folder / "dunstrc").write_text("[global]\nmarkup = full\n[all]\nskip_display = yes\n"
+                                        "[lasting]\ntimeout = 0\n")
         (folder / "gtk-4.0").mkdir()
         (folder / "gtk-4.0/settings.ini").write_text(
             "[Settings]\ngtk-enable-animations=0\ngtk-cursor-blink=0\ngtk-font-name=Cantarell 11\n")

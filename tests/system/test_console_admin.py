@@ -149,6 +149,17 @@ def test_an_array_opens_into_its_tasks(grid, launch):
     assert grid.job(job)["state"] == "running"
 
 
+def test_the_end_of_a_huge_file_is_followed(grid, launch):
+    script = f"truncate -s 1G log; seq 40000; printf 'end \\342\\202'; {UNTIL_GO}; printf '\\254 \\377!'"
+    grid.submit("-N", "huge", "-o", "log", script=script)
+    console = launch()
+    console.go_to("Jobs")
+    console.select_job("huge").find(re.compile(r"^The end of .*/log \(1\.1.GB\)"))
+    assert console.wait_output("end ").endswith("40000\nend ")
+    (grid.work / "go").touch()
+    assert console.wait_output("!").endswith("end € \N{REPLACEMENT CHARACTER}!")
+
+
 def test_a_stalled_job_is_flagged_with_its_ranks(grid, launch, desktop):
     grid.ctl("config", "set", "stall_time=1")
     grid.ctl("host", "set", "localhost", "slots=2")

@@ -198,7 +198,7 @@ helm_job_columns_add (GtkColumnView *view, HelmGridModel *grid, HelmJobList *lis
 {
   static const HelmColumn columns[] = {
     { "id", N_ ("Job"), 78, .describe = describe_id },
-    { "name", N_ ("Name"), 116, HELM_COLUMN_EXPAND, .cell_type = helm_job_name_cell_get_type },
+    { "name", N_ ("Name"), 136, .cell_type = helm_job_name_cell_get_type },
     { "owner", N_ ("Owner"), 90, HELM_COLUMN_HIDDEN },
     { "project", N_ ("Project"), 90, HELM_COLUMN_HIDDEN },
     { "state", N_ ("State"), 112, .status = get_status },
@@ -207,7 +207,7 @@ helm_job_columns_add (GtkColumnView *view, HelmGridModel *grid, HelmJobList *lis
     { "submitted_ms", N_ ("Submitted"), 150, HELM_COLUMN_HIDDEN, describe_submitted },
     { "time", N_ ("Time"), 78, HELM_COLUMN_LIVE, describe_run_time, get_run_time },
     { "exit_status", N_ ("Exit"), 50, .describe = describe_exit_status },
-    { "hosts", N_ ("Hosts or Reason"), 116, HELM_COLUMN_EXPAND, .cell_type = helm_job_place_cell_get_type },
+    { "hosts", N_ ("Hosts or Reason"), 96, HELM_COLUMN_EXPAND, .cell_type = helm_job_place_cell_get_type },
     { NULL },
   };
 

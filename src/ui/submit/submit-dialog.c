@@ -395,11 +395,11 @@ helm_announce_submission (GtkWindow *window, GVariant *reply)
 {
   gint64 id = helm_dict_get_int (reply, "id");
 
+  gtk_widget_activate_action (GTK_WIDGET (window), "win.show-job", "x", id);
   if (helm_is_empty (helm_dict_get_text (reply, "warning")))
-    helm_toast (window, _ ("Job %ld submitted"), (long) id);
+    adw_toast_set_timeout (helm_toast (window, _ ("Job %ld submitted"), (long) id), 2);
   else
     helm_toast (window, _ ("Job %ld submitted, but it cannot start as things are"), (long) id);
-  gtk_widget_activate_action (GTK_WIDGET (window), "win.show-job", "x", id);
 }
 
 GtkWindow *
