@@ -148,9 +148,6 @@ authenticate (HelmSshLogin *self, GError **error)
     result = try_key_file (self);
   if (is_turned_down (result) && self->options.key_file_only)
     return helm_fail (error, HELM_ERROR_DENIED, _ ("The key alone does not let %s in"), account);
-  if (is_turned_down (result) && offers (self, SSH_AUTH_METHOD_GSSAPI_MIC) &&
-      ssh_userauth_gssapi (self->session) == SSH_AUTH_SUCCESS)
-    return TRUE;
   if (is_turned_down (result) && offers (self, SSH_AUTH_METHOD_PUBLICKEY))
     result = persist (self, try_keys, account);
   takes_password = offers (self, SSH_AUTH_METHOD_PASSWORD | SSH_AUTH_METHOD_INTERACTIVE);

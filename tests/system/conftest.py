@@ -11,7 +11,6 @@ import shlex
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -233,8 +232,9 @@ def in_own_hosts(item, count=1, sshd="", private_home=False):
     def test():
         env = dict(os.environ, TEST_IN_OWN_HOSTS="1", HOSTS_PRIVATE_HOME="1" if private_home else "",
                    HOSTS_SSHD_EXTRA=f"{sshd}\n{os.environ['HOSTS_SSHD_EXTRA']}")
-        result = subprocess.run([TOP / "tests/tools/with-hosts", str(count), sys.executable, "-m", "pytest",
-                                 "-q", item.nodeid], cwd=TOP, env=env, stdin=subprocess.DEVNULL, text=True,
+        command = [TOP / "tests/tools/with-hosts", str(count), sys.executable, "-m", "pytest", "-q",
+                   f"--basetemp={HOSTS_DIR}/own", item.nodeid]
+        result = subprocess.run(command, cwd=TOP, env=env, stdin=subprocess.DEVNULL, text=True,
                                 stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=5 * TIMEOUT_S)
         if result.returncode != 0 or "1 passed" not in result.stdout:
             pytest.fail(result.stdout, pytrace=False)
@@ -242,11 +242,6 @@ def in_own_hosts(item, count=1, sshd="", private_home=False):
     stand_in = pytest.Function.from_parent(item.parent, name=item.name, callobj=test)
     stand_in.own_markers = [mark for mark in item.own_markers if mark.name in ("skip", "skipif")]
     return stand_in
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_configure(config):
-    config.option.basetemp = config.option.basetemp or tempfile.mkdtemp(prefix="t", dir=HOSTS_DIR)
 
 
 @pytest.hookimpl(trylast=True)

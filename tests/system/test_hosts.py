@@ -250,7 +250,7 @@ def check_password_login(grid):
     assert not [path for path in grid.home.rglob("*") if path.is_file() and b"swordfish" in path.read_bytes()]
 
 
-@own_hosts(sshd=f"{PASSWORDS}\nGSSAPIAuthentication yes")
+@own_hosts(sshd=PASSWORDS)
 def test_password(grid):
     check_password_login(grid)
 

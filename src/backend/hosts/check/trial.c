@@ -57,14 +57,16 @@ skip (HelmTrial *self, const char *why)
           helm_finding_new (HELM_CHECK_SKIPPED, _ ("MPI was not tried across %s: %s"), self->both, why));
 }
 
-/* Open MPI frames its complaints in rules, and wraps them. */
+/* The first paragraph. Open MPI sets its real complaints off with rules, and harmless warnings may come
+ * before. */
 static char *
 quote_output (GVariant *reply)
 {
   g_autoptr (GVariant) data =
       reply ? g_variant_lookup_value (reply, "data", G_VARIANT_TYPE_BYTESTRING) : NULL;
   g_autofree char *text = data ? g_strndup (g_variant_get_data (data), g_variant_get_size (data)) : NULL;
-  g_auto (GStrv) lines = g_strsplit (helm_or_empty (text), "\n", -1);
+  const char *rule = strstr (helm_or_empty (text), "--------");
+  g_auto (GStrv) lines = g_strsplit (rule ? rule : helm_or_empty (text), "\n", -1);
   g_autoptr (GString) quote = g_string_new (NULL);
 
   for (char **line = lines; *line; line++)
