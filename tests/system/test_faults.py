@@ -2,7 +2,7 @@
 
 import pytest
 from conftest import HOSTS_DIR, wait_for
-from test_master import gated
+from test_master import gated, pid_in
 from test_queues import wait_reason
 
 TICKER = 'while [ ! -e go ]; do echo "$(hostname) $$" >>ticks; sleep 0.05; done'
@@ -88,6 +88,21 @@ def test_a_lease_moves_a_job_without_overlap(grid, hostctl):
     (grid.work / "go").touch()
     assert grid.wait_state(job, "done")["hosts"] != [first]
     assert len(writers(grid)) == 2
+
+
+@pytest.mark.parametrize("rerun, end", [("y", "done"), ("n", "failed")])
+def test_a_lost_host_is_the_cause_even_if_the_script_fails_first(grid, hostctl, rerun, end):
+    only_on(grid, "node1", "node2")
+    job = gated(grid, "go", "-r", rerun, "-pe", "mpi", "2", before="echo $$ >pid", after='[ "$RESTARTED" = 1 ]')
+    lead, other = grid.wait_state(job, "running")["hosts"]
+    pid = pid_in(grid.work / "pid")
+    grid.ctl("stop")
+    hostctl("crash", other)
+    (grid.work / "go").touch()
+    wait_for(lambda: hostctl("exec", lead, "test", "-e", f"/proc/{pid}", check=False).returncode != 0)
+    hostctl("boot", other)
+    assert rerun == "y" or f"Lost on {other}" in grid.wait_state(job, end)["reason"]
+    grid.wait_state(job, end)
 
 
 def test_a_master_that_is_away_costs_no_work(grid):

@@ -359,6 +359,19 @@ helm_hosts_find_for_part (HelmGrid *grid, const HelmAttempt *attempt, guint part
   return g_hash_table_lookup (grid->hosts, helm_attempt_get_share (attempt, part)->host);
 }
 
+const HelmHost *
+helm_hosts_find_lost (HelmGrid *grid, const HelmAttempt *attempt)
+{
+  for (guint i = 0; i < helm_attempt_count_parts (attempt); i++)
+    {
+      const HelmHost *host = helm_hosts_find_for_part (grid, attempt, i);
+
+      if (attempt->parts[i].state != HELM_PART_GONE && host && !host->up && !host->connecting)
+        return host;
+    }
+  return NULL;
+}
+
 GPtrArray *
 helm_hosts_list (HelmGrid *grid)
 {

@@ -59,6 +59,8 @@ void helm_hosts_tick (HelmGrid *grid);
 HelmHost *helm_hosts_find (HelmGrid *grid, const char *name, GError **error);
 /* NULL if the host has been removed. */
 HelmHost *helm_hosts_find_for_part (HelmGrid *grid, const HelmAttempt *attempt, guint part);
+/* One that holds a part of @attempt and is known to be unreachable, or NULL. */
+const HelmHost *helm_hosts_find_lost (HelmGrid *grid, const HelmAttempt *attempt);
 /* By name. */
 GPtrArray *helm_hosts_list (HelmGrid *grid);
 

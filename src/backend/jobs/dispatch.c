@@ -213,8 +213,13 @@ helm_dispatch_place (HelmGrid *grid, HelmPlacement *placement)
 static void
 send_kill (HelmHost *host, const HelmAttempt *attempt, guint part)
 {
-  if (attempt->flags.concluded)
-    send_about (host, "kill", attempt->key, NULL, NULL);
+  const HelmAccount *account = attempt->account;
+  /* For the job's error file. Its owner needs no telling that they deleted it. */
+  gboolean tells_why = part == 0 && (account->state != HELM_JOB_DELETED || attempt->stall);
+
+  if (helm_attempt_is_ending (attempt))
+    send_about (host, "kill", attempt->key, "reason",
+                tells_why ? helm_variant_new_text (account->reason) : NULL);
   else if (part == 0)
     send_about (host, "kill", attempt->key, "grace_s",
                 g_variant_new_double (get_grace_s (host->grid, attempt)));
@@ -288,7 +293,8 @@ reconcile_missing (HelmHost *host, HelmAttempt *attempt, guint index, const char
 
   if (part->state == HELM_PART_UNSENT || (same && part->state == HELM_PART_SENT))
     report.end = HELM_END_CANCELLED;
-  if (same && report.end == HELM_END_CANCELLED && !attempt->flags.concluded && !attempt->flags.deleting)
+  if (same && report.end == HELM_END_CANCELLED && !helm_attempt_is_ending (attempt) &&
+      !attempt->flags.deleting)
     {
       part->state = HELM_PART_UNSENT;
       if (index == 0)
@@ -325,7 +331,7 @@ helm_dispatch_reconcile (HelmHost *host, const char *const *keys)
 
       if (!g_hash_table_contains (held, attempt))
         reconcile_missing (host, attempt, part, instance);
-      else if (attempt->flags.concluded || attempt->flags.deleting)
+      else if (helm_attempt_is_ending (attempt) || attempt->flags.deleting)
         send_kill (host, attempt, part);
       else
         send_suspension (host, attempt);

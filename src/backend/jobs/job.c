@@ -176,6 +176,12 @@ helm_attempt_find_part (const HelmAttempt *self, const char *host)
 }
 
 gboolean
+helm_attempt_is_ending (const HelmAttempt *self)
+{
+  return self->flags.concluded || self->parts[0].state == HELM_PART_GONE;
+}
+
+gboolean
 helm_attempt_is_suspended (const HelmAttempt *self)
 {
   return self->flags.suspended || self->flags.by_threshold || self->flags.by_queue;

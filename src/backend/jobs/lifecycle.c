@@ -310,18 +310,6 @@ helm_lifecycle_requeue_attempt (HelmGrid *grid, HelmAttempt *attempt, const char
 }
 
 void
-helm_lifecycle_part_unreachable (HelmGrid *grid, HelmAttempt *attempt)
-{
-  if (attempt->flags.concluded)
-    return;
-  if (attempt->flags.deleting)
-    helm_lifecycle_delete_attempt (grid, attempt, FALSE, attempt->account->reason);
-  else if (attempt->parts[0].state == HELM_PART_UNSENT)
-    cancel (grid, attempt);
-  helm_queue_review (grid, attempt->job);
-}
-
-void
 helm_lifecycle_part_expired (HelmGrid *grid, HelmAttempt *attempt, guint part, const char *reason)
 {
   if (!attempt->flags.concluded)
@@ -455,6 +443,24 @@ judge_loss (HelmGrid *grid, HelmAttempt *attempt, const char *host, const HelmRe
     conclude_by_kill (grid, attempt, HELM_JOB_FAILED, HELM_FAILED_NO_RESULT, reason);
 }
 
+/* mpirun fails when it loses a host, often before the master has heard of that. So a lead's failure stands
+ * only once the other hosts have said that their parts were still there. */
+static void
+judge_lead (HelmGrid *grid, HelmAttempt *attempt)
+{
+  const HelmReport *report = attempt->parts[0].usage;
+  const HelmHost *lost = helm_hosts_find_lost (grid, attempt);
+  gboolean unheard = FALSE;
+
+  for (guint i = 1; i < helm_attempt_count_parts (attempt); i++)
+    unheard |= attempt->parts[i].state != HELM_PART_GONE;
+  if (!unheard || report->exit_status == 0)
+    judge_exit (grid, attempt, report);
+  else if (lost)
+    judge_loss (grid, attempt, lost->name,
+                &(HelmReport){ .reason = _ ("The job failed while that host was unreachable.") });
+}
+
 static void
 judge (HelmGrid *grid, HelmAttempt *attempt, guint part, const HelmReport *report)
 {
@@ -463,7 +469,14 @@ judge (HelmGrid *grid, HelmAttempt *attempt, guint part, const HelmReport *repor
   if (attempt->flags.deleting)
     conclude_by_kill (grid, attempt, HELM_JOB_DELETED, HELM_FAILED_AFTER_JOB, attempt->account->reason);
   else if (report->end == HELM_END_EXITED && part == 0)
-    judge_exit (grid, attempt, report);
+    {
+      judge_lead (grid, attempt);
+      if (!attempt->flags.concluded)
+        helm_dispatch_kill (grid, attempt);
+    }
+  else if (part > 0 && attempt->parts[0].state == HELM_PART_GONE && report->end != HELM_END_VANISHED &&
+           report->end != HELM_END_LIMIT)
+    judge_lead (grid, attempt);
   else if (report->end == HELM_END_LIMIT)
     conclude_by_kill (grid, attempt, HELM_JOB_FAILED, HELM_FAILED_LIMIT, report->reason);
   else if (report->end == HELM_END_KILLED && report->reason)
@@ -495,4 +508,18 @@ helm_lifecycle_part_ended (HelmGrid *grid, HelmAttempt *attempt, guint part, con
     judge (grid, attempt, part, report);
   else if (attempt->account->number)
     record (grid, attempt);
+}
+
+void
+helm_lifecycle_part_unreachable (HelmGrid *grid, HelmAttempt *attempt)
+{
+  if (attempt->flags.concluded)
+    return;
+  if (attempt->flags.deleting)
+    helm_lifecycle_delete_attempt (grid, attempt, FALSE, attempt->account->reason);
+  else if (attempt->parts[0].state == HELM_PART_UNSENT)
+    cancel (grid, attempt);
+  else if (attempt->parts[0].state == HELM_PART_GONE)
+    judge_lead (grid, attempt);
+  helm_queue_review (grid, attempt->job);
 }

@@ -168,7 +168,7 @@ helm_progress_tick (HelmGrid *grid)
     {
       g_autofree char *stall = attempt->flags.concluded ? NULL : explain_stall (grid, attempt, stall_s);
 
-      if (stall && deletes)
+      if (stall && deletes && attempt->stall)
         helm_lifecycle_delete_attempt (grid, attempt, FALSE, stall);
       if (g_strcmp0 (stall, attempt->stall) == 0)
         continue;

@@ -52,27 +52,14 @@ start_row (const HelmJob *job)
   };
 }
 
-static const HelmHost *
-find_lost_host (HelmGrid *grid, const HelmAttempt *attempt)
-{
-  for (guint i = 0; i < helm_attempt_count_parts (attempt); i++)
-    {
-      const HelmHost *host = helm_hosts_find_for_part (grid, attempt, i);
-
-      if (host && !host->up && !host->connecting)
-        return host;
-    }
-  return NULL;
-}
-
 static HelmJobState
 get_attempt_state (HelmGrid *grid, const HelmAttempt *attempt)
 {
-  if (find_lost_host (grid, attempt))
+  if (helm_hosts_find_lost (grid, attempt))
     return HELM_JOB_LOST;
   if (helm_attempt_is_suspended (attempt))
     return HELM_JOB_SUSPENDED;
-  return attempt->parts[0].state == HELM_PART_STARTED || attempt->restored ? HELM_JOB_RUNNING
+  return attempt->parts[0].state >= HELM_PART_STARTED || attempt->restored ? HELM_JOB_RUNNING
                                                                            : HELM_JOB_WAITING;
 }
 
@@ -85,7 +72,7 @@ explain_attempt (HelmGrid *grid, const HelmAttempt *attempt, HelmJobState state)
     return g_strdup (helm_attempt_get_stuck (attempt, NULL));
   if (state == HELM_JOB_LOST)
     return g_strdup_printf (_ ("%s is unreachable; the job may still be running there."),
-                            find_lost_host (grid, attempt)->name);
+                            helm_hosts_find_lost (grid, attempt)->name);
   if (attempt->flags.deleting)
     return g_strdup (_ ("Being deleted, after the warning that it asked for."));
   if (attempt->flags.suspended)

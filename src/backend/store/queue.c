@@ -260,7 +260,8 @@ read_attempt (const HelmQuery *query, HelmJob *job)
       attempt->parts[i].usage = helm_dict_dup_record (part, "usage", helm_report_type (), NULL);
     }
   job->n_active += !attempt->flags.concluded;
-  return attempt->key != NULL;
+  return attempt->key &&
+         (attempt->flags.concluded || attempt->parts[0].state != HELM_PART_GONE || attempt->parts[0].usage);
 }
 
 static gboolean

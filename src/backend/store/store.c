@@ -11,6 +11,8 @@
 /* Kept free for the results of the jobs that are already there. */
 #define RESERVE_BYTES (1 << 20)
 #define MAX_CHECKED_BYTES 2048
+#define LOG_PAGES 500
+#define PAGE_BYTES 4096
 
 struct HelmStore
 {
@@ -24,12 +26,14 @@ struct HelmStore
 };
 
 /* Exclusive locking comes first, so that WAL needs no shared memory, which NFS lacks. */
-static const char pragmas[] = "PRAGMA locking_mode = EXCLUSIVE;"
-                              "PRAGMA journal_mode = WAL;"
-                              "PRAGMA synchronous = FULL;"
-                              "PRAGMA temp_store = MEMORY;"
-                              "PRAGMA cache_size = -1024;"
-                              "PRAGMA journal_size_limit = 16777216;";
+static const char pragmas[] =
+    "PRAGMA locking_mode = EXCLUSIVE;"
+    "PRAGMA journal_mode = WAL;"
+    "PRAGMA synchronous = FULL;"
+    "PRAGMA temp_store = MEMORY;"
+    "PRAGMA cache_size = -1024;"
+    "PRAGMA wal_autocheckpoint = " G_STRINGIFY (LOG_PAGES) ";"
+                                                           "PRAGMA journal_size_limit = 16777216;";
 
 static gboolean
 check (HelmStore *self, int result)
@@ -75,6 +79,25 @@ migrate (HelmStore *self)
     }
 }
 
+/* A commit that overwrites the log syncs several times faster than one that lengthens it, and needs no free
+ * space. SQLite reuses the log from its start, and takes zeros for its end. */
+static void
+lay_out_log (HelmStore *self)
+{
+  static const char zeros[16 * PAGE_BYTES];
+  sqlite3_int64 wanted = (sqlite3_int64) (LOG_PAGES + LOG_PAGES / 10) * PAGE_BYTES;
+  sqlite3_file *log = NULL;
+  sqlite3_int64 size;
+
+  sqlite3_file_control (self->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+  if (self->failure || !log || !log->pMethods || !helm_store_has_room (self, wanted) ||
+      log->pMethods->xFileSize (log, &size) != SQLITE_OK)
+    return;
+  while (size < wanted && log->pMethods->xWrite (log, zeros, sizeof zeros, size) == SQLITE_OK)
+    size += sizeof zeros;
+  log->pMethods->xSync (log, SQLITE_SYNC_NORMAL);
+}
+
 static void
 finalize_statement (gpointer statement)
 {
@@ -94,6 +117,7 @@ helm_store_open (const char *path, HelmStoreFunc on_begin, gpointer user_data, G
                                 SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL));
   run_script (self, pragmas);
   migrate (self);
+  lay_out_log (self);
   if (helm_store_commit (self, error))
     return self;
   helm_store_close (self);

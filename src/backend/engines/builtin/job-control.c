@@ -4,6 +4,7 @@
 
 #include "backend/engines/builtin/operations.h"
 #include "backend/engines/builtin/selection.h"
+#include "backend/hosts/host.h"
 #include "backend/jobs/lifecycle.h"
 #include "backend/jobs/queue.h"
 #include "backend/jobs/suspension.h"
@@ -132,7 +133,7 @@ requeue_attempt (const Control *control, HelmAttempt *attempt)
     return HELM_EFFECT_NOT_FOUND;
   if (attempt->flags.deleting || attempt->job->spec->interactive)
     return HELM_EFFECT_WRONG_STATE;
-  attempt->flags.abandoned = control->force;
+  attempt->flags.abandoned = control->force && helm_hosts_find_lost (control->grid, attempt);
   helm_lifecycle_requeue_attempt (control->grid, attempt, reason);
   return HELM_EFFECT_CHANGED_RUNNING;
 }
