@@ -1,6 +1,8 @@
 #include "common/ssh-config.h"
 
 #include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
 
 static void
 write_file (const char *name, const char *text)
@@ -47,16 +49,29 @@ test_includes (void)
 static void
 test_missing_file (void)
 {
-  assert_hosts (NULL, "");
+  assert_hosts ("/missing", "");
   assert_hosts ("/", "");
+}
+
+static int
+remove_entry (const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+  return remove (path);
 }
 
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  /* G_TEST_OPTION_ISOLATE_DIRS would do this, but leaks in GLib 2.74. */
+  g_autofree char *home = g_dir_make_tmp (NULL, NULL);
+  int status;
+
+  g_setenv ("HOME", home, TRUE);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/ssh-config/names-without-patterns", test_names_without_patterns);
   g_test_add_func ("/ssh-config/includes", test_includes);
   g_test_add_func ("/ssh-config/missing-file", test_missing_file);
-  return g_test_run ();
+  status = g_test_run ();
+  nftw (home, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+  return status;
 }
