@@ -29,7 +29,7 @@ helm_alteration_new (char **words, HelmAudience audience)
       g_autofree char *help = helm_options_help (audience);
 
       fputs (help, stdout);
-      exit (EXIT_SUCCESS);
+      helm_cli_exit (EXIT_SUCCESS);
     }
 
   if ((tasks = helm_option_list_get (self->options, "-t")))

@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 /* Long enough for a master that is busy, and short enough that one that hangs is noticed. */
 #define REPLY_TIMEOUT_MS (120 * 1000)
@@ -23,6 +24,13 @@ static void G_GNUC_PRINTF (1, 0) complain (const char *format, va_list args)
     }
 }
 
+/* exit () would have LeakSanitizer report whatever the callers were about to free. */
+void
+helm_cli_exit (int status)
+{
+  _exit (fflush (NULL) == 0 ? status : EXIT_FAILURE);
+}
+
 void
 helm_cli_warn (const char *format, ...)
 {
@@ -41,7 +49,7 @@ helm_cli_die (const char *format, ...)
   va_start (args, format);
   complain (format, args);
   va_end (args);
-  exit (EXIT_FAILURE);
+  helm_cli_exit (EXIT_FAILURE);
 }
 
 G_NORETURN static void

@@ -6,6 +6,9 @@
 #include "common/table.h"
 #include "common/text.h"
 
+/* Ends the program from any depth, with what it holds still allocated. */
+G_NORETURN void helm_cli_exit (int status);
+
 /* Prints "COMMAND: message" on standard error, made safe for a terminal. */
 void helm_cli_warn (const char *format, ...) G_GNUC_PRINTF (1, 2);
 /* The same, and exits with 1. */

@@ -17,7 +17,7 @@ show_help (const HelmFlag *flags, const char *operands)
   helm_help_add (help, "-help", NULL, "print this help");
   fputs (help->str, stdout);
   g_string_free (help, TRUE);
-  exit (EXIT_SUCCESS);
+  helm_cli_exit (EXIT_SUCCESS);
 }
 
 static const HelmFlag *

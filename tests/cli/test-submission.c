@@ -3,20 +3,16 @@
 #include "common/submit/options.h"
 #include "common/text.h"
 
+#include <ftw.h>
 #include <glib/gstdio.h>
 
-/* Each test has a new, empty folder of its own. */
-static const char *
-get_folder (void)
-{
-  g_mkdir_with_parents (g_get_user_cache_dir (), 0700);
-  return g_get_user_cache_dir ();
-}
+/* Each test has a new, empty one. */
+static char *folder;
 
 static void
 write_bytes (const char *name, const char *text, gssize length)
 {
-  g_autofree char *path = g_build_filename (get_folder (), name, NULL);
+  g_autofree char *path = g_build_filename (folder, name, NULL);
   g_autofree char *parent = g_path_get_dirname (path);
 
   g_mkdir_with_parents (parent, 0700);
@@ -37,8 +33,8 @@ try_line (const char *line, GError **error)
 
   g_assert_true (g_shell_parse_argv (line, NULL, &words, NULL));
   if (g_str_equal (words[0], "qrsh"))
-    return helm_submission_new_interactive (helm_strv (words + 1), get_folder (), error);
-  return helm_submission_new (helm_strv (words), get_folder (), error);
+    return helm_submission_new_interactive (helm_strv (words + 1), folder, error);
+  return helm_submission_new (helm_strv (words), folder, error);
 }
 
 static HelmSubmission *
@@ -196,13 +192,13 @@ test_directives (void)
 static void
 test_order_of_sources (void)
 {
-  g_autofree char *home = g_build_filename (get_folder (), "home", NULL);
+  g_autofree char *home = g_build_filename (folder, "home", NULL);
 
   write_file ("default/common/sge_request", "-l a=site,b=site,c=site,d=site,e=site -q site");
   write_file ("home/.sge_request", "-l b=home,c=home,d=home,e=home\n-soft\n");
   write_file (".sge_request", "# A comment.\n-l c=folder,d=folder,e=folder -C '#%'\n");
   write_file ("job.sh", "#% -l d=script,e=script -q one -q two\n");
-  g_setenv ("SGE_ROOT", get_folder (), TRUE);
+  g_setenv ("SGE_ROOT", folder, TRUE);
   g_setenv ("HOME", home, TRUE);
 
   assert_field ("-l e=line job.sh", "resources", "['a=site', 'b=home', 'c=folder', 'd=script', 'e=line']");
@@ -222,7 +218,7 @@ test_named_variable_beats_exported (void)
 
   g_assert_cmpstr (helm_pairs_get (submission->spec->env, "TZ"), ==, "other");
   g_assert_cmpstr (helm_pairs_get (submission->spec->env, "HOME"), ==, "/nonexistent");
-  g_assert_cmpstr (helm_pairs_get (submission->spec->origin, "SGE_O_WORKDIR"), ==, get_folder ());
+  g_assert_cmpstr (helm_pairs_get (submission->spec->origin, "SGE_O_WORKDIR"), ==, folder);
 }
 
 static void
@@ -340,13 +336,22 @@ test_rubbish_is_read_or_explained (void)
   g_assert_cmpuint (n_read, >, 0);
 }
 
+static int
+remove_entry (const char *path, const struct stat *info, int type, struct FTW *place)
+{
+  return remove (path);
+}
+
 static void
-run_without_defaults (gconstpointer test)
+run_in_new_folder (gconstpointer test)
 {
   g_unsetenv ("SGE_ROOT");
   g_unsetenv ("SGE_CELL");
   g_setenv ("HOME", "/nonexistent", TRUE);
+  folder = g_dir_make_tmp ("submission-XXXXXX", NULL);
   ((GTestFunc) test) ();
+  g_assert_no_errno (nftw (folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
+  g_clear_pointer (&folder, g_free);
 }
 
 int
@@ -369,8 +374,8 @@ main (int argc, char **argv)
   };
 
   g_setenv ("TZ", "UTC", TRUE);
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   for (gsize i = 0; i < G_N_ELEMENTS (tests); i++)
-    g_test_add_data_func (tests[i].path, tests[i].run, run_without_defaults);
+    g_test_add_data_func (tests[i].path, tests[i].run, run_in_new_folder);
   return g_test_run ();
 }
