@@ -22,12 +22,14 @@ fi
 
 read -r attempt </proc/sys/kernel/random/uuid
 file=$STORM_MARKS/$JOB_NAME.$SGE_TASK_ID
+ticks=$1
+[ ! -e "$file" ] || ticks=5 # a later attempt only has to give an earlier one time to show itself
 mark begin
 [ -z "${3-}" ] || setsid sleep 9999 &
 if [ -n "${PE-}" ]; then
-    mpirun sh ./job.sh rank "$attempt" "$file" "$1" || exit 70
+    mpirun sh ./job.sh rank "$attempt" "$file" "$ticks" || exit 70
 else
-    work "$1"
+    work "$ticks"
 fi
 mark end
 exit "$2"

@@ -60,7 +60,9 @@ def make_job(rng, name):
     kind = rng.choices(["plain", "array", "mpi"], [8, 1, 1])[0]
     rerunnable = rng.random() < 0.3
     long = rng.random() < (0.2 if rerunnable else 0.05)
-    return Job(name, ticks=rng.randint(15, 40) if long else rng.randint(0, 4), rerunnable=rerunnable,
+    # A first attempt has to outlast a long cut, or no second one could overlap it.
+    ticks = rng.randint(0, 4) if not long else rng.randint(60, 75) if rerunnable else rng.randint(15, 40)
+    return Job(name, ticks=ticks, rerunnable=rerunnable,
                tasks=rng.randint(2, 4) if kind == "array" else 0, status=rng.choice([0, 0, 0, 3]),
                ranks=rng.randint(2, 4) if kind == "mpi" else 0, stray=rng.random() < 0.1)
 
