@@ -310,6 +310,13 @@ helm_lifecycle_requeue_attempt (HelmGrid *grid, HelmAttempt *attempt, const char
 }
 
 void
+helm_lifecycle_part_over_limit (HelmGrid *grid, HelmAttempt *attempt, const char *reason)
+{
+  if (!attempt->flags.concluded && !attempt->flags.deleting)
+    conclude_by_kill (grid, attempt, HELM_JOB_FAILED, HELM_FAILED_LIMIT, reason);
+}
+
+void
 helm_lifecycle_part_expired (HelmGrid *grid, HelmAttempt *attempt, guint part, const char *reason)
 {
   if (!attempt->flags.concluded)
@@ -478,7 +485,7 @@ judge (HelmGrid *grid, HelmAttempt *attempt, guint part, const HelmReport *repor
            report->end != HELM_END_LIMIT)
     judge_lead (grid, attempt);
   else if (report->end == HELM_END_LIMIT)
-    conclude_by_kill (grid, attempt, HELM_JOB_FAILED, HELM_FAILED_LIMIT, report->reason);
+    helm_lifecycle_part_over_limit (grid, attempt, report->reason);
   else if (report->end == HELM_END_KILLED && report->reason)
     conclude_by_kill (grid, attempt, HELM_JOB_FAILED, HELM_FAILED_AFTER_JOB, report->reason);
   else if (has_run (report))

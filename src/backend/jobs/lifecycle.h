@@ -32,6 +32,8 @@ void helm_lifecycle_requeue_attempt (HelmGrid *grid, HelmAttempt *attempt, const
 /* What the hosts report. */
 void helm_lifecycle_part_started (HelmGrid *grid, HelmAttempt *attempt, guint part, const HelmReport *report);
 void helm_lifecycle_part_ended (HelmGrid *grid, HelmAttempt *attempt, guint part, const HelmReport *report);
+/* A part waits, stopped, for the kill, so that the limit and not the lead's failure is what is recorded. */
+void helm_lifecycle_part_over_limit (HelmGrid *grid, HelmAttempt *attempt, const char *reason);
 void helm_lifecycle_part_unreachable (HelmGrid *grid, HelmAttempt *attempt);
 /* The part's lease has run out. */
 void helm_lifecycle_part_expired (HelmGrid *grid, HelmAttempt *attempt, guint part, const char *reason);

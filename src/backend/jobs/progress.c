@@ -95,6 +95,8 @@ helm_progress_note (HelmGrid *grid, HelmAttempt *attempt, guint part, const Helm
     }
   helm_attempt_set_usage (attempt, part, report);
   add_point (&attempt->parts[part], report);
+  if (report->end == HELM_END_LIMIT)
+    helm_lifecycle_part_over_limit (grid, attempt, report->reason);
 }
 
 /* Why the ranks that spin may be waiting in vain, or NULL. */
