@@ -153,6 +153,9 @@ log_update (HelmGrid *grid, const HelmRequest *request, const HelmObject *object
   if (!before)
     helm_log (grid, describe_change (request, object), _ ("The %s %s was added."),
               helm_noun_name (object->noun), object->name);
+  else if (changes->len > 0 && object->noun == HELM_NOUN_CONFIG)
+    helm_log (grid, describe_change (request, object), _ ("The grid’s settings were changed: %s"),
+              changes->str);
   else if (changes->len > 0)
     helm_log (grid, describe_change (request, object), _ ("The %s %s was changed: %s"),
               helm_noun_name (object->noun), object->name, changes->str);
