@@ -51,6 +51,8 @@ class Desktop:
         self.env = {"XDG_RUNTIME_DIR": str(folder), "GSK_RENDERER": "cairo", "GDK_BACKEND": "x11",
                     "GDK_DEBUG": "gl-disable", "GSETTINGS_BACKEND": "memory", "GIO_USE_VFS": "local",
                     "ADW_DISABLE_PORTAL": "1", "XDG_CONFIG_DIRS": str(folder)}
+        (folder / "leaks").write_text("leak:libfontconfig\n")  # its cache, which it never frees
+        self.env["LSAN_OPTIONS"] = f"suppressions={folder}/leaks:print_suppressions=0"
         (folder / "bus.conf").write_text(BUS_CONFIG.format(folder=folder))
         (folder / "dunstrc").write_text("[global]\nmarkup = full\n[all]\nskip_display = yes\n"
                                         "[lasting]\ntimeout = 0\n")
