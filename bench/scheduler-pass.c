@@ -174,9 +174,11 @@ make_busy_grid (const Load *load)
       rig_set_facts (rig->scheduler, host, "num_proc=" G_STRINGIFY (HOST_SLOTS));
     }
   helm_scheduler_reconfigure (rig->scheduler);
-  sample_every_host (&(Bench){ rig });
+
   rig_submit (rig, busy, NULL);
+  /* Without samples all hosts score the same, so they fill evenly. */
   g_assert_cmpuint (rig_run (rig), ==, n_busy);
+  sample_every_host (&(Bench){ rig });
   rig->now_ms += 60000;
   return rig;
 }

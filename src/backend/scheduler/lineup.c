@@ -21,22 +21,22 @@ get_weight (const SchedNode *node)
   return (bits ^ (bits >> 32)) * 0xd6e8feb86659fd93U;
 }
 
-static void
-absorb (SchedSummary *summary, const SchedNode *child)
+void
+sched_summary_absorb (SchedSummary *self, const SchedNode *root)
 {
-  if (!child)
+  if (!root)
     return;
-  summary->signals |= child->subtree.signals;
+  self->signals |= root->subtree.signals;
   for (int i = 0; i < SCHED_N_NEEDS; i++)
-    summary->needs[i] = MIN (summary->needs[i], child->subtree.needs[i]);
+    self->needs[i] = MIN (self->needs[i], root->subtree.needs[i]);
 }
 
 static SchedNode *
 summarize (SchedNode *node)
 {
   node->subtree = node->own;
-  absorb (&node->subtree, node->left);
-  absorb (&node->subtree, node->right);
+  sched_summary_absorb (&node->subtree, node->left);
+  sched_summary_absorb (&node->subtree, node->right);
   return node;
 }
 

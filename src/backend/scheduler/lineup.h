@@ -52,6 +52,8 @@ struct SchedNode
 void sched_lineup_put (SchedNode **root, SchedNode *node, SchedKey key);
 void sched_lineup_remove (SchedNode **root, SchedNode *node);
 SchedNode *sched_lineup_first (SchedNode *root);
+/* Widens @self to cover the tree under @root, which may be NULL. */
+void sched_summary_absorb (SchedSummary *self, const SchedNode *root);
 /* The first node after @after that passes any of @sieves. */
 SchedNode *sched_lineup_find (SchedNode *root, const SchedKey *after, const SchedSummary *sieves,
                               guint n_sieves);

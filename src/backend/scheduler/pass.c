@@ -299,7 +299,7 @@ choose_claimant (const Pass *self, SchedClass *class)
          node->key.rank == cursor.rank)
     {
       const SchedLane *lane = (SchedLane *) node;
-      SchedClass *other = (SchedClass *) sched_lineup_find (lane->classes, &before_all, sieves.items, 1);
+      SchedClass *other = sched_lane_find (lane, &before_all, sieves.items, 1);
 
       if (other && lane->user->reserved_at < class->lane->user->reserved_at &&
           sched_job_is_overdue (scheduler, sched_class_get_first (other)) &&
@@ -343,18 +343,17 @@ serve_lane (Pass *self, SchedLane *lane)
   gboolean reserves = may_reserve (scheduler, lane->priority);
   gboolean capped = sched_find_capped (scheduler, lane->user, lane->group, yields) != NULL;
   Sieves sieves = make_sieves (self, yields, reserves, lane->missed_signals);
-  SchedNode *node;
+  SchedClass *class;
 
   if (lane->scan != scheduler->scan)
     lane->cursor = before_all;
   lane->scan = scheduler->scan;
-  while (!capped && (node = sched_lineup_find (lane->classes, &lane->cursor, sieves.items, sieves.n_items)))
+  while (!capped && (class = sched_lane_find (lane, &lane->cursor, sieves.items, sieves.n_items)))
     {
-      SchedClass *class = (SchedClass *) node;
       SchedSearch search = sched_search_now (scheduler, class->request, yields);
       g_auto (SchedAllocation) allocation = { 0 };
 
-      lane->cursor = node->key;
+      lane->cursor = class->node.key;
       if (allocate_class (self, class, &search, &allocation))
         {
           lane->cursor.id--; /* an array may have more tasks */

@@ -22,7 +22,9 @@ typedef struct
   int priority;
   SchedOwner *user;
   SchedOwner *group;
-  SchedNode *classes; /* those with a ready job */
+  /* Those with a ready job, by the consumable likeliest to hold them up. In one tree, jobs short of different
+   * things would hide each other's needs. */
+  SchedNode *classes[SCHED_N_AMOUNTS + 1];
   guint n_classes;
   gboolean missed_signals; /* a pass skipped it for a cap */
   guint64 scan;            /* the one that the cursor belongs to */
@@ -37,6 +39,7 @@ typedef struct
   GTree *ready;      /* of SchedJob, by id */
   guint64 failed_at; /* on the grid's clock; only hosts that gained since can help */
   guint n_jobs;
+  guint tree;        /* in its lane */
   gboolean hopeless; /* it would not fit even the drained hosts that are up */
 } SchedClass;
 
@@ -117,6 +120,9 @@ SchedJob *sched_class_get_first (const SchedClass *class);
 void sched_class_put_to_sleep (HelmScheduler *self, SchedClass *class, guint64 signals);
 void sched_class_sync (HelmScheduler *self, SchedClass *class);
 void sched_lane_sync (HelmScheduler *self, SchedLane *lane);
+/* As sched_lineup_find (), over all of the lane. */
+SchedClass *sched_lane_find (const SchedLane *lane, const SchedKey *after, const SchedSummary *sieves,
+                             guint n_sieves);
 /* The user or the group, if either may not start another job. If it @yields, the reserved job counts. */
 const SchedOwner *sched_find_capped (const HelmScheduler *self, const SchedOwner *user,
                                      const SchedOwner *group, gboolean yields);

@@ -35,34 +35,20 @@ compare_endings (gconstpointer a, gconstpointer b)
   return (x->at_ms > y->at_ms) - (x->at_ms < y->at_ms);
 }
 
-/* With @only_reserved the times are certain ones; without, guesses. */
 static Forecast
-forecast_new (HelmScheduler *scheduler, gboolean only_reserved)
+forecast_new (SchedGrid *grid, SchedRequest *request)
 {
-  SchedGrid *grid = &scheduler->grid;
-  const SchedReservation *reservation = &scheduler->reservation;
-  Forecast self = {
-    { grid, reservation->job->class->request, SCHED_VIEW_LATER, .least = TRUE,
-      .only_reserved = only_reserved },
-    g_array_new (FALSE, FALSE, sizeof (Ending)),
-  };
+  Forecast self = { { grid, request, SCHED_VIEW_LATER, .least = TRUE },
+                    g_array_new (FALSE, FALSE, sizeof (Ending)) };
 
   for (const GList *hosts = grid->gainers.head; hosts; hosts = hosts->next)
-    {
-      const SchedHost *host = hosts->data;
+    for (const GList *link = ((const SchedHost *) hosts->data)->holds.head; link; link = link->next)
+      {
+        const SchedHold *hold = link->data;
+        Ending ending = { MIN (hold->ends_ms, 2 * grid->now_ms - hold->started_ms + GUESSED_REST_MS), hold };
 
-      if (only_reserved && !reservation->shares_pools && host->level.pools[SCHED_POOL_SLOTS].reserved == 0)
-        continue;
-      for (const GList *link = host->holds.head; link; link = link->next)
-        {
-          const SchedHold *hold = link->data;
-          gint64 guess_ms = 2 * grid->now_ms - hold->started_ms + GUESSED_REST_MS;
-          Ending ending = { only_reserved ? hold->ends_ms : MIN (hold->ends_ms, guess_ms), hold };
-
-          if (ending.at_ms < G_MAXINT64)
-            g_array_append_val (self.endings, ending);
-        }
-    }
+        g_array_append_val (self.endings, ending);
+      }
   g_array_sort (self.endings, compare_endings);
   return self;
 }
@@ -83,8 +69,8 @@ forecast_run (Forecast *self)
   guint low = 0;
   guint high = self->endings->len + 1;
 
-  /* The answer is mostly small, so the step starts small and doubles. */
-  for (guint step = 1; low < high; step = MIN (step * 2, high))
+  /* The answer is mostly small, so the step starts small and grows. */
+  for (guint step = 1; low < high; step = MIN (step * 8, high))
     {
       guint middle = low + MIN (step - 1, (high - low) / 2);
 
@@ -107,26 +93,96 @@ forecast_clear (Forecast *self)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Forecast, forecast_clear)
 
+static double
+get_amount_held (const SchedGrid *grid, const SchedHold *hold, const SchedPool *pool)
+{
+  for (guint i = 0; i < hold->n_claims; i++)
+    {
+      int index = hold->claims[i].pool;
+
+      if (pool == &grid->level.pools[index] || pool == &hold->host->level.pools[index] ||
+          (hold->instance && pool == &hold->instance->pools[index]) || (hold->pe && pool == &hold->pe->pool))
+        return hold->claims[i].amount;
+    }
+  return 0;
+}
+
+/* When run-time limits will have freed what is reserved in @pool, which is on @host or, for NULL, shared.
+ * G_MAXINT64 if they do not tell. */
+static gint64
+find_relief_ms (const SchedGrid *grid, const SchedPool *pool, const SchedHost *host)
+{
+  double missing = pool->reserved * (1 - 1e-9) - sched_pool_get_left (pool);
+  g_autoptr (GArray) endings = NULL;
+
+  if (!(missing > 0))
+    return SCHED_NOT_YET;
+  endings = g_array_new (FALSE, FALSE, sizeof (Ending));
+  for (const GList *hosts = host ? &host->gain_link : grid->gainers.head; hosts;
+       hosts = host ? NULL : hosts->next)
+    for (const GList *link = ((const SchedHost *) hosts->data)->holds.head; link; link = link->next)
+      {
+        Ending ending = { ((const SchedHold *) link->data)->ends_ms, link->data };
+
+        if (ending.at_ms < G_MAXINT64 && get_amount_held (grid, ending.hold, pool) > 0)
+          g_array_append_val (endings, ending);
+      }
+  g_array_sort (endings, compare_endings);
+  for (guint i = 0; i < endings->len; i++)
+    {
+      missing -= get_amount_held (grid, g_array_index (endings, Ending, i).hold, pool);
+      if (missing <= 0)
+        return g_array_index (endings, Ending, i).at_ms;
+    }
+  return G_MAXINT64;
+}
+
+static gint64
+later (gint64 a_ms, gint64 b_ms)
+{
+  return MAX (a_ms, b_ms);
+}
+
+/* The lead's claims name every consumable of the job, so it stands for the shared pools. */
+static gint64
+find_share_start_ms (const SchedGrid *grid, const SchedHold *hold, gboolean lead)
+{
+  gint64 start_ms = lead && hold->pe ? find_relief_ms (grid, &hold->pe->pool, NULL) : SCHED_NOT_YET;
+
+  for (guint i = 0; i < hold->n_claims; i++)
+    {
+      int pool = hold->claims[i].pool;
+
+      start_ms = later (start_ms, find_relief_ms (grid, &hold->host->level.pools[pool], hold->host));
+      start_ms = later (start_ms, find_relief_ms (grid, &hold->instance->pools[pool], hold->host));
+      if (lead)
+        start_ms = later (start_ms, find_relief_ms (grid, &grid->level.pools[pool], NULL));
+    }
+  return start_ms;
+}
+
 static void
 find_start (HelmScheduler *self)
 {
   SchedReservation *reservation = &self->reservation;
-  gint64 old_ms = reservation->start_ms;
-  g_auto (Forecast) forecast = forecast_new (self, TRUE);
+  guint n_holds = reservation->placement->shares->len;
+  gint64 start_ms = SCHED_NOT_YET;
 
-  reservation->start_stale = FALSE;
-  reservation->start_ms = SCHED_NOT_YET;
-  if (forecast_run (&forecast) && forecast.n_ended > 0)
-    reservation->start_ms = g_array_index (forecast.endings, Ending, forecast.n_ended - 1).at_ms;
-  self->grid.version += reservation->start_ms != old_ms;
-  for (guint i = 0; reservation->start_ms > old_ms && i < reservation->placement->shares->len; i++)
+  for (guint i = 0; i < n_holds && start_ms < G_MAXINT64; i++)
+    start_ms = later (start_ms, find_share_start_ms (&self->grid, &reservation->holds[i], i == 0));
+  if (start_ms == G_MAXINT64)
+    start_ms = SCHED_NOT_YET;
+  for (guint i = 0; start_ms > reservation->start_ms && i < n_holds; i++)
     sched_grid_note_gain (&self->grid, reservation->holds[i].host);
+  self->grid.version += start_ms != reservation->start_ms;
+  reservation->start_ms = start_ms;
+  reservation->start_stale = FALSE;
 }
 
 static gboolean
 choose_hosts (HelmScheduler *self, SchedAllocation *allocation)
 {
-  g_auto (Forecast) forecast = forecast_new (self, FALSE);
+  g_auto (Forecast) forecast = forecast_new (&self->grid, self->reservation.job->class->request);
 
   return forecast_run (&forecast) && sched_allocate (&forecast.search, allocation);
 }

@@ -45,17 +45,39 @@ ensure_lane (HelmScheduler *self, const HelmCandidate *candidate)
 void
 sched_lane_sync (HelmScheduler *self, SchedLane *lane)
 {
-  if (!lane->classes)
-    {
-      sched_lineup_remove (&self->lineup, &lane->node);
-      return;
-    }
-  lane->node.own = lane->classes->subtree;
+  SchedKey key = { -lane->priority, lane->user->turn, G_MAXINT64 };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (lane->classes); i++)
+    if (lane->classes[i])
+      {
+        gint64 first_id = sched_lineup_first (lane->classes[i])->key.id;
+
+        if (key.id == G_MAXINT64)
+          lane->node.own = lane->classes[i]->subtree;
+        sched_summary_absorb (&lane->node.own, lane->classes[i]);
+        key.id = MIN (key.id, first_id);
+      }
   if (lane->missed_signals)
     lane->node.own.signals |= SCHED_SIGNAL_PASS;
-  sched_lineup_put (
-      &self->lineup, &lane->node,
-      (SchedKey){ -lane->priority, lane->user->turn, sched_lineup_first (lane->classes)->key.id });
+  if (key.id == G_MAXINT64)
+    sched_lineup_remove (&self->lineup, &lane->node);
+  else
+    sched_lineup_put (&self->lineup, &lane->node, key);
+}
+
+SchedClass *
+sched_lane_find (const SchedLane *lane, const SchedKey *after, const SchedSummary *sieves, guint n_sieves)
+{
+  SchedNode *first = NULL;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (lane->classes); i++)
+    {
+      SchedNode *node = sched_lineup_find (lane->classes[i], after, sieves, n_sieves);
+
+      if (node && (!first || node->key.id < first->key.id))
+        first = node;
+    }
+  return (SchedClass *) first;
 }
 
 const SchedOwner *
@@ -109,6 +131,8 @@ summarize_class (HelmScheduler *self, SchedClass *class)
     sched_request_prepare (request, &self->grid);
   for (guint i = 0; request->pe && i < request->scope->pes->len; i++)
     host_slots = MIN (host_slots, sched_get_host_slots (request, request->scope->pes->pdata[i]));
+  sched_lineup_remove (&class->lane->classes[class->tree], &class->node);
+  class->tree = 0;
   class->node.own = (SchedSummary){ SCHED_SIGNAL_ANY };
   needs[SCHED_NEED_SLOTS] = (float) request->slots_min;
   needs[SCHED_NEED_HOST_SLOTS] = (float) host_slots;
@@ -117,8 +141,12 @@ summarize_class (HelmScheduler *self, SchedClass *class)
       const SchedDemand *demand = &request->demands[i];
       double amount = demand->number * (demand->resource->use == SCHED_USE_SLOT ? host_slots : 1);
 
-      if (demand->kind == SCHED_DEMAND_CONSUME && !demand->optional)
-        needs[SCHED_NEED_POOL (demand->resource->pool)] = (float) (amount * (1 - ROUNDING));
+      if (demand->kind != SCHED_DEMAND_CONSUME || demand->optional)
+        continue;
+      needs[SCHED_NEED_POOL (demand->resource->pool)] = (float) (amount * (1 - ROUNDING));
+      /* Memory comes last among the demands, and is the least likely to be scarce. */
+      if (class->tree == 0)
+        class->tree = SCHED_NEED_POOL (demand->resource->pool) - SCHED_NEED_AMOUNTS + 1;
     }
   needs[SCHED_NEED_RUN_TIME] = (float) request->run_time_s;
 }
@@ -192,13 +220,13 @@ sched_class_sync (HelmScheduler *self, SchedClass *class)
     {
       summary->needs[SCHED_NEED_SINCE] = get_since (self, class, first);
 
-      sched_lineup_put (&class->lane->classes, &class->node, (SchedKey){ .id = first->id });
+      sched_lineup_put (&class->lane->classes[class->tree], &class->node, (SchedKey){ .id = first->id });
     }
   else
     {
       /* Out of the lineup it misses its signals. */
       summary->needs[SCHED_NEED_EPOCH] = 0;
-      sched_lineup_remove (&class->lane->classes, &class->node);
+      sched_lineup_remove (&class->lane->classes[class->tree], &class->node);
     }
   sched_lane_sync (self, class->lane);
 }
