@@ -5,6 +5,7 @@ backend_sources = files(
   'daemon.c',
   'engines/builtin/engine.c',
   'engines/builtin/events.c',
+  'engines/builtin/formula-preview.c',
   'engines/builtin/job-control.c',
   'engines/builtin/job-query.c',
   'engines/builtin/job-submit.c',

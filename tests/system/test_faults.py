@@ -93,7 +93,8 @@ def test_a_lease_moves_a_job_without_overlap(grid, hostctl):
 @pytest.mark.parametrize("rerun, end", [("y", "done"), ("n", "failed")])
 def test_a_lost_host_is_the_cause_even_if_the_script_fails_first(grid, hostctl, rerun, end):
     only_on(grid, "node1", "node2")
-    job = gated(grid, "go", "-r", rerun, "-pe", "mpi", "2", before="echo $$ >pid", after='[ "$RESTARTED" = 1 ]')
+    job = gated(grid, "go", "-r", rerun, "-pe", "mpi", "2", before="echo $$ >pid",
+                after='[ "$RESTARTED" = 1 ]')
     lead, other = grid.wait_state(job, "running")["hosts"]
     pid = pid_in(grid.work / "pid")
     grid.ctl("stop")
@@ -110,7 +111,7 @@ def test_a_master_that_is_away_costs_no_work(grid):
     job = grid.submit("-r", "y", script=TICKER)
     pid = wait_for(lambda: writers(grid))[0].split()[1]
     grid.kill_master()
-    wait_for(lambda: grid.run("ps", "-o", "state=", "-p", pid).stdout.strip() in ("T", "D"), "the job to pause")
+    wait_for(lambda: grid.run("ps", "-o", "state=", "-p", pid).stdout.strip() in ("T", "D"), "a pause")
     (grid.work / "go").touch()
     grid.wait_state(job, "done")
     assert len(writers(grid)) == 1
@@ -214,7 +215,7 @@ def test_a_full_disk_refuses_jobs_and_loses_none(grid):
     grid.ctl("env")
     job = gated(grid, "go")
     pid = grid.json("status")["pid"]
-    grid.run("sh", "-c", f"cat /dev/zero >{grid.home}/filler; truncate -s -500K {grid.home}/filler", check=False)
+    grid.run("sh", "-c", "cat /dev/zero >filler; truncate -s -500K filler", cwd=grid.home)
     refused = grid.run("qsub", input="true", check=False)
     assert refused.returncode != 0 and "is full" in refused.stderr
     (grid.work / "go").touch()

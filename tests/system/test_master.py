@@ -184,7 +184,8 @@ def test_what_cannot_be_stored_is_not_acknowledged(grid):
 
 def test_a_stopped_client_does_not_hold_the_master_up(grid):
     job = gated(grid, "go")
-    waiter = grid.popen("qsub", "-sync", "y", "-cwd", "-hold_jid", job, "-b", "y", "true", stdout=subprocess.PIPE)
+    waiter = grid.popen("qsub", "-sync", "y", "-cwd", "-hold_jid", job, "-b", "y", "true",
+                        stdout=subprocess.PIPE)
     wait_for(lambda: len(grid.json("job", "list")) == 2)
     waiter.send_signal(signal.SIGSTOP)
     (grid.work / "go").touch()

@@ -121,7 +121,8 @@ def test_a_queue_suspends_its_jobs_across_a_restart(grid):
 
 
 def test_requeue_waits_for_the_old_attempt(grid):
-    job = gated(grid, "go", "-r", "y", before='[ -e pid ] && ! kill -0 "$(cat pid)" && touch clean; echo $$ >pid')
+    job = gated(grid, "go", "-r", "y",
+                before='[ -e pid ] && ! kill -0 "$(cat pid)" && touch clean; echo $$ >pid')
     pid_in(grid.work / "pid")
     grid.run("qmod", "-rj", job)
     wait_for((grid.work / "clean").exists)

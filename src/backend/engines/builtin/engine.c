@@ -129,6 +129,7 @@ static const HelmOperation operations[] = {
   { "queue-list", list_queues },
   { "queue-control", helm_op_queue_control },
   { "load-history", helm_op_load_history },
+  { "formula-preview", helm_op_formula_preview },
   { "series", helm_op_series },
   { "log-list", helm_op_log_list },
   { "job-usage", helm_op_job_usage },

@@ -11,6 +11,9 @@ GVariant *helm_op_job_submit (HelmEngine *engine, HelmRequest *request, GError *
 GVariant *helm_op_job_preview (HelmEngine *engine, HelmRequest *request, GError **error);
 GVariant *helm_op_job_alter (HelmEngine *engine, HelmRequest *request, GError **error);
 
+/* formula-preview.c */
+GVariant *helm_op_formula_preview (HelmEngine *engine, HelmRequest *request, GError **error);
+
 /* job-control.c */
 GVariant *helm_op_job_control (HelmEngine *engine, HelmRequest *request, GError **error);
 
