@@ -1,8 +1,9 @@
 /* Preloaded into the real console by bench/console. It works the window from inside, through GTK's own API,
  * and prints each figure as a line of a kind, a number and a subject.
  *
- * PROBE_TASK is "launch", "work" or "idle". With PROBE_CLOCK=cpu, frames and stalls count only the main
- * thread's processor time, which a busy machine disturbs less. */
+ * PROBE_TASK is "launch", "work", "idle", or "sort" for the part of "work" that is on Jobs. With
+ * PROBE_CLOCK=cpu, frames and stalls count only the main thread's processor time, which a busy machine
+ * disturbs less. */
 #include <gtk/gtk.h>
 #include <time.h>
 
@@ -292,7 +293,13 @@ run (gpointer data)
   probe.frames_ms = g_array_new (FALSE, FALSE, sizeof (double));
   g_main_context_set_poll_func (NULL, timed_poll);
   wait_until_usable ();
-  if (g_strcmp0 (task, "work") == 0)
+  if (g_strcmp0 (task, "sort") == 0)
+    {
+      settle ();
+      time_sorting ("Jobs");
+      time_filtering ();
+    }
+  else if (g_strcmp0 (task, "work") == 0)
     work ();
   else if (g_strcmp0 (task, "idle") == 0)
     idle ();
