@@ -39,6 +39,6 @@ def test_what_programs_read_stays_in_english(grid, japanese):
     job = grid.submit("-h", script="true")
     assert "使い方" in grid.ctl("--help", env=japanese).stdout
     for command in [["qstat"], ["qstat", "-j", job], ["gridhelmctl", "qstat", "-xml"], ["qdel", 999],
-                    ["gridhelmctl", "qsub", "-bogus"], ["gridhelmctl", "job", "show", job, "--json"]]:
+                    ["gridhelmctl", "qsub", "-bogus"], ["gridhelmctl", "job", "list", "--json"]]:
         english, other = (grid.run(*command, env=env, check=False) for env in [{}, japanese])
         assert english.stdout + english.stderr == other.stdout + other.stderr != ""
