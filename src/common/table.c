@@ -44,9 +44,9 @@ append_string (GString *column, const HelmField *field, const char *string)
   g_autofree char *valid = NULL;
 
   if (string && field->type == HELM_FIELD_TEXT && !g_utf8_validate (string, -1, NULL))
-    string = valid = g_utf8_make_valid (string, -1);
+    valid = g_utf8_make_valid (string, -1);
   if (string)
-    g_string_append (column, string);
+    g_string_append (column, valid ? valid : string);
   g_string_append_c (column, '\0');
 }
 

@@ -87,7 +87,8 @@ describe_state (const HelmHost *host, const HelmObject *object, HelmHostRow *row
   else if (!row->enabled)
     {
       row->state = HELM_HOST_DISABLED;
-      reason = explanation = explain_disabled (host, object);
+      explanation = explain_disabled (host, object);
+      reason = explanation;
     }
   else if (helm_quarantine_get_reason (host))
     {
