@@ -132,7 +132,7 @@ judge_host (const Survey *self, const SchedHost *host)
 static int
 add_room (const Survey *self, int total, int room)
 {
-  if (sched_is_one_host (self->pe))
+  if (!self->pe || self->pe->rule == SCHED_RULE_ONE_HOST)
     return MAX (total, room);
   if (self->pe->rule == SCHED_RULE_FIXED)
     room = room >= self->host_slots ? self->host_slots : 0;
@@ -166,7 +166,7 @@ find_roomiest_version (const Survey *self)
 static void
 set_other_versions_aside (Survey *self, GQuark version)
 {
-  if (sched_is_one_host (self->pe) || !self->pe->match_mpi)
+  if (!self->pe || !self->pe->match_mpi || sched_is_one_host (self->pe))
     return;
   if (!version)
     version = find_roomiest_version (self);
@@ -301,7 +301,7 @@ describe_need (const Survey *self)
 
   if (quota->pool && quota->resource)
     return sched_describe_amount (quota->resource, quota->wanted);
-  if (quota->pool)
+  if (quota->pool && self->pe)
     return g_strdup_printf (ngettext ("%d slot of %s", "%d slots of %s", n), n, self->pe->name);
   if (!is_short_of_consumable (self))
     {
@@ -437,7 +437,7 @@ explain_survey_never (const Survey *self)
   g_autofree char *supply = NULL;
   g_autofree char *problem = NULL;
 
-  if (self->quota.slots_min > request->slots_max)
+  if (self->pe && self->quota.slots_min > request->slots_max)
     {
       problem = g_strdup_printf (_ ("%s gives slots in sets of %d"), self->pe->name, self->host_slots);
       return describe_never (problem, _ ("ask for a multiple of that"));
