@@ -201,7 +201,8 @@ def test_submit_with_options_editor_and_template(grid, launch):
     dialog.click("Save and Submit")
     console.wait_output("draft [] [two words]")
 
-    grid.run("qsub", "-sync", "y", *shlex.split(line)[1:])
+    grid.run(*shlex.split(line))
+    grid.wait_state(2, "done")
     assert (grid.work / "draft.o2").read_text() == "draft [] [two words]\n"
 
     console.quit()

@@ -5,11 +5,7 @@
 #include "ui/submit/draft.h"
 #include "ui/submit/job-options.h"
 
-static void
-make_home (void)
-{
-  g_assert_cmpint (g_mkdir_with_parents (g_get_home_dir (), 0700), ==, 0);
-}
+#include <glib/gstdio.h>
 
 static char *
 write_script (const char *directives)
@@ -17,7 +13,6 @@ write_script (const char *directives)
   g_autofree char *text = g_strdup_printf ("#!/bin/sh\n#$ %s\ntrue\n", directives);
   char *path = g_build_filename (g_get_home_dir (), "job.sh", NULL);
 
-  make_home ();
   g_assert_true (g_file_set_contents (path, text, -1, NULL));
   return path;
 }
@@ -105,7 +100,6 @@ test_a_program_gets_mpirun (void)
   g_autoptr (HelmBuiltJob) job = NULL;
   const char *arguments[] = { "-q", "a b", "$HOME", NULL };
 
-  make_home (); /* where it runs unless /bin is writable */
   job = helm_draft_build (&draft, NULL, NULL);
   g_assert_nonnull (job);
   g_assert_true (job->spec->mpirun);
@@ -119,7 +113,6 @@ test_an_open_quote_is_refused (void)
   HelmDraft draft = { (char *) "/bin/true", (char *) "it's" };
   g_autoptr (GError) error = NULL;
 
-  make_home ();
   g_assert_null (helm_draft_build (&draft, NULL, &error));
   g_assert_error (error, HELM_ERROR, HELM_ERROR_INVALID);
 }
@@ -127,11 +120,20 @@ test_an_open_quote_is_refused (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_autofree char *home = g_dir_make_tmp (NULL, NULL);
+  g_autofree char *script = g_build_filename (home, "job.sh", NULL);
+  int status;
+
+  g_setenv ("HOME", home, TRUE);
+  g_unsetenv ("SGE_ROOT");
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/draft/fields-override-directives", test_fields_override_directives);
   g_test_add_func ("/draft/a-program-gets-mpirun", test_a_program_gets_mpirun);
   g_test_add_func ("/draft/an-open-quote-is-refused", test_an_open_quote_is_refused);
   g_test_add_func ("/draft/options-survive-a-fresh-line", test_options_survive_a_fresh_line);
   g_test_add_func ("/draft/other-options-are-only-options", test_other_options_are_only_options);
-  return g_test_run ();
+  status = g_test_run ();
+  g_remove (script);
+  g_remove (home);
+  return status;
 }
