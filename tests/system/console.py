@@ -19,7 +19,9 @@ ROOT = "/org/a11y/atspi/accessible/root"
 WINDOW_COORDINATES = 1
 FRAME_PX = 5  # drawn around a window where there is no compositor
 STATES = {"checked": 4, "sensitive": 24}
-WARNING = re.compile(r"^.*(?:WARNING|CRITICAL|ERROR) \*\*.*$", re.MULTILINE)
+WARNING = re.compile(r"(?:WARNING|CRITICAL|ERROR) \*\*|SUMMARY: \w+Sanitizer|: runtime error: |DEADLYSIGNAL")
+# GLib abandons its first table of 2,048 quarks when it outgrows it, with no frame that a suppression can name.
+QUARK_TABLE_LEAK = "SUMMARY: AddressSanitizer: 16384 byte(s) leaked in 1 allocation(s)."
 # Nothing is started on demand, so that no portal or keyring comes up behind the test's back.
 BUS_CONFIG = """<busconfig>
   <type>session</type>
@@ -218,6 +220,8 @@ class Console(Widget):
         self.log = log
         with open(log, "w") as output:
             env = {**desktop.env, "XDG_CONFIG_HOME": str(log.parent / "config"), **env}
+            # Reports come to the log, where quit () judges them.
+            env["ASAN_OPTIONS"] = f"{os.environ['ASAN_OPTIONS']}:log_path=stderr:exitcode=0"
             self.process = grid.popen("gridhelm", *args, env=env, stdout=output, stderr=output)
         registry = Widget(desktop, "org.a11y.atspi.Registry", ROOT)
 
@@ -305,7 +309,7 @@ class Console(Widget):
                                   "sava{sv}", "quit", [], {})
         status = self.process.wait(TIMEOUT_S)
         output = self.log.read_text(errors="replace")
-        assert status == 0 and not WARNING.search(output), output
+        assert status == 0 and not WARNING.search(output.replace(QUARK_TABLE_LEAK, "")), output
 
 
 @pytest.fixture(scope="module", name="desktop")

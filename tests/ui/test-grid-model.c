@@ -1,6 +1,6 @@
 #include "config.h"
 
-#include "ui/model/grid-model.h"
+#include "ui/jobs/job-list.h"
 
 typedef struct
 {
@@ -96,6 +96,47 @@ test_a_restart_loses_no_host (Fixture *f, gconstpointer data)
 }
 
 static void
+settle (void)
+{
+  while (g_main_context_iteration (NULL, FALSE))
+    continue;
+}
+
+static void
+test_a_long_list_is_sorted_and_searched (Fixture *f, gconstpointer data)
+{
+  static const HelmColumn by_name = { "name" }, by_priority = { "priority" };
+  g_autoptr (GStringChunk) names = g_string_chunk_new (1024);
+  g_autoptr (HelmJobList) list = NULL;
+  HelmJobRow jobs[1000];
+
+  /* Half of the names differ only past the part of a key that is packed. */
+  for (gint64 i = 0; i < 1000; i++)
+    {
+      gint64 rank = i * 7 % 1000;
+      g_autofree char *name =
+          g_strdup_printf (rank < 500 ? "a%d" : "b-rather-long-common-start%d", (int) rank);
+
+      jobs[i] =
+          (HelmJobRow){ .id = i + 1, .name = g_string_chunk_insert (names, name), .priority = rank - 500 };
+    }
+  deliver (f, "event::snapshot", "jobs", helm_job_row_type (), jobs, 1000);
+  list = helm_job_list_new (f->grid);
+  helm_job_list_set_gradual (list, TRUE);
+
+  helm_job_list_set_order (list, &by_name, FALSE);
+  settle ();
+  for (int i = 0; i < 1000; i++)
+    g_assert_cmpint (helm_job_list_get_row (list, i)->priority, ==, i - 500);
+  helm_job_list_set_order (list, &by_priority, TRUE);
+  helm_job_list_set_search (list, " RATHER  start ");
+  settle ();
+  g_assert_cmpuint (g_list_model_get_n_items (G_LIST_MODEL (list)), ==, 500);
+  for (int i = 0; i < 500; i++)
+    g_assert_cmpint (helm_job_list_get_row (list, i)->priority, ==, 499 - i);
+}
+
+static void
 test_load_history (void)
 {
   g_autoptr (HelmLoadHistory) history = helm_load_history_new ();
@@ -126,6 +167,8 @@ main (int argc, char **argv)
               tear_down);
   g_test_add ("/grid/a-restart-loses-no-host", Fixture, NULL, set_up, test_a_restart_loses_no_host,
               tear_down);
+  g_test_add ("/grid/a-long-list-is-sorted-and-searched", Fixture, NULL, set_up,
+              test_a_long_list_is_sorted_and_searched, tear_down);
   g_test_add_func ("/grid/load-history", test_load_history);
   return g_test_run ();
 }

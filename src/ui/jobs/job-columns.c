@@ -43,15 +43,9 @@ build_cell (gpointer cell, GtkBox **box, GtkInscription **text)
   *box = g_object_new (GTK_TYPE_BOX, "spacing", 6, NULL);
   *text = g_object_new (GTK_TYPE_INSCRIPTION, "text-overflow", GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END,
                         "hexpand", TRUE, NULL);
+  helm_inscription_add_tooltip (*text);
   gtk_box_append (*box, GTK_WIDGET (*text));
   adw_bin_set_child (cell, GTK_WIDGET (*box));
-}
-
-static void
-show_text (GtkInscription *inscription, const char *text)
-{
-  gtk_inscription_set_text (inscription, text);
-  gtk_widget_set_tooltip_text (GTK_WIDGET (inscription), text);
 }
 
 static void
@@ -74,7 +68,7 @@ helm_job_name_cell_refresh (HelmItemView *view, gconstpointer row)
   gboolean expanded =
       is_array (job) && helm_job_list_is_expanded (helm_item_view_get_context (self), job->id);
 
-  show_text (self->text, task ? task : job->name);
+  gtk_inscription_set_text (self->text, task ? task : job->name);
   gtk_widget_set_margin_start (GTK_WIDGET (self->box), task ? 26 : 0);
   if (!self->expander && is_array (job))
     {
@@ -117,7 +111,7 @@ helm_job_place_cell_refresh (HelmItemView *view, gconstpointer row)
     text = g_strdup (job->reason);
   else
     text = helm_describe_job_hosts (job);
-  show_text (self->text, text);
+  gtk_inscription_set_text (self->text, text);
   if (!self->progress && under_way)
     {
       self->progress = g_object_new (GTK_TYPE_PROGRESS_BAR, "valign", GTK_ALIGN_CENTER, NULL);

@@ -6,6 +6,8 @@
 
 #define STATE(name) (1u << HELM_JOB_##name)
 #define REST_PER_PASS 10
+#define ROWS_A_STEP 40
+#define N_BUILT_ROWS 240 /* a little more than a GtkListView keeps widgets for */
 
 static const struct
 {
@@ -32,8 +34,9 @@ typedef struct
 
 typedef struct
 {
-  HelmSortKey key;
-  guint position;
+  guint64 head[2]; /* the start of the sort key, in a form that compares as numbers */
+  const char *text;
+  HelmItem *item;
 } Entry;
 
 struct _HelmJobList
@@ -41,6 +44,10 @@ struct _HelmJobList
   GObject parent_instance;
   HelmGridModel *grid;
   GPtrArray *shown;
+  guint n_offered;   /* how many of those the view has been told of */
+  GPtrArray *coming; /* what replaces them in the next step */
+  guint step_id;
+  gboolean gradual;
   GHashTable *expansions; /* id → Expansion */
   guint group;
   GStrv words;
@@ -79,10 +86,48 @@ passes (HelmJobList *self, const HelmJobRow *job)
   return TRUE;
 }
 
+/* Each run of digits follows its length, which puts run2 before run10. */
+static void
+pack_text (guint64 head[2], const char *text)
+{
+  guint8 bytes[2 * sizeof *head] = { 0 };
+
+  for (gsize from = 0, to = 0; text[from] && to < sizeof bytes; from++)
+    {
+      if (g_ascii_isdigit (text[from]) && (from == 0 || !g_ascii_isdigit (text[from - 1])))
+        bytes[to++] = '0' + MIN (strspn (text + from, G_CSET_DIGITS), 9);
+      if (to < sizeof bytes)
+        bytes[to++] = text[from];
+    }
+  memcpy (head, bytes, sizeof bytes);
+  head[0] = GUINT64_FROM_BE (head[0]);
+  head[1] = GUINT64_FROM_BE (head[1]);
+}
+
+static Entry
+make_entry (HelmItem *item, HelmSortKey key)
+{
+  const guint64 sign = G_GUINT64_CONSTANT (1) << 63;
+  Entry entry = { .text = key.text, .item = item };
+  guint64 bits;
+
+  memcpy (&bits, &key.number, sizeof bits);
+  if (key.text)
+    pack_text (entry.head, key.text);
+  else
+    entry.head[0] = bits & sign ? ~bits : bits | sign;
+  return entry;
+}
+
 static int
 compare_entries (gconstpointer a, gconstpointer b, gpointer descending)
 {
-  return descending ? helm_sort_key_compare (b, a) : helm_sort_key_compare (a, b);
+  const Entry *first = descending ? b : a, *second = descending ? a : b;
+  guint part = first->head[0] == second->head[0];
+
+  if (first->head[part] != second->head[part])
+    return first->head[part] < second->head[part] ? -1 : 1;
+  return first->text == second->text ? 0 : helm_compare_names (first->text, second->text);
 }
 
 static GPtrArray *
@@ -97,9 +142,9 @@ list_rows (HelmJobList *self)
   for (guint i = 0; (job = helm_item_list_get_row (jobs, i)); i++)
     if (passes (self, job))
       {
-        Entry entry = { self->order ? helm_column_get_key (self->order, field, job, self->grid)
-                                    : (HelmSortKey){ 0 },
-                        i };
+        Entry entry = make_entry (g_list_model_get_item (G_LIST_MODEL (jobs), i),
+                                  self->order ? helm_column_get_key (self->order, field, job, self->grid)
+                                              : (HelmSortKey){ 0 });
 
         g_array_append_val (entries, entry);
       }
@@ -107,17 +152,25 @@ list_rows (HelmJobList *self)
     g_array_sort_with_data (entries, compare_entries, GINT_TO_POINTER (self->descending));
   for (guint i = 0; i < entries->len; i++)
     {
-      guint position = g_array_index (entries, Entry, i).position;
+      HelmItem *item = g_array_index (entries, Entry, i).item;
       const Expansion *expansion;
       HelmItem *task;
 
-      job = helm_item_list_get_row (jobs, position);
-      g_ptr_array_add (rows, g_list_model_get_item (G_LIST_MODEL (jobs), position));
-      expansion = *job->tasks ? g_hash_table_lookup (self->expansions, &job->id) : NULL;
+      g_ptr_array_add (rows, item);
+      job = g_hash_table_size (self->expansions) > 0 ? helm_item_get_row (item) : NULL;
+      expansion = job && *job->tasks ? g_hash_table_lookup (self->expansions, &job->id) : NULL;
       for (guint k = 0; expansion && (task = g_list_model_get_item (G_LIST_MODEL (expansion->tasks), k)); k++)
         g_ptr_array_add (rows, task);
     }
   return rows;
+}
+
+static void
+drop_steps (HelmJobList *self)
+{
+  g_clear_handle_id (&self->timer_id, g_source_remove);
+  g_clear_handle_id (&self->step_id, g_source_remove);
+  g_clear_pointer (&self->coming, g_ptr_array_unref);
 }
 
 static void
@@ -126,19 +179,19 @@ arrange (HelmJobList *self)
   gint64 start_us = g_get_monotonic_time ();
   g_autoptr (GPtrArray) before = self->shown;
   GPtrArray *after = list_rows (self);
-  guint n_common = MIN (before->len, after->len);
+  guint n_before = self->n_offered;
+  guint n_common = MIN (n_before, after->len);
   guint head = 0, tail = 0;
 
-  g_clear_handle_id (&self->timer_id, g_source_remove);
+  drop_steps (self);
   self->shown = after;
+  self->n_offered = after->len;
   while (head < n_common && before->pdata[head] == after->pdata[head])
     head++;
-  while (head + tail < n_common &&
-         before->pdata[before->len - 1 - tail] == after->pdata[after->len - 1 - tail])
+  while (head + tail < n_common && before->pdata[n_before - 1 - tail] == after->pdata[after->len - 1 - tail])
     tail++;
-  if (head + tail < MAX (before->len, after->len))
-    g_list_model_items_changed (G_LIST_MODEL (self), head, before->len - head - tail,
-                                after->len - head - tail);
+  if (head + tail < MAX (n_before, after->len))
+    g_list_model_items_changed (G_LIST_MODEL (self), head, n_before - head - tail, after->len - head - tail);
   self->rest_until_us = start_us + REST_PER_PASS * (g_get_monotonic_time () - start_us);
   g_signal_emit (self, arranged_signal, 0);
 }
@@ -148,8 +201,50 @@ on_rested (gpointer data)
 {
   HelmJobList *self = data;
 
-  self->timer_id = 0;
-  arrange (self);
+  self->timer_id = self->step_id ? g_timeout_add_once (100, on_rested, self) : 0;
+  if (!self->timer_id)
+    arrange (self);
+}
+
+static gboolean
+take_step (gpointer data)
+{
+  HelmJobList *self = data;
+  g_autoptr (GPtrArray) before = self->coming ? self->shown : NULL;
+  guint n_gone = before ? self->n_offered : 0;
+  guint n_kept = self->n_offered - n_gone;
+  gboolean more;
+
+  if (before)
+    self->shown = g_steal_pointer (&self->coming);
+  self->n_offered = MIN (n_kept < N_BUILT_ROWS ? n_kept + ROWS_A_STEP : G_MAXUINT, self->shown->len);
+  more = self->n_offered < self->shown->len;
+  if (!more)
+    self->step_id = 0;
+  g_list_model_items_changed (G_LIST_MODEL (self), n_kept, n_gone, self->n_offered - n_kept);
+  g_signal_emit (self, arranged_signal, 0);
+  return more;
+}
+
+/* A view rebuilds all of its row widgets at once when every item is new, so it gets a few in each frame. */
+static void
+arrange_anew (HelmJobList *self)
+{
+  if (!self->gradual ||
+      g_list_model_get_n_items (G_LIST_MODEL (helm_grid_model_get_jobs (self->grid))) <= N_BUILT_ROWS)
+    {
+      arrange (self);
+      return;
+    }
+  drop_steps (self);
+  self->coming = list_rows (self);
+  self->step_id = g_idle_add (take_step, self);
+}
+
+void
+helm_job_list_set_gradual (HelmJobList *self, gboolean gradual)
+{
+  self->gradual = gradual;
 }
 
 static void
@@ -279,7 +374,7 @@ helm_job_list_set_group (HelmJobList *self, const char *group)
   for (guint i = 0; i < G_N_ELEMENTS (groups); i++)
     if (g_strcmp0 (groups[i].name, group) == 0)
       self->group = i;
-  arrange (self);
+  arrange_anew (self);
 }
 
 const char *
@@ -293,7 +388,7 @@ helm_job_list_set_search (HelmJobList *self, const char *text)
 {
   g_strfreev (self->words);
   self->words = g_strsplit (text, " ", -1);
-  arrange (self);
+  arrange_anew (self);
 }
 
 void
@@ -301,19 +396,19 @@ helm_job_list_set_order (HelmJobList *self, const HelmColumn *column, gboolean d
 {
   self->order = column;
   self->descending = descending;
-  arrange (self);
+  arrange_anew (self);
 }
 
 const HelmJobRow *
 helm_job_list_get_row (HelmJobList *self, guint position)
 {
-  return position < self->shown->len ? helm_item_get_row (self->shown->pdata[position]) : NULL;
+  return position < self->n_offered ? helm_item_get_row (self->shown->pdata[position]) : NULL;
 }
 
 guint
 helm_job_list_find (HelmJobList *self, gint64 id)
 {
-  for (guint i = 0; i < self->shown->len; i++)
+  for (guint i = 0; i < self->n_offered; i++)
     if (helm_job_list_get_row (self, i)->id == id)
       return i;
   return GTK_INVALID_LIST_POSITION;
@@ -340,15 +435,15 @@ get_item_type (GListModel *model)
 static guint
 get_n_items (GListModel *model)
 {
-  return HELM_JOB_LIST (model)->shown->len;
+  return HELM_JOB_LIST (model)->n_offered;
 }
 
 static gpointer
 get_item (GListModel *model, guint position)
 {
-  GPtrArray *shown = HELM_JOB_LIST (model)->shown;
+  HelmJobList *self = HELM_JOB_LIST (model);
 
-  return position < shown->len ? g_object_ref (shown->pdata[position]) : NULL;
+  return position < self->n_offered ? g_object_ref (self->shown->pdata[position]) : NULL;
 }
 
 static void
@@ -364,7 +459,7 @@ helm_job_list_finalize (GObject *object)
 {
   HelmJobList *self = HELM_JOB_LIST (object);
 
-  g_clear_handle_id (&self->timer_id, g_source_remove);
+  drop_steps (self);
   g_hash_table_unref (self->expansions);
   g_ptr_array_unref (self->shown);
   g_strfreev (self->words);

@@ -19,6 +19,8 @@ const char *helm_job_list_get_group (HelmJobList *self);
 void helm_job_list_set_search (HelmJobList *self, const char *text);
 /* NULL puts the newest first. */
 void helm_job_list_set_order (HelmJobList *self, const HelmColumn *column, gboolean descending);
+/* Lets those three fill a long list over a few frames, in which a selection would be lost. */
+void helm_job_list_set_gradual (HelmJobList *self, gboolean gradual);
 
 void helm_job_list_set_expanded (HelmJobList *self, gint64 id, gboolean expanded);
 gboolean helm_job_list_is_expanded (HelmJobList *self, gint64 id);

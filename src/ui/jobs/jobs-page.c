@@ -38,6 +38,7 @@ show_details (HelmJobsPage *self)
           ? g_list_model_get_item (G_LIST_MODEL (self->list), gtk_bitset_get_minimum (selected))
           : NULL;
 
+  helm_job_list_set_gradual (self->list, gtk_bitset_is_empty (selected));
   helm_item_view_set_item (self->details, item);
   gtk_widget_set_visible (GTK_WIDGET (self->details), item != NULL);
 }

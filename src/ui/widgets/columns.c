@@ -53,6 +53,21 @@ helm_sort_key_compare (const HelmSortKey *a, const HelmSortKey *b)
                             : (a->number > b->number) - (a->number < b->number);
 }
 
+static gboolean
+on_query_tooltip (GtkInscription *text, int x, int y, gboolean by_keyboard, GtkTooltip *tooltip)
+{
+  gtk_tooltip_set_text (tooltip, gtk_inscription_get_text (text));
+  return !helm_is_empty (gtk_inscription_get_text (text));
+}
+
+/* Setting a tooltip asks the X server where the pointer is, so cells give theirs only on demand. */
+void
+helm_inscription_add_tooltip (GtkInscription *text)
+{
+  gtk_widget_set_has_tooltip (GTK_WIDGET (text), TRUE);
+  g_signal_connect (text, "query-tooltip", G_CALLBACK (on_query_tooltip), NULL);
+}
+
 static void
 helm_cell_refresh (HelmItemView *self, gconstpointer row)
 {
@@ -74,8 +89,6 @@ helm_cell_refresh (HelmItemView *self, gconstpointer row)
       text = key.text ? g_strdup (key.text) : g_strdup_printf ("%.0f", key.number);
     }
   gtk_inscription_set_text (GTK_INSCRIPTION (child), helm_or_empty (text));
-  if (binding->field && binding->field->type == HELM_FIELD_TEXT)
-    gtk_widget_set_tooltip_text (child, text);
 }
 
 static void
@@ -96,6 +109,8 @@ helm_cell_bind (HelmItemView *self, gconstpointer row)
                                          ? g_object_new (HELM_TYPE_STATUS_LABEL, NULL)
                                          : g_object_new (GTK_TYPE_INSCRIPTION, "text-overflow",
                                                          GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, NULL));
+  if (binding->field && binding->field->type == HELM_FIELD_TEXT && !binding->column->status)
+    helm_inscription_add_tooltip (GTK_INSCRIPTION (adw_bin_get_child (ADW_BIN (self))));
   if (binding->column->flags & HELM_COLUMN_LIVE)
     {
       g_signal_connect_object (binding->grid, "tick", G_CALLBACK (on_tick), self, G_CONNECT_SWAPPED);

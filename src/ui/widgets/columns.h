@@ -33,6 +33,8 @@ void helm_columns_offer_choice (GtkColumnView *view, GtkMenuButton *button, cons
 /* The column that the user has sorted by, or NULL. */
 const HelmColumn *helm_columns_get_order (GtkColumnView *view, gboolean *descending);
 void helm_columns_scroll_to (GtkColumnView *view, guint position);
+/* Shows the whole text when the pointer rests on it. */
+void helm_inscription_add_tooltip (GtkInscription *text);
 
 typedef struct
 {
