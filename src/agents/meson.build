@@ -32,6 +32,7 @@ agent_sources = files(
   'shepherd/setup.c',
   'shepherd/share.c',
   'shepherd/shepherd.c',
+  'shepherd/spares.c',
   'shepherd/steps.c',
   'shepherd/usage.c',
   'shepherd/variables.c',

@@ -1,4 +1,5 @@
 #include "backend/history.h"
+#include "backend/hosts/quarantine.h"
 #include "backend/store/records.h"
 #include "common/quantity.h"
 #include "common/text.h"
@@ -17,11 +18,13 @@ helm_grid_take_census (HelmGrid *grid)
   g_hash_table_iter_init (&iter, grid->hosts);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &host))
     {
+      gboolean takes_jobs = host->up && !helm_quarantine_get_reason (host) &&
+                            helm_object_get_bool (helm_host_get_object (host), "enabled");
       HelmHostRow row = { 0 };
 
       helm_scheduler_describe_host (grid->scheduler, host->name, &row);
       census.hosts_up += host->up;
-      census.slots += row.slots;
+      census.slots += takes_jobs ? row.slots : row.slots_used;
       census.slots_used += row.slots_used;
     }
   g_hash_table_iter_init (&iter, grid->attempts);

@@ -6,7 +6,7 @@
 typedef struct
 {
   gint64 hosts_up;
-  gint64 slots;
+  gint64 slots; /* in use or on offer */
   gint64 slots_used;
   gint64 running; /* tasks */
 } HelmCensus;

@@ -182,3 +182,14 @@ def test_mail(grid):
     assert started.startswith("-oi -- ana@localhost\n")
     assert f"Subject: Job {job} (report) Started" in started
     assert f"Subject: Job {job} (report) Complete" in ended and "Exit Status      = 2" in ended
+
+
+def test_a_task_gets_nothing_from_the_one_before(grid):
+    grid.ctl("host", "set", "localhost", "slots=1")
+    script = """echo "$SGE_TASK_ID$(ls -A "$TMPDIR")" >>seen
+        case $SGE_TASK_ID in
+        1) touch "$TMPDIR/litter" ;;
+        3) echo 'echo changed >>seen' >"$0"; exit ;;
+        esac"""
+    grid.wait_state(grid.submit("-t", "1-5", script=script), "done")
+    assert (grid.work / "seen").read_text().split() == ["1", "2", "3", "4", "5"]

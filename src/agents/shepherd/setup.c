@@ -11,45 +11,7 @@
 
 #include <fcntl.h>
 #include <glib/gi18n-lib.h>
-#include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-/* Removing a folder frees a block, which can take longer than all the rest of a short task. So an empty
- * TMPDIR is moved into the shepherd's folder, and out again for the next job. */
-static char *
-get_spare_path (const HelmShare *self)
-{
-  return self->launch->tmpdir ? NULL : g_build_filename (self->shepherd->folder, "spare", NULL);
-}
-
-/* Fills in the XXXXXX that @template ends with. */
-static gboolean
-make_or_reuse_folder (const HelmShare *self, char *template)
-{
-  g_autofree char *spare = get_spare_path (self);
-  char *suffix = template + strlen (template) - strlen ("XXXXXX");
-
-  g_snprintf (suffix, sizeof "XXXXXX", "%06x", g_random_int () >> 8);
-  if (spare && renameat2 (AT_FDCWD, spare, AT_FDCWD, template, RENAME_NOREPLACE) == 0)
-    return TRUE;
-  g_strlcpy (suffix, "XXXXXX", sizeof "XXXXXX");
-  return mkdtemp (template) != NULL;
-}
-
-static void
-keep_if_unused (const HelmShare *self, const char *tmpdir)
-{
-  g_autofree char *spare = get_spare_path (self);
-  g_autoptr (GDir) entries = NULL;
-  struct stat folder;
-
-  if (!spare || lstat (tmpdir, &folder) < 0 || folder.st_mode != (S_IFDIR | S_IRWXU))
-    return;
-  entries = g_dir_open (tmpdir, 0, NULL);
-  if (entries && !g_dir_read_name (entries))
-    (void) rename (tmpdir, spare);
-}
 
 static gboolean
 make_scratch (HelmShare *self, GError **error)
@@ -60,7 +22,7 @@ make_scratch (HelmShare *self, GError **error)
                                              base, launch->id, MAX (launch->task, 1));
   g_autofree char *shared = NULL;
 
-  if (!make_or_reuse_folder (self, tmpdir))
+  if (!helm_spares_make_folder (&self->shepherd->spares, tmpdir))
     return helm_fail_errno (error, _ ("Cannot make a scratch folder in %s"), base);
   self->claim->scratch = g_new0 (char *, 3);
   self->claim->scratch[0] = g_steal_pointer (&tmpdir);
@@ -84,10 +46,14 @@ static gboolean
 save_script (HelmShare *self, GError **error)
 {
   g_autofree char *name = g_strdup_printf ("%" G_GINT64_FORMAT, self->launch->id);
+  g_autofree char *path = g_build_filename (self->shepherd->folder, name, NULL);
   gsize length = 0;
   gconstpointer text = self->spec->script ? g_bytes_get_data (self->spec->script, &length) : NULL;
 
-  return save (self, &self->script, name, text, length, error);
+  if (!helm_spares_take_script (&self->shepherd->spares, path, self->spec->script))
+    return save (self, &self->script, name, text, length, error);
+  self->script = g_steal_pointer (&path);
+  return TRUE;
 }
 
 static gboolean
@@ -124,14 +90,18 @@ helm_share_set_up (HelmShare *self, GError **error)
 void
 helm_share_tear_down (HelmShare *self)
 {
-  const char *files[] = { self->script, self->pe_hostfile, self->mpi_hostfile };
+  /* A job that was killed leaves nothing at all. */
+  gboolean leaves_spares = self->running && !self->deleted && self->report->end == HELM_END_EXITED;
+  const char *files[] = { leaves_spares ? NULL : self->script, self->pe_hostfile, self->mpi_hostfile };
 
   for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
     if (files[i])
       unlink (files[i]);
   helm_cgroup_remove_sync (self->claim->cgroup);
-  if (self->claim->scratch)
-    keep_if_unused (self, self->claim->scratch[0]);
+  if (leaves_spares && self->script)
+    helm_spares_keep_script (&self->shepherd->spares, self->script);
+  if (leaves_spares && !self->launch->tmpdir)
+    helm_spares_keep_folder (&self->shepherd->spares, self->claim->scratch[0]);
   helm_claim_remove_scratch (self->claim);
 }
 

@@ -203,6 +203,7 @@ helm_shepherd_main (char **arguments)
   g_unix_fd_add (STDIN_FILENO, G_IO_IN, on_connection, &self);
   g_main_loop_run (self.loop);
 
+  helm_spares_clear (&self.spares);
   helm_spool_sync (self.agent_folder);
   helm_remove_tree (folder);
   g_clear_pointer (&self.agent, helm_channel_free);

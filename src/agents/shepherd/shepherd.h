@@ -1,6 +1,7 @@
 /* A shepherd runs one attempt at a time for the agent, and outlives it. docs/agent.md has their messages. */
 #pragma once
 
+#include "agents/shepherd/spares.h"
 #include "agents/site.h"
 #include "common/channel.h"
 
@@ -16,6 +17,7 @@ typedef struct
   HelmChannel *agent; /* NULL while there is none */
   gboolean linked;    /* the agent has a master */
   HelmShare *share;   /* NULL while idle */
+  HelmSpares spares;
   GMainLoop *loop;
 } HelmShepherd;
 
