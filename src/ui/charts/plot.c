@@ -243,14 +243,21 @@ draw_shapes (const HelmPlot *self, cairo_t *cr, const Scale *scale, guint index)
     }
 }
 
+/* Into pixels: a cairo node would trace every path again in each frame of scrolling. */
 static void
 draw_lines (const HelmPlot *self, HelmPainter *painter, const Scale *scale)
 {
+  int factor = gtk_widget_get_scale_factor (painter->widget);
   graphene_rect_t bounds;
+  cairo_surface_t *pixels;
   cairo_t *cr;
 
   graphene_rect_inset_r (&self->area, 0, -SPACING, &bounds);
-  cr = gtk_snapshot_append_cairo (painter->snapshot, &bounds);
+  pixels = cairo_image_surface_create (CAIRO_FORMAT_ARGB32, (int) bounds.size.width * factor,
+                                       (int) bounds.size.height * factor);
+  cairo_surface_set_device_scale (pixels, factor, factor);
+  cr = cairo_create (pixels);
+  cairo_translate (cr, -bounds.origin.x, -bounds.origin.y);
   cairo_set_line_width (cr, LINE_WIDTH);
   cairo_set_line_join (cr, CAIRO_LINE_JOIN_BEVEL);
   for (guint index = self->series->len; index-- > 0;)
@@ -270,6 +277,11 @@ draw_lines (const HelmPlot *self, HelmPainter *painter, const Scale *scale)
         draw_shapes (self, cr, scale, index);
     }
   cairo_destroy (cr);
+  cr = gtk_snapshot_append_cairo (painter->snapshot, &bounds);
+  cairo_set_source_surface (cr, pixels, bounds.origin.x, bounds.origin.y);
+  cairo_paint (cr);
+  cairo_destroy (cr);
+  cairo_surface_destroy (pixels);
 }
 
 /* A strip that is darker where more marks overlap. */

@@ -112,7 +112,8 @@ helm_bar_draw (HelmPainter *painter, graphene_rect_t box, HelmBarKind kind, cons
 {
   static const char *const colors[] = { "accent_bg_color", "green_4", "red_2", "" };
   GdkRGBA color = helm_painter_lookup (painter, colors[kind]);
-  gboolean roomy = box.size.width >= 2 * painter->line_height && box.size.height >= painter->line_height - 2;
+  gboolean roomy =
+      box.size.width >= 3.5f * painter->line_height && box.size.height >= painter->line_height - 2;
   g_autofree char *name = roomy && stay ? helm_stay_describe_job (stay) : NULL;
   float end_width = MIN (box.size.width, 3);
 
