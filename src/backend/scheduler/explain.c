@@ -303,7 +303,7 @@ describe_need (const Survey *self)
     return sched_describe_amount (quota->resource, quota->wanted);
   if (quota->pool && self->pe)
     return g_strdup_printf (ngettext ("%d slot of %s", "%d slots of %s", n), n, self->pe->name);
-  if (!is_short_of_consumable (self))
+  if (!scarce || !is_short_of_consumable (self))
     {
       if (self->pe && self->pe->rule == SCHED_RULE_FIXED)
         return g_strdup_printf (ngettext ("%d slot, %d on each host", "%d slots, %d on each host", n), n,
