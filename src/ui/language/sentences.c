@@ -68,13 +68,13 @@ load_system_texts (void)
   locale_t english = newlocale (LC_ALL_MASK, "C", NULL);
   locale_t own = uselocale (english);
 
-  system_texts = g_hash_table_new (g_str_hash, g_str_equal);
+  system_texts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   for (int number = 1; number <= EHWPOISON; number++)
-    g_hash_table_add (system_texts, (gpointer) g_intern_string (strerror_l (number, english)));
+    g_hash_table_add (system_texts, g_strdup (strerror_l (number, english)));
   for (int number = 1; number <= SIGSYS; number++)
-    g_hash_table_add (system_texts, (gpointer) g_intern_string (strsignal (number)));
+    g_hash_table_add (system_texts, g_strdup (strsignal (number)));
   for (int code = EAI_OVERFLOW; code < 0; code++)
-    g_hash_table_add (system_texts, (gpointer) g_intern_string (gai_strerror (code)));
+    g_hash_table_add (system_texts, g_strdup (gai_strerror (code)));
   uselocale (own);
   freelocale (english);
   bind_textdomain_codeset ("libc", "UTF-8");
