@@ -42,7 +42,7 @@ typedef struct
   char *ssh_auth_sock;   /* of the client that last added a host */
 
   GTree *jobs;              /* HelmJob by id */
-  GHashTable *jobs_by_name; /* name → GQueue of unfinished jobs */
+  GHashTable *jobs_by_name; /* name → GQueue of jobs */
   GHashTable *jobs_by_user; /* interned name → number of unfinished jobs */
   GHashTable *attempts;     /* key → HelmAttempt */
   GHashTable *sleepers;     /* ids of the jobs that wait for a time */

@@ -13,6 +13,10 @@ def only_on(grid, *hosts, slots=1):
     grid.ctl("host", "disable", "localhost")
 
 
+def grid_id(grid):
+    return (grid.home / "default/id").read_text()
+
+
 def running_on(hostctl, host, name):
     return hostctl("exec", host, "pgrep", "-f", name, check=False).returncode == 0
 
@@ -106,6 +110,70 @@ def test_a_lost_host_is_the_cause_even_if_the_script_fails_first(grid, hostctl, 
     grid.wait_state(job, end)
 
 
+def test_a_success_stands_if_another_host_restarts_after_it(grid, hostctl):
+    only_on(grid, "node1", "node2")
+    job = gated(grid, "go", "-r", "y", "-pe", "mpi", "2", before="echo $$ >>pid")
+    lead, other = grid.wait_state(job, "running")["hosts"]
+    pid = pid_in(grid.work / "pid")
+    grid.ctl("stop")
+    (grid.work / "go").touch()
+    wait_for(lambda: hostctl("exec", lead, "test", "-e", f"/proc/{pid}", check=False).returncode != 0)
+    hostctl("cut", lead)
+    hostctl("crash", other)
+    hostctl("boot", other)
+    grid.wait_host(other, "up")
+    hostctl("restore", lead)
+    grid.wait_state(job, "done")
+    assert pid_in(grid.work / "pid") == pid
+
+
+def test_a_dead_host_holds_no_caps_and_revives_no_deleted_job(grid, hostctl):
+    grid.add_hosts("node1", slots=2)
+    grid.ctl("host", "set", "localhost", "slots=1")
+    grid.ctl("config", "set", "lease_time=2", "maxujobs=2")
+    grid.ctl("queue", "set", "all.q", "notify=600")
+    plain = gated(grid, "never", "-N", "plain", "-q", "all.q@node1")
+    warned = gated(grid, "warned", "-r", "y", "-notify", "-pe", "mpi", "2", "-masterq", "all.q@localhost",
+                   before="trap '' USR2; echo >>starts")
+    wait_for((grid.work / "starts").exists)
+    hostctl("cut", "node1")
+    grid.wait_host("node1", "unreachable")
+    grid.run("qdel", plain, warned)
+    grid.wait_state(warned, "deleted")
+
+    grid.ctl("config", "set", "maxujobs=1")
+    by_name = grid.submit("-hold_jid", "plain", script="true")
+    grid.wait_state(grid.submit(script="true"), "done")
+    assert "node1 confirms" in grid.job(by_name)["reason"]
+    assert (grid.work / "starts").read_text() == "\n"
+
+
+def test_a_lost_agent_folder_does_not_double_a_job(grid, hostctl):
+    only_on(grid, "node1")
+    grid.ctl("config", "set", "lease_time=2")
+    job = grid.submit("-r", "y", script=TICKER)
+    pid = wait_for(lambda: writers(grid))[0].split()[1]
+    grid.ctl("stop")
+    hostctl("exec", "node1", "rm", "-r", next(HOSTS_DIR.glob(f"node1/vartmp/gridhelm-*/{grid_id(grid)}")))
+    grid.ctl("start")
+    wait_for(lambda: len(writers(grid)) > 1, "the second attempt")
+    assert hostctl("exec", "node1", "ps", "-o", "state=", "-p", pid, check=False).stdout.strip() in "TD"
+    (grid.work / "go").touch()
+    grid.wait_state(job, "done")
+    hostctl("crash", "node1")  # nothing else can reach the first attempt
+
+
+def test_restoring_ends_jobs_on_hosts_that_the_backup_lacks(grid, hostctl):
+    job = gated(grid, "late-job", "-h")
+    grid.ctl("backup", grid.work / "copy")
+    only_on(grid, "node1")
+    grid.run("qrls", job)
+    grid.wait_state(job, "running")
+    grid.ctl("restore", grid.work / "copy")
+    assert grid.job(job)["state"] == "held"
+    wait_for(lambda: not running_on(hostctl, "node1", "late-job"), "the job to be ended")
+
+
 def test_a_master_that_is_away_costs_no_work(grid):
     grid.ctl("config", "set", "lease_time=2")
     job = grid.submit("-r", "y", script=TICKER)
@@ -121,7 +189,7 @@ def test_a_dead_host_is_removed_and_cleaned_up_when_it_returns(grid, hostctl):
     only_on(grid, "node1")
     job = gated(grid, "orphan-job")
     grid.wait_state(job, "running")
-    folder = next(HOSTS_DIR.glob(f"node1/vartmp/gridhelm-*/{(grid.home / 'default/id').read_text()}"))
+    folder = next(HOSTS_DIR.glob(f"node1/vartmp/gridhelm-*/{grid_id(grid)}"))
     hostctl("cut", "node1")
     grid.ctl("host", "remove", "node1")
     assert grid.job(job)["state"] == "deleted"

@@ -150,6 +150,7 @@ def test_junk_costs_only_its_connection(grid, junk):
 
 def test_a_damaged_record_spares_the_other_jobs(grid):
     damaged, sound = (grid.submit("-h", script="true") for _ in range(2))
+    follower = grid.submit("-hold_jid_ok", damaged, script="true")
     grid.ctl("stop")
     database = sqlite3.connect(grid.home / "default/grid.db")
     with database:
@@ -158,6 +159,7 @@ def test_a_damaged_record_spares_the_other_jobs(grid):
     assert "damaged" in grid.wait_state(damaged, "failed")["reason"]
     grid.run("qrls", sound)
     grid.wait_state(sound, "done")
+    assert "Can never start" in grid.job(follower)["reason"]
 
 
 def test_a_later_versions_database_is_left_alone(grid):

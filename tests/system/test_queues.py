@@ -44,6 +44,14 @@ def test_a_cycle_is_refused(grid):
     grid.wait_state(third, "done")
 
 
+def test_now_refuses_a_job_that_must_wait_for_another(grid):
+    first = grid.submit("-h", script="true")
+    assert grid.run("qsub", "-now", "y", "-hold_jid", first, input="true", check=False).returncode != 0
+    second = grid.submit("-hold_jid", first, script="true")
+    grid.run("qrls", first)
+    grid.wait_state(second, "done")
+
+
 def test_task_dependencies_match_up_steps(grid):
     first = grid.submit("-h", "-t", "1-6", script="true")
     second = grid.submit("-t", "1-6:3", "-hold_jid_ad", first, script='touch "ran.$SGE_TASK_ID"')

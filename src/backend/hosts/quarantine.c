@@ -122,6 +122,9 @@ helm_quarantine_note_outcome (HelmGrid *grid, const HelmAttempt *attempt)
   if (!succeeded && (!failed || account->ended_ms - account->started_ms > QUICK_MS ||
                      helm_attempt_count_parts (attempt) > 1))
     return;
+  /* Hashes are made at a start, which may have been another master's. */
+  if (attempt->restored && !job->script_hash)
+    return;
   outcome.host = g_intern_string (host->name);
   culprit = helm_suspicion_add (grid->suspicion, &outcome, &evidence);
   host = culprit ? g_hash_table_lookup (grid->hosts, culprit) : NULL;

@@ -7,6 +7,7 @@
 #include "backend/jobs/dispatch.h"
 #include "backend/jobs/leases.h"
 #include "backend/jobs/lifecycle.h"
+#include "backend/jobs/sights.h"
 #include "backend/log.h"
 #include "common/error.h"
 
@@ -40,8 +41,7 @@ wait_out_leases (HelmHost *host)
   g_hash_table_iter_init (&iter, host->attempts);
   while (g_hash_table_iter_next (&iter, (gpointer *) &attempt, NULL))
     if (attempt->flags.lease_s > 0)
-      attempt->job->tally->not_before_ms = MAX (attempt->job->tally->not_before_ms,
-                                                helm_now_ms () + helm_lease_get_remaining_ms (attempt, host));
+      helm_lease_wait_out (attempt, host);
 }
 
 void
@@ -122,4 +122,5 @@ helm_host_finish_removal (HelmHost *host)
   helm_request_finish (g_steal_pointer (&host->removal), NULL, NULL);
   g_hash_table_remove (grid->hosts, object->name);
   helm_grid_remove_object (grid, object);
+  helm_sights_hosts_changed (grid->sights);
 }

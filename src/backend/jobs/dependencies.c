@@ -106,7 +106,9 @@ resolve_target (Resolution *self, const char *target, HelmDependencyKind kind, G
   else if (find_unsettled (self->grid, id))
     g_ptr_array_add (found, helm_queue_find (self->grid, id));
 
-  g_ptr_array_remove (found, (gpointer) self->job);
+  for (guint i = found->len; i-- > 0;)
+    if (found->pdata[i] == self->job || ((const HelmJob *) found->pdata[i])->settled)
+      g_ptr_array_remove_index_fast (found, i);
   if (found->len == 0 && kind == HELM_AFTER_SUCCESS && !self->doom)
     self->doom = judge_finished (self->grid, target, id);
   for (guint i = 0; i < found->len; i++)
@@ -175,7 +177,12 @@ helm_dependencies_link (HelmGrid *grid, HelmJob *job)
     {
       const HelmDependency *edge = get_edge (job->after, i);
       HelmJob *other = find_unsettled (grid, edge->id);
+      g_autoptr (HelmJobRow) outcome = NULL;
 
+      /* A job that is set aside as damaged ends without telling its successors. */
+      if (!other && edge->kind == HELM_AFTER_SUCCESS && !job->tally->doom &&
+          (outcome = helm_store_load_outcome (grid->store, edge->id)))
+        job->tally->doom = explain_doom (outcome->id, outcome->state);
       if (!other)
         continue;
       add_edge (&other->successors, job->id, edge->kind);

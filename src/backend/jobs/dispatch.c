@@ -3,6 +3,7 @@
 #include "backend/engines/builtin/events.h"
 #include "backend/hosts/network.h"
 #include "backend/jobs/dispatch.h"
+#include "backend/jobs/leases.h"
 #include "backend/jobs/lifecycle.h"
 #include "backend/jobs/progress.h"
 #include "backend/jobs/queue.h"
@@ -304,6 +305,9 @@ reconcile_missing (HelmHost *host, HelmAttempt *attempt, guint index, const char
         }
       return;
     }
+  /* Short of a restart, a shepherd that this agent does not know may still be running out its lease. */
+  if (attempt->flags.lease_s > 0 && report.end == HELM_END_VANISHED && !(same_folder && !same))
+    helm_lease_wait_out (attempt, host);
   report.reason = same_folder && !same ? _ ("The host restarted.") : _ ("The agent’s files were removed.");
   helm_lifecycle_part_ended (host->grid, attempt, index, &report);
 }
@@ -347,7 +351,9 @@ helm_dispatch_host_up (HelmHost *host)
     {
       HelmAttempt *attempt = link->data;
 
-      if (!attempt->flags.concluded)
+      if (attempt->parts[0].state == HELM_PART_UNSENT && helm_hosts_find_lost (host->grid, attempt))
+        helm_lifecycle_part_unreachable (host->grid, attempt);
+      if (!helm_attempt_is_ending (attempt))
         helm_dispatch_advance (host->grid, attempt);
       helm_queue_review (host->grid, attempt->job);
     }

@@ -178,7 +178,11 @@ helm_attempt_find_part (const HelmAttempt *self, const char *host)
 gboolean
 helm_attempt_is_ending (const HelmAttempt *self)
 {
-  return self->flags.concluded || self->parts[0].state == HELM_PART_GONE;
+  gboolean ending = self->flags.concluded;
+
+  for (guint i = 0; !ending && i < helm_attempt_count_parts (self); i++)
+    ending = self->parts[i].state == HELM_PART_GONE;
+  return ending;
 }
 
 gboolean

@@ -164,8 +164,8 @@ helm_attempt_get_share (const HelmAttempt *self, guint part)
 /* The index of its part on @host, or -1. */
 int helm_attempt_find_part (const HelmAttempt *self, const char *host);
 gboolean helm_attempt_is_suspended (const HelmAttempt *self);
-/* Whether all of its parts are to be killed: it is concluded, or its lead has failed and the others are being
- * asked whether one of them was the cause. */
+/* Whether all of its parts are to be killed: it is concluded, or one part has gone and the outcome depends on
+ * what the others report. */
 gboolean helm_attempt_is_ending (const HelmAttempt *self);
 /* Brings the account's usage up to date with the parts' reports. */
 void helm_attempt_sum_usage (HelmAttempt *self);

@@ -30,10 +30,18 @@ helm_leases_renew (HelmHost *host)
 }
 
 /* The first tick may come at once, and each later one after a second at least. */
-gint64
-helm_lease_get_remaining_ms (const HelmAttempt *attempt, const HelmHost *host)
+static gint64
+get_remaining_ms (const HelmAttempt *attempt, const HelmHost *host)
 {
   return (gint64) (1000 * (attempt->flags.lease_s * MARGIN_FACTOR + MARGIN_S + 1 - host->unrenewed_ticks));
+}
+
+void
+helm_lease_wait_out (const HelmAttempt *attempt, const HelmHost *host)
+{
+  HelmTally *tally = attempt->job->tally;
+
+  tally->not_before_ms = MAX (tally->not_before_ms, helm_now_ms () + get_remaining_ms (attempt, host));
 }
 
 static void
@@ -46,7 +54,7 @@ expire (HelmHost *host)
       HelmAttempt *attempt = link->data;
       g_autofree char *reason = NULL;
 
-      if (attempt->flags.lease_s <= 0 || helm_lease_get_remaining_ms (attempt, host) > 0)
+      if (attempt->flags.lease_s <= 0 || get_remaining_ms (attempt, host) > 0)
         continue;
       reason = g_strdup_printf (_ ("Requeued, because %s was unreachable for longer than its lease of %g s."),
                                 host->name, attempt->flags.lease_s);

@@ -11,5 +11,5 @@
 void helm_leases_renew (HelmHost *host);
 void helm_leases_tick (HelmGrid *grid);
 
-/* How long the attempt may still be running on the unreachable @host. */
-gint64 helm_lease_get_remaining_ms (const HelmAttempt *attempt, const HelmHost *host);
+/* For a part that @host will never report on: its job starts nothing until that lease has surely run out. */
+void helm_lease_wait_out (const HelmAttempt *attempt, const HelmHost *host);

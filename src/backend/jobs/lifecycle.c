@@ -56,7 +56,7 @@ check_end (HelmGrid *grid, HelmJob *job)
   row = helm_job_summarize (grid, job, FALSE);
   if (helm_job_is_finished (job))
     {
-      helm_queue_unlist (grid, job);
+      helm_queue_count (grid, job, -1);
       helm_store_put_outcome (grid->store, row);
       helm_events_job_finished (grid->events, row);
     }
@@ -286,8 +286,8 @@ void
 helm_lifecycle_delete_attempt (HelmGrid *grid, HelmAttempt *attempt, gboolean force, const char *reason)
 {
   const HelmHost *lead = helm_hosts_find_for_part (grid, attempt, 0);
-  gboolean graceful = !force && attempt->job->spec->notify && attempt->parts[0].state == HELM_PART_STARTED &&
-                      lead && lead->up;
+  gboolean graceful = !force && attempt->job->spec->notify && !helm_attempt_is_ending (attempt) &&
+                      attempt->parts[0].state == HELM_PART_STARTED && lead && lead->up;
 
   attempt->flags.abandoned |= force;
   helm_queue_touch_attempt (grid, attempt);
@@ -306,7 +306,10 @@ helm_lifecycle_delete_attempt (HelmGrid *grid, HelmAttempt *attempt, gboolean fo
 void
 helm_lifecycle_requeue_attempt (HelmGrid *grid, HelmAttempt *attempt, const char *reason)
 {
-  conclude_by_kill (grid, attempt, HELM_JOB_WAITING, HELM_FAILED_RESCHEDULING, reason);
+  if (attempt->flags.deleting)
+    conclude_by_kill (grid, attempt, HELM_JOB_DELETED, HELM_FAILED_AFTER_JOB, attempt->account->reason);
+  else
+    conclude_by_kill (grid, attempt, HELM_JOB_WAITING, HELM_FAILED_RESCHEDULING, reason);
 }
 
 void
@@ -437,12 +440,19 @@ judge_job_fault (HelmGrid *grid, HelmAttempt *attempt, const HelmReport *report)
             report->failed ? report->failed : HELM_FAILED_BEFORE_JOB, report->reason);
 }
 
+/* Until the attempt is concluded, its account's reason is that of the first loss. */
 static void
-judge_loss (HelmGrid *grid, HelmAttempt *attempt, const char *host, const HelmReport *report)
+note_loss (HelmAttempt *attempt, const char *host, const char *why)
 {
-  g_autofree char *reason =
-      g_strdup_printf (_ ("Lost on %s. %s"), host,
-                       report->reason ? report->reason : _ ("Its processes ended without a result."));
+  if (!attempt->account->reason)
+    attempt->account->reason =
+        g_strdup_printf (_ ("Lost on %s. %s"), host, why ? why : _ ("Its processes ended without a result."));
+}
+
+static void
+judge_loss (HelmGrid *grid, HelmAttempt *attempt)
+{
+  const char *reason = attempt->account->reason;
 
   if (attempt->flags.lease_s > 0)
     conclude_by_kill (grid, attempt, HELM_JOB_WAITING, HELM_FAILED_RESCHEDULING, reason);
@@ -450,8 +460,8 @@ judge_loss (HelmGrid *grid, HelmAttempt *attempt, const char *host, const HelmRe
     conclude_by_kill (grid, attempt, HELM_JOB_FAILED, HELM_FAILED_NO_RESULT, reason);
 }
 
-/* mpirun fails when it loses a host, often before the master has heard of that. So a lead's failure stands
- * only once the other hosts have said that their parts were still there. */
+/* For a lead that ended by itself. mpirun fails when it loses a host, often before the master has heard of
+ * that. So a failure stands only once the other hosts have said that their parts were still there. */
 static void
 judge_lead (HelmGrid *grid, HelmAttempt *attempt)
 {
@@ -461,35 +471,50 @@ judge_lead (HelmGrid *grid, HelmAttempt *attempt)
 
   for (guint i = 1; i < helm_attempt_count_parts (attempt); i++)
     unheard |= attempt->parts[i].state != HELM_PART_GONE;
-  if (!unheard || report->exit_status == 0)
+  if (lost)
+    note_loss (attempt, lost->name, _ ("The job failed while that host was unreachable."));
+  if (report->exit_status != 0 && attempt->account->reason)
+    judge_loss (grid, attempt);
+  else if (report->exit_status == 0 || !unheard)
     judge_exit (grid, attempt, report);
-  else if (lost)
-    judge_loss (grid, attempt, lost->name,
-                &(HelmReport){ .reason = _ ("The job failed while that host was unreachable.") });
+}
+
+/* A part that ran has gone. The lead's word counts even after a loss, since it may have succeeded before it.
+ */
+static void
+judge_run (HelmGrid *grid, HelmAttempt *attempt, guint part, const HelmReport *report)
+{
+  const HelmPart *lead = &attempt->parts[0];
+  gboolean expected = report->end != HELM_END_VANISHED &&
+                      (part == 0 ? report->end == HELM_END_EXITED : lead->state == HELM_PART_GONE);
+  gboolean was_ending = part > 0 && (lead->state == HELM_PART_GONE || attempt->account->reason);
+
+  if (!expected)
+    note_loss (attempt, helm_attempt_get_share (attempt, part)->host, report->reason);
+  if (lead->state == HELM_PART_UNSENT)
+    cancel (grid, attempt);
+  else if (part == 0 && !expected)
+    judge_loss (grid, attempt);
+  else if (lead->state == HELM_PART_GONE)
+    judge_lead (grid, attempt);
+  if (!attempt->flags.concluded && !was_ending)
+    helm_dispatch_kill (grid, attempt);
 }
 
 static void
 judge (HelmGrid *grid, HelmAttempt *attempt, guint part, const HelmReport *report)
 {
   const char *host = helm_attempt_get_share (attempt, part)->host;
+  gboolean lead_has_run = part > 0 && (attempt->parts[0].state == HELM_PART_GONE || attempt->account->reason);
 
   if (attempt->flags.deleting)
     conclude_by_kill (grid, attempt, HELM_JOB_DELETED, HELM_FAILED_AFTER_JOB, attempt->account->reason);
-  else if (report->end == HELM_END_EXITED && part == 0)
-    {
-      judge_lead (grid, attempt);
-      if (!attempt->flags.concluded)
-        helm_dispatch_kill (grid, attempt);
-    }
-  else if (part > 0 && attempt->parts[0].state == HELM_PART_GONE && report->end != HELM_END_VANISHED &&
-           report->end != HELM_END_LIMIT)
-    judge_lead (grid, attempt);
   else if (report->end == HELM_END_LIMIT)
     helm_lifecycle_part_over_limit (grid, attempt, report->reason);
-  else if (report->end == HELM_END_KILLED && report->reason)
+  else if (report->end == HELM_END_KILLED && report->reason && !attempt->account->reason)
     conclude_by_kill (grid, attempt, HELM_JOB_FAILED, HELM_FAILED_AFTER_JOB, report->reason);
-  else if (has_run (report))
-    judge_loss (grid, attempt, host, report);
+  else if (has_run (report) || lead_has_run)
+    judge_run (grid, attempt, part, report);
   else if (report->end == HELM_END_JOB_FAULT ||
            (report->end == HELM_END_UNSEEN_PATH && !helm_sights_bar (grid->sights, attempt->job->spec, host)))
     judge_job_fault (grid, attempt, report);
@@ -521,8 +546,8 @@ void
 helm_lifecycle_part_unreachable (HelmGrid *grid, HelmAttempt *attempt)
 {
   if (attempt->flags.concluded)
-    return;
-  if (attempt->flags.deleting)
+    helm_queue_touch_attempt (grid, attempt);
+  else if (attempt->flags.deleting)
     helm_lifecycle_delete_attempt (grid, attempt, FALSE, attempt->account->reason);
   else if (attempt->parts[0].state == HELM_PART_UNSENT)
     cancel (grid, attempt);

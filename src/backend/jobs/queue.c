@@ -35,8 +35,8 @@ helm_queue_count_for_user (HelmGrid *grid, const char *user)
   return GPOINTER_TO_INT (g_hash_table_lookup (grid->jobs_by_user, user));
 }
 
-static void
-count (HelmGrid *grid, const HelmJob *job, int change)
+void
+helm_queue_count (HelmGrid *grid, const HelmJob *job, int change)
 {
   grid->n_unfinished += change;
   g_hash_table_insert (grid->jobs_by_user, (gpointer) job->owner,
@@ -54,7 +54,6 @@ helm_queue_list (HelmGrid *grid, HelmJob *job)
       g_hash_table_insert (grid->jobs_by_name, g_strdup (job->spec->name), namesakes);
     }
   g_queue_push_tail_link (namesakes, &job->name_link);
-  count (grid, job, 1);
 }
 
 void
@@ -65,15 +64,15 @@ helm_queue_unlist (HelmGrid *grid, HelmJob *job)
   g_queue_unlink (namesakes, &job->name_link);
   if (g_queue_is_empty (namesakes))
     g_hash_table_remove (grid->jobs_by_name, job->spec->name);
-  count (grid, job, -1);
 }
 
 void
 helm_queue_add (HelmGrid *grid, HelmJob *job)
 {
   g_tree_insert (grid->jobs, &job->id, job);
+  helm_queue_list (grid, job);
   if (!helm_job_is_finished (job))
-    helm_queue_list (grid, job);
+    helm_queue_count (grid, job, 1);
   helm_queue_review (grid, job);
 }
 
@@ -162,6 +161,24 @@ helm_queue_touch_attempt (HelmGrid *grid, HelmAttempt *attempt)
   helm_queue_touch (grid, attempt->job);
 }
 
+/* What has left the queue must not hold other jobs back for as long as a host is dead. That host's own slots
+ * need no booking: it gets the kill before it gets any new job. */
+static void
+free_what_is_lost (HelmGrid *grid, HelmAttempt *attempt)
+{
+  if (!attempt->flags.concluded || !helm_hosts_find_lost (grid, attempt))
+    return;
+  helm_scheduler_uncount (grid->scheduler, attempt->placement);
+  for (guint i = 0; i < helm_attempt_count_parts (attempt); i++)
+    {
+      const HelmHost *host = helm_hosts_find_for_part (grid, attempt, i);
+
+      if (host && !host->up && (attempt->flags.abandoned || attempt->parts[i].expired))
+        helm_scheduler_release (grid->scheduler, attempt->placement, i);
+    }
+  grid->needs_pass = TRUE;
+}
+
 static void
 save_attempt (HelmGrid *grid, HelmAttempt *attempt)
 {
@@ -173,6 +190,7 @@ save_attempt (HelmGrid *grid, HelmAttempt *attempt)
     over = attempt->parts[i].state == HELM_PART_GONE;
   if (!over)
     {
+      free_what_is_lost (grid, attempt);
       helm_store_put_attempt (grid->store, attempt);
       return;
     }
@@ -266,6 +284,7 @@ helm_queue_save (HelmGrid *grid)
       else
         {
           helm_store_remove_progress (grid->store, id);
+          helm_queue_unlist (grid, job);
           g_tree_remove (grid->jobs, &id);
         }
     }

@@ -10,14 +10,16 @@ void helm_queue_unload (HelmGrid *grid);
 
 void helm_queue_add (HelmGrid *grid, HelmJob *job);
 void helm_queue_add_attempt (HelmGrid *grid, HelmAttempt *attempt);
-/* An unfinished job is listed by name and counts against its owner's cap. */
+/* Under its name. */
 void helm_queue_list (HelmGrid *grid, HelmJob *job);
 void helm_queue_unlist (HelmGrid *grid, HelmJob *job);
+/* Unfinished jobs count against the caps. */
+void helm_queue_count (HelmGrid *grid, const HelmJob *job, int change);
 gint64 helm_queue_count_for_user (HelmGrid *grid, const char *user);
 
 /* May be a finished job whose processes are not yet known to be gone. */
 HelmJob *helm_queue_find (HelmGrid *grid, gint64 id);
-/* Adds the unfinished jobs whose name is, or matches, @pattern. */
+/* Adds those of them whose name is, or matches, @pattern. */
 void helm_queue_find_by_name (HelmGrid *grid, const char *pattern, GPtrArray *jobs);
 /* The unfinished jobs, by id. */
 GPtrArray *helm_queue_list_all (HelmGrid *grid);

@@ -17,6 +17,7 @@ typedef struct
   HelmSights *sights; /* NULL once dropped, while answers are still due */
   GStrv paths;
   GHashTable *barred; /* host → the path that it lacks */
+  GStrv clauses;      /* the same for the scheduler; NULL until needed */
   GHashTable *jobs;   /* ids */
   gint64 asked_ms;
   gint64 recheck_after_ms;
@@ -57,6 +58,7 @@ sight_clear (gpointer data)
   Sight *sight = data;
 
   g_strfreev (sight->paths);
+  g_strfreev (sight->clauses);
   g_hash_table_unref (sight->barred);
   g_hash_table_unref (sight->jobs);
 }
@@ -104,15 +106,32 @@ find_sight (HelmSights *self, const HelmJobSpec *spec, gboolean create)
   return sight;
 }
 
-static void
+/* A job signs up again with its next offer, so a burst of answers visits it once. */
+static gboolean
 offer_again (gpointer id, gpointer value, gpointer grid)
 {
   HelmJob *job = helm_queue_find (grid, (gint64) GPOINTER_TO_SIZE (id));
 
   if (!job || !job->offered)
-    return;
+    return FALSE;
   job->offer_outdated = TRUE;
   helm_queue_review (grid, job);
+  return TRUE;
+}
+
+static void
+note_change (gpointer key, gpointer data, gpointer user_data)
+{
+  Sight *sight = data;
+
+  g_clear_pointer (&sight->clauses, g_strfreev);
+  g_hash_table_foreach_remove (sight->jobs, offer_again, sight->sights->grid);
+}
+
+void
+helm_sights_hosts_changed (HelmSights *self)
+{
+  g_hash_table_foreach (self->sights, note_change, NULL);
 }
 
 static void
@@ -120,7 +139,7 @@ set_missing (Sight *sight, const char *host, const char *missing)
 {
   if (missing ? g_hash_table_insert (sight->barred, g_strdup (host), g_strdup (missing))
               : g_hash_table_remove (sight->barred, host))
-    g_hash_table_foreach (sight->jobs, offer_again, sight->sights->grid);
+    note_change (NULL, sight, NULL);
 }
 
 static void
@@ -220,6 +239,8 @@ helm_sights_dup_barred (HelmSights *self, const HelmJobSpec *spec, gint64 job_id
   if (!sight || g_hash_table_size (sight->barred) == 0 || !is_seen_somewhere (sight))
     return NULL;
 
+  if (sight->clauses)
+    return g_strdupv (sight->clauses);
   hosts = g_list_sort (g_hash_table_get_keys (sight->barred), (GCompareFunc) strcmp);
   barred = g_new0 (char *, g_hash_table_size (sight->barred) + 1);
   for (GList *link = hosts; link; link = link->next)
@@ -230,7 +251,8 @@ helm_sights_dup_barred (HelmSights *self, const HelmJobSpec *spec, gint64 job_id
 
       barred[n_barred++] = g_strconcat (link->data, "=", clause, NULL);
     }
-  return barred;
+  sight->clauses = barred;
+  return g_strdupv (barred);
 }
 
 static gboolean

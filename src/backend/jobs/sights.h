@@ -14,6 +14,8 @@ HelmSights *helm_sights_new (HelmGrid *grid);
 void helm_sights_free (HelmSights *self);
 void helm_sights_tick (HelmSights *self);
 
+void helm_sights_hosts_changed (HelmSights *self);
+
 /* Asks the hosts, unless they were just asked or, without @always, the grid is large. */
 void helm_sights_survey (HelmSights *self, const HelmJobSpec *spec, gboolean always);
 /* Whether hosts that were just asked have yet to answer. */

@@ -10,6 +10,7 @@ typedef struct
   SchedOwner *group;
   guint n_holds;
   guint n_held;
+  gboolean uncounted;
   SchedHold holds[];
 } Booking;
 
@@ -272,6 +273,19 @@ helm_scheduler_restore (HelmScheduler *self, HelmPlacement *placement, gint64 st
 }
 
 void
+helm_scheduler_uncount (HelmScheduler *self, HelmPlacement *placement)
+{
+  Booking *booking = placement->booking;
+
+  if (!booking || booking->uncounted)
+    return;
+  booking->uncounted = TRUE;
+  booking->user->n_running--;
+  booking->group->n_running--;
+  self->grid.version++;
+}
+
+void
 helm_scheduler_release (HelmScheduler *self, HelmPlacement *placement, guint share)
 {
   Booking *booking = placement->booking;
@@ -285,10 +299,7 @@ helm_scheduler_release (HelmScheduler *self, HelmPlacement *placement, guint sha
   sched_grid_note_gain (&self->grid, hold->host);
   hold->host = NULL;
   if (share == 0)
-    {
-      booking->user->n_running--;
-      booking->group->n_running--;
-    }
+    helm_scheduler_uncount (self, placement);
   if (--booking->n_held == 0)
     g_hash_table_remove (self->bookings, g_steal_pointer (&placement->booking));
 }

@@ -112,6 +112,8 @@ GPtrArray *helm_scheduler_run (HelmScheduler *self, gint64 now_ms, gint64 *wake_
 void helm_scheduler_restore (HelmScheduler *self, HelmPlacement *placement, gint64 started_ms);
 /* Frees one share, once. The task counts against its owner's caps until the lead share is freed. */
 void helm_scheduler_release (HelmScheduler *self, HelmPlacement *placement, guint share);
+/* Takes the task out of its owner's caps sooner, while its shares stay booked. */
+void helm_scheduler_uncount (HelmScheduler *self, HelmPlacement *placement);
 
 /* Reasons. The candidate need not be on offer. */
 

@@ -32,6 +32,7 @@ const char *const helm_migrations[] = {
   "  started_ms, ended_ms, state, failed, reason, exit_status, signal, stdout_path, stderr_path, user_s,"
   "  system_s, memory_bytes, peak_bytes, read_bytes, written_bytes, minor_faults, major_faults,"
   "  voluntary_switches, involuntary_switches);"
+  "CREATE INDEX outcomes_by_name ON outcomes (name);"
   "CREATE INDEX accounts_by_job ON accounts (id);"
   "CREATE INDEX accounts_by_end ON accounts (ended_ms);"
   "CREATE TABLE traces (job INTEGER, task INTEGER, data BLOB NOT NULL, PRIMARY KEY (job, task));"

@@ -87,6 +87,15 @@ check_start (HelmGrid *grid, const HelmRequest *request, const HelmJobSpec *spec
   return !obstacle || helm_fail (error, HELM_ERROR_CANNOT_RUN, "%s", obstacle);
 }
 
+static gboolean
+check_independent (HelmGrid *grid, HelmJob *job, GError **error)
+{
+  if (!job->after && !job->tally->doom)
+    return TRUE;
+  helm_dependencies_resolve (grid, job, &(HelmJobSpec){ 0 }, NULL);
+  return helm_fail (error, HELM_ERROR_CANNOT_RUN, _ ("A job that waits for another cannot start now"));
+}
+
 static GVariant *
 pack_verdict (HelmGrid *grid, const HelmJob *job)
 {
@@ -108,7 +117,8 @@ helm_op_job_submit (HelmEngine *engine, HelmRequest *request, GError **error)
       !check_room (grid, request, error) || !check_start (grid, request, spec, error))
     return NULL;
   job = helm_job_new (grid->last_job_id + 1);
-  if (!helm_dependencies_resolve (grid, job, spec, error))
+  if (!helm_dependencies_resolve (grid, job, spec, error) ||
+      (spec->now && !check_independent (grid, job, error)))
     {
       helm_job_free (job);
       return NULL;

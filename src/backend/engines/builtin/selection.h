@@ -7,7 +7,7 @@
 /* An id, ID.TASKS, a name or a pattern. */
 typedef struct
 {
-  GPtrArray *jobs; /* by id; an id also finds a finished job that lingers */
+  GPtrArray *jobs; /* by id, with finished ones that linger */
   gint64 first;    /* 0 for whole jobs */
   gint64 last;
   gint64 step;
