@@ -20,7 +20,7 @@ WINDOW_COORDINATES = 1
 FRAME_PX = 5  # drawn around a window where there is no compositor
 STATES = {"checked": 4, "sensitive": 24}
 WARNING = re.compile(r"(?:WARNING|CRITICAL|ERROR) \*\*|SUMMARY: \w+Sanitizer|: runtime error: |DEADLYSIGNAL")
-# GLib abandons its first table of 2,048 quarks when it outgrows it, with no frame that a suppression can name.
+# GLib abandons its first table of 2,048 quarks on outgrowing it, with no frame that a suppression can name.
 QUARK_TABLE_LEAK = "SUMMARY: AddressSanitizer: 16384 byte(s) leaked in 1 allocation(s)."
 # Nothing is started on demand, so that no portal or keyring comes up behind the test's back.
 BUS_CONFIG = """<busconfig>
@@ -60,7 +60,8 @@ class Desktop:
                                         "[lasting]\ntimeout = 0\n")
         (folder / "gtk-4.0").mkdir()
         (folder / "gtk-4.0/settings.ini").write_text(
-            "[Settings]\ngtk-enable-animations=0\ngtk-cursor-blink=0\ngtk-font-name=Cantarell 11\n")
+            "[Settings]\ngtk-enable-animations=0\ngtk-cursor-blink=0\ngtk-font-name=Cantarell 11\n"
+            "gtk-double-click-time=1\n")
 
         # With only its abstract socket, the display is private to this network namespace.
         display = self.start("Xvfb", "-displayfd", "1", "-nolisten", "unix", "-noreset",

@@ -42,11 +42,12 @@ def test_hosts_table_page_and_comparison(grid, launch, tmp_path):
     page.find("Scratch space")
 
     page.click("All Hosts")
+    window.wait_gone("Host details")
     window.click("Table")
     console.select_row("Host table", "node1").find("Disabled")
     console.select_row("Host table", "node2", alone=False)
     window.click("Compare")
-    assert window.field("Hosts to compare").text == "node1 node2"
+    wait_for(lambda: window.field("Hosts to compare").text == "node1 node2", "the selected hosts")
     window.find(re.compile(r"^CPU.*node1 \d.*node2 \d"))
 
 
@@ -165,8 +166,12 @@ def test_a_stalled_job_is_flagged_with_its_ranks(grid, launch, desktop):
     grid.ctl("host", "set", "localhost", "slots=2")
     console = launch()
     job = grid.submit("-N", "hang", "-pe", "mpi", 2, script="mpirun sleep 600 # forever")
+    grid.submit("-h", "-N", "healthy", script="true")
     console.go_to("Jobs")
+    table = console.main.find("Job list")
+    table.find("healthy")
     console.main.click("Problems")
+    table.wait_gone("healthy")
     console.select_job("hang").find("Stalled")
     wait_for(lambda: f"Job {job} “hang” has stalled" in desktop.notifications(), "the notification")
 
@@ -175,7 +180,8 @@ def test_a_stalled_job_is_flagged_with_its_ranks(grid, launch, desktop):
     ranks.find("Sleeping")
     console.open_tab("Placement").find(re.compile(r"^\w+: 2 slots$"))
     console.open_tab("Usage").find(re.compile(r"^Memory.*\d"))
-    assert "# forever" in console.open_tab("Script").find("Text of the script").text
+    script = console.open_tab("Script").find("Text of the script")
+    wait_for(lambda: "# forever" in script.text, "the script")
     console.open_tab("Details").find(re.compile("-pe mpi 2"))
 
 

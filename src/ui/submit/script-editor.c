@@ -70,7 +70,7 @@ access_in_thread (GTask *task, gpointer site, gpointer data, GCancellable *cance
                _ ("The file was changed elsewhere, so it was not overwritten. Copy your edits, and revert."));
   else if (text && texts[1])
     helm_site_write_text (site, texts[0], texts[2], &error);
-  if (error)
+  if (!text || error)
     g_task_return_error (task, error);
   else
     g_task_return_pointer (task, g_strdup (texts[1] ? texts[2] : text->str), g_free);
