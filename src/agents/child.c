@@ -12,7 +12,10 @@
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
+
+#define TIDY_UP_US (G_USEC_PER_SEC / 2)
 
 struct HelmChild
 {
@@ -137,8 +140,20 @@ wait_for_child (pid_t child, const sigset_t *signals)
   return 128 + SIGTERM;
 }
 
-gboolean
-helm_guard_fork (GError **error)
+/* A profile or a sensor may hold a lock file, as pyenv's does, that it only removes if it can. */
+static void
+let_children_tidy_up (void)
+{
+  gint64 deadline = g_get_monotonic_time () + TIDY_UP_US;
+
+  helm_tree_signal (SIGTERM);
+  for (pid_t pid; (pid = waitpid (-1, NULL, WNOHANG)) >= 0 && g_get_monotonic_time () < deadline;)
+    if (pid == 0)
+      g_usleep (TIDY_UP_US / 100);
+}
+
+static gboolean
+fork_guard (gboolean gentle, GError **error)
 {
   sigset_t signals, before;
   pid_t child;
@@ -161,16 +176,25 @@ helm_guard_fork (GError **error)
   close (STDIN_FILENO);
   close (STDOUT_FILENO);
   status = wait_for_child (child, &signals);
+  if (gentle)
+    let_children_tidy_up ();
   helm_tree_kill_sync ();
   _exit (status);
+}
+
+gboolean
+helm_guard_fork (GError **error)
+{
+  return fork_guard (FALSE, error);
 }
 
 static int
 run_guarded (char **arguments, int error_fd)
 {
   prctl (PR_SET_PDEATHSIG, SIGTERM);
-  if (!helm_guard_fork (NULL))
+  if (!fork_guard (TRUE, NULL))
     return 126;
+  umask (022); /* the agent's own is private */
   dup2 (error_fd, STDERR_FILENO);
   execvp (arguments[0], arguments + 1);
   return errno == ENOENT ? 127 : 126;

@@ -195,3 +195,13 @@ def test_a_stopped_client_does_not_hold_the_master_up(grid):
     waiter.send_signal(signal.SIGCONT)
     waiter.communicate()
     assert waiter.returncode == 0
+
+
+def test_a_login_profile_that_is_cut_short_may_tidy_up(grid):
+    home = grid.work / "home"
+    home.mkdir()
+    (home / ".profile").write_text("""bash -c 'trap "rm ~/lock" EXIT; touch ~/lock; sleep 600'\n""")
+    grid.ctl("start", env={"HOME": str(home)})
+    wait_for((home / "lock").exists)
+    grid.ctl("stop", "--all")
+    wait_for(lambda: not (home / "lock").exists(), "the profile to remove its lock")
