@@ -62,7 +62,7 @@ run_for (guint duration_ms)
 
 /* The first widget of the type that is in the visible page. */
 static gpointer
-find (GtkWidget *widget, const char *type_name)
+find (GtkWidget *widget, const char *type_name) /* NOLINT(misc-no-recursion): widgets nest a few deep */
 {
   gpointer found = g_str_equal (G_OBJECT_TYPE_NAME (widget), type_name) ? widget : NULL;
 

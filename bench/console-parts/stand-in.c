@@ -63,7 +63,7 @@ static double
 get_load (gint64 seed, gint64 time_ms)
 {
   return 50 + 35 * sin ((double) time_ms / 20000 + (double) seed) +
-         15 * sin ((double) (time_ms / 1000 * (seed + 7)));
+         15 * sin (floor ((double) time_ms / 1000) * (double) (seed + 7));
 }
 
 /* Names are scattered and mostly differ, which is the hard case for sorting and for memory. */

@@ -31,7 +31,7 @@ typedef struct
 } HelmPlot;
 
 /* The value nearest to @time_ms; NAN if none is near. */
-double helm_plot_get_value (const HelmPlot *self, guint series, gint64 time_ms);
+double helm_plot_get_value (const HelmPlot *self, guint index, gint64 time_ms);
 /* The lines of the read-out at the cursor: the time, each series, then the marks there. */
 GStrv helm_plot_read_out (const HelmPlot *self);
 /* "Waiting 12", with the newest value. */

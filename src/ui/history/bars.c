@@ -69,7 +69,7 @@ helm_bars_lay_out (const HelmStay *stays, guint n_stays, HelmSpan span, graphene
 {
   GArray *bars = g_array_new (FALSE, FALSE, sizeof (HelmBar));
   guint max_lanes = CLAMP ((guint) row.size.height / MIN_LANE_HEIGHT, 1, MAX_LANES), n_lanes = 0;
-  Lane lanes[MAX_LANES];
+  Lane lanes[MAX_LANES] = { 0 };
   float lane_height;
 
   /* From the latest end backwards, the first lane with room is as good as any. */
