@@ -2,7 +2,7 @@ if not get_option('console')
   subdir_done()
 endif
 
-foreach name : ['item-list', 'grid-model', 'draft']
+foreach name : ['item-list', 'grid-model', 'draft', 'pages']
   test('ui-' + name, executable('test-ui-' + name, 'test-@0@.c'.format(name), dependencies: ui_dep), protocol: 'tap')
 endforeach
 
