@@ -35,7 +35,9 @@ static GHashTable *remembered;   /* a long list repeats a few sentences */
 gboolean
 helm_sentences_are_translated (void)
 {
-  return *dgettext (GETTEXT_PACKAGE, "") != '\0'; /* the catalog's header */
+  const char *header_id = "";
+
+  return *dgettext (GETTEXT_PACKAGE, header_id) != '\0';
 }
 
 static int
