@@ -6,7 +6,7 @@
 
 #define STATE(name) (1u << HELM_JOB_##name)
 #define REST_PER_PASS 10
-#define ROWS_A_STEP 40
+#define ROWS_A_STEP 25
 #define N_BUILT_ROWS 240 /* a little more than a GtkListView keeps widgets for */
 
 static const struct
@@ -215,8 +215,12 @@ take_step (gpointer data)
   guint n_kept = self->n_offered - n_gone;
   gboolean more;
 
+  /* This step is already the longest, as the view drops its old rows in it. */
   if (before)
-    self->shown = g_steal_pointer (&self->coming);
+    {
+      self->shown = g_steal_pointer (&self->coming);
+      g_idle_add_once ((GSourceOnceFunc) g_ptr_array_unref, g_ptr_array_ref (before));
+    }
   self->n_offered = MIN (n_kept < N_BUILT_ROWS ? n_kept + ROWS_A_STEP : G_MAXUINT, self->shown->len);
   more = self->n_offered < self->shown->len;
   if (!more)
