@@ -57,6 +57,7 @@ def test_deleting_a_hung_job_leaves_nothing_on_any_host(pair, hostctl):
         trap '' TERM; (setsid sleep {TAG} &)
         n=$OMPI_COMM_WORLD_RANK; echo "$TMPDIR" > new.$n; mv new.$n rank.$n
         kill -STOP $$""")
+    before = {host: hostctl("exec", host, "ls", "/dev/shm").stdout for host in ("node1", "node2")}
     job = pair.submit(*FOUR_RANKS, script=f"mpirun sh hang {TAG}")
     wait_for_ranks(pair)
     folders = {Path(path.read_text().strip()) for path in pair.work.glob("rank.*")}
@@ -66,7 +67,7 @@ def test_deleting_a_hung_job_leaves_nothing_on_any_host(pair, hostctl):
     assert not tagged()
     for host in ("node1", "node2"):
         assert hostctl("exec", host, "pgrep", "-l", "orted|mpirun|qrsh", check=False).stdout == ""
-        wait_for(lambda: hostctl("exec", host, "ls", "/dev/shm").stdout == "", "shared memory to go")
+        wait_for(lambda: hostctl("exec", host, "ls", "/dev/shm").stdout == before[host], "/dev/shm to empty")
 
 
 def test_a_run_survives_the_master_and_both_agents(pair, hostctl, build_dir):

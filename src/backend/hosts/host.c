@@ -252,6 +252,12 @@ helm_host_dismiss (HelmHost *self)
   helm_host_announce (self);
   if (helm_host_is_connected (self))
     helm_host_call (self, "quit", NULL, on_quit, self);
+  else if (!self->connecting)
+    {
+      /* It may be back, and only waiting for the next retry. */
+      self->connecting = TRUE;
+      helm_host_connect (self);
+    }
 }
 
 static void

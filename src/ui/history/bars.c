@@ -68,8 +68,8 @@ GArray *
 helm_bars_lay_out (const HelmStay *stays, guint n_stays, HelmSpan span, graphene_rect_t row)
 {
   GArray *bars = g_array_new (FALSE, FALSE, sizeof (HelmBar));
-  guint max_lanes = CLAMP ((guint) row.size.height / MIN_LANE_HEIGHT, 1, MAX_LANES), n_lanes = 0;
-  Lane lanes[MAX_LANES] = { 0 };
+  guint max_lanes = CLAMP ((guint) row.size.height / MIN_LANE_HEIGHT, 1, MAX_LANES), n_lanes = 1;
+  Lane lanes[MAX_LANES] = { { G_MAXINT64, -1 } };
   float lane_height;
 
   /* From the latest end backwards, the first lane with room is as good as any. */
@@ -94,7 +94,7 @@ helm_bars_lay_out (const HelmStay *stays, guint n_stays, HelmSpan span, graphene
       lane = MIN (lane, n_lanes - 1);
       lanes[lane].free_before_ms = MIN (lanes[lane].free_before_ms, stay->started_ms);
     }
-  lane_height = MIN (floorf (row.size.height / (float) MAX (n_lanes, 1)), MAX_LANE_HEIGHT);
+  lane_height = MIN (floorf (row.size.height / (float) n_lanes), MAX_LANE_HEIGHT);
   for (guint i = 0; i < bars->len; i++)
     {
       HelmBar *bar = &g_array_index (bars, HelmBar, i);

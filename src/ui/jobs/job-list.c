@@ -210,16 +210,15 @@ static gboolean
 take_step (gpointer data)
 {
   HelmJobList *self = data;
-  g_autoptr (GPtrArray) before = self->coming ? self->shown : NULL;
-  guint n_gone = before ? self->n_offered : 0;
+  guint n_gone = self->coming ? self->n_offered : 0;
   guint n_kept = self->n_offered - n_gone;
   gboolean more;
 
   /* This step is already the longest, as the view drops its old rows in it. */
-  if (before)
+  if (self->coming)
     {
+      g_idle_add_once ((GSourceOnceFunc) g_ptr_array_unref, self->shown);
       self->shown = g_steal_pointer (&self->coming);
-      g_idle_add_once ((GSourceOnceFunc) g_ptr_array_unref, g_ptr_array_ref (before));
     }
   self->n_offered = MIN (n_kept < N_BUILT_ROWS ? n_kept + ROWS_A_STEP : G_MAXUINT, self->shown->len);
   more = self->n_offered < self->shown->len;
