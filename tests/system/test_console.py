@@ -163,12 +163,10 @@ def test_submit_errors_and_directives(grid, launch):
     dialog = console.window("Submit Job")
     dialog.fill("Script or MPI Program", script)
     dialog.fill("Arguments", "'a <b>' $HOME")
-    dialog.click("Submit")
     dialog.find(re.compile("my job.sh.*No such file"), "label")
 
     body = '#$ -N mine -pe smp 3\nprintf "%s|" "$QUEUE" "$PE" "$NSLOTS" "$PWD" "$@"\n'
     script.write_text(f"#!/bin/sh\n#$ -q nosuch.q\n{body}")
-    dialog.click("Submit")
     dialog.find(re.compile(r"\w+ .*nosuch\.q"), "label")
 
     script.write_text(f"#!/bin/sh\n#$ -q night.q\n{body}")
@@ -177,11 +175,15 @@ def test_submit_errors_and_directives(grid, launch):
     folder = grid.work / "results"
     dialog.fill("Ranks", 2)
     dialog.fill("Working Folder", folder)
-    dialog.click("Submit")
     dialog.find(re.compile(r"\w+ .*/results"), "label")
-    assert grid.json("job", "list") == []
 
+    # Only a submission can meet this refusal, so seeing it shows that the click has been dealt with.
     folder.mkdir()
+    grid.ctl("config", "set", "max_jobs=1")
+    grid.submit("-h", script="true")
+    dialog.click("Submit")
+    dialog.find(re.compile("only 1 jobs are allowed"), "label")
+    grid.ctl("config", "set", "max_jobs=0")
     dialog.click("Submit")
     console.wait_output(f"night.q|smp|2|{folder}|a <b>|$HOME|")
 

@@ -172,7 +172,9 @@ def test_a_stalled_job_is_flagged_with_its_ranks(grid, launch, desktop):
     table.find("healthy")
     console.main.click("Problems")
     table.wait_gone("healthy")
-    console.select_job("hang").find("Stalled")
+    wait_for(lambda: grid.ctl("job", "processes", job).stdout.count("sleep 600") >= 2, "the ranks")
+    # A slow start-up may count as a stall too, and take the row away again when it ends.
+    wait_for(lambda: console.select_job("hang").look("Stalled"), "the flag")
     wait_for(lambda: f"Job {job} “hang” has stalled" in desktop.notifications(), "the notification")
 
     ranks = console.open_tab("Processes").find("Processes of this job")

@@ -123,11 +123,36 @@ add_finished (HelmGrid *grid, const HelmRequest *request, GStrv users, HelmTable
 }
 
 static GVariant *
-pack_request (HelmGrid *grid, const HelmJob *job)
+pack_request (HelmGrid *grid, const HelmJob *job, const HelmJobSpec *spec)
 {
-  return helm_dict_new ("spec", helm_job_spec_pack (job->spec), "after",
-                        helm_dependencies_pack (grid, job->after, AFTER_WHOLE_JOBS), "after_tasks",
-                        helm_dependencies_pack (grid, job->after, AFTER_TASKS), NULL);
+  return helm_dict_new ("spec", helm_job_spec_pack (spec), "after",
+                        job->after ? helm_dependencies_pack (grid, job->after, AFTER_WHOLE_JOBS) : NULL,
+                        "after_tasks",
+                        job->after ? helm_dependencies_pack (grid, job->after, AFTER_TASKS) : NULL, NULL);
+}
+
+/* Only what decides where and when the job runs, since each field costs time in a long list. */
+static GVariant *
+pack_demands (HelmGrid *grid, const HelmJob *job)
+{
+  const HelmJobSpec *spec = job->spec;
+  HelmJobSpec demands = {
+    .queues = spec->queues,
+    .soft_queues = spec->soft_queues,
+    .master_queues = spec->master_queues,
+    .resources = spec->resources,
+    .soft_resources = spec->soft_resources,
+    .pe = spec->pe,
+    .slots_min = spec->slots_min,
+    .slots_max = spec->slots_max,
+    .binding = spec->binding,
+    .start_after_ms = spec->start_after_ms,
+    .after = spec->after,
+    .after_tasks = spec->after_tasks,
+    .after_success = spec->after_success,
+  };
+
+  return pack_request (grid, job, &demands);
 }
 
 GVariant *
@@ -165,7 +190,7 @@ helm_op_job_list (HelmEngine *engine, HelmRequest *request, GError **error)
         continue;
       (by_task ? helm_job_add_task_rows : helm_job_add_summary) (grid, job, reasons, rows);
       if (specs)
-        g_variant_builder_add (specs, "{x@a{sv}}", job->id, pack_request (grid, job));
+        g_variant_builder_add (specs, "{x@a{sv}}", job->id, pack_demands (grid, job));
     }
   return helm_dict_new ("jobs", helm_table_builder_end (rows), "specs",
                         specs ? g_variant_builder_end (specs) : NULL, NULL);
@@ -218,7 +243,7 @@ helm_op_job_show (HelmEngine *engine, HelmRequest *request, GError **error)
       helm_dict_get_bool (request->body, "payload") ? helm_store_load_spec (grid->store, id) : NULL;
   const HelmJob *job = live ? live : stored;
   g_autoptr (GVariant) asked = g_variant_ref_sink (
-      job ? pack_request (grid, job) : helm_dict_new ("spec", helm_dict_new (NULL, NULL), NULL));
+      job ? pack_request (grid, job, job->spec) : helm_dict_new ("spec", helm_dict_new (NULL, NULL), NULL));
   g_auto (GVariantDict) reply = G_VARIANT_DICT_INIT (asked);
 
   if (!row)
