@@ -68,9 +68,9 @@ if get_option('console')
   executable('gridhelm', 'src/ui/main.c', dependencies: ui_dep, install: true)
 endif
 
-foreach part : ['tests/common', 'tests/ssh', 'tests/scheduler', 'tests/backend', 'tests/agents', 'tests/cli',
-                'tests/ui', 'bench', 'bench/load', 'bench/console-parts']
-  if get_option('tests') and fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
-endforeach
+if get_option('tests')
+  foreach area : ['common', 'ssh', 'scheduler', 'backend', 'agents', 'cli', 'ui']
+    subdir('tests' / area)
+  endforeach
+  subdir('bench')
+endif

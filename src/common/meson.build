@@ -21,9 +21,7 @@ common_sources = files(
   'table.c',
   'text.c',
 )
-if fs.exists('submit/meson.build')
-  subdir('submit')
-endif
+subdir('submit')
 
 common_dep = declare_dependency(
   link_with: static_library('common', common_sources, include_directories: includes, dependencies: common_uses),

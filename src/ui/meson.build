@@ -71,9 +71,7 @@ ui_sources = files(
 )
 ui_resources = [ui_resources]
 foreach part : ['charts', 'settings', 'overview', 'history', 'grids', 'language']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
+  subdir(part)
 endforeach
 
 # The resources register themselves, so nothing would pull them out of a library.

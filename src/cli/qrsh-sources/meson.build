@@ -1,1 +1,0 @@
-qrsh_sources = files('../qrsh.c', '../step-client.c', '../step-terminal.c')
