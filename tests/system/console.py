@@ -217,12 +217,13 @@ class Widget:
 class Console(Widget):
     """A running console. As a widget it is the application, whose children are its windows."""
 
-    def __init__(self, desktop, grid, log, args=(), wait=True, **env):
+    def __init__(self, desktop, grid, log, args=(), wait=True, leaks=True, **env):
         self.log = log
         with open(log, "w") as output:
             env = {**desktop.env, "XDG_CONFIG_HOME": str(log.parent / "config"), **env}
             # Reports come to the log, where quit () judges them.
             env["ASAN_OPTIONS"] = f"{os.environ['ASAN_OPTIONS']}:log_path=stderr:exitcode=0"
+            env["ASAN_OPTIONS"] += f":detect_leaks={int(leaks)}"
             self.process = grid.popen("gridhelm", *args, env=env, stdout=output, stderr=output)
         registry = Widget(desktop, "org.a11y.atspi.Registry", ROOT)
 

@@ -104,7 +104,7 @@ def test_overview_offers_remedies_for_hosts(grid, launch, hostctl):
 
 
 def test_history_shows_and_exports_what_ran(grid, launch):
-    console = launch()
+    console = launch(leaks=False)  # GTK's file chooser and libcloudproviders have their own
     window = console.main
     console.go_to("History")
     window.find("No Jobs in This Time")
