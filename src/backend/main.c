@@ -73,6 +73,23 @@ raise_file_limit (void)
   setrlimit (RLIMIT_NOFILE, &limit);
 }
 
+/* Any command may have started the master, and the local agent and its jobs would inherit that command's
+ * limits. Only root can undo a hard limit or a nice value. */
+static void
+shed_inherited_limits (void)
+{
+  static const int resources[] = { RLIMIT_CPU, RLIMIT_FSIZE, RLIMIT_DATA, RLIMIT_RSS, RLIMIT_AS };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (resources); i++)
+    {
+      struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+
+      if (setrlimit (resources[i], &limit) < 0 && getrlimit (resources[i], &limit) == 0)
+        setrlimit (resources[i], &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+    }
+  setpriority (PRIO_PROCESS, 0, 0);
+}
+
 static gboolean
 serve (const char *folder, const Options *options, GError **error)
 {
@@ -84,6 +101,8 @@ serve (const char *folder, const Options *options, GError **error)
   (void) signal (SIGPIPE, SIG_IGN);
   (void) signal (SIGXFSZ, SIG_IGN);
   raise_file_limit ();
+  if (options->launched)
+    shed_inherited_limits ();
   mallopt (M_ARENA_MAX, 2); /* the threads of SSH links would each get a heap */
   if (!helm_daemon_claim (folder, options->here, error) ||
       (listener = helm_socket_listen (socket, error)) < 0)

@@ -205,3 +205,19 @@ def test_a_login_profile_that_is_cut_short_may_tidy_up(grid):
     wait_for((home / "lock").exists)
     grid.ctl("stop", "--all")
     wait_for(lambda: not (home / "lock").exists(), "the profile to remove its lock")
+
+
+def test_jobs_inherit_no_limits_from_what_started_the_master(grid):
+    grid.run("bash", "-c", "ulimit -S -t 50 -f 100000; gridhelmctl start")
+    grid.wait_state(grid.submit("-o", "limits", script="ulimit -t; ulimit -f"), "done")
+    assert (grid.work / "limits").read_text() == "unlimited\nunlimited\n"
+
+
+def test_stopping_leaves_no_scratch_folder(grid):
+    (grid.work / "tmp").mkdir()
+    (grid.work / ".profile").write_text(f"export TMPDIR={grid.work}/tmp\n")
+    grid.ctl("start", env={"HOME": str(grid.work)})
+    grid.wait_state(grid.submit("-t", "1-4", script='echo "$TMPDIR" >used'), "done")
+    assert (grid.work / "used").read_text().startswith(f"{grid.work}/tmp/")
+    grid.ctl("stop", "--all")
+    wait_for(lambda: not list((grid.work / "tmp").iterdir()), "the scratch folders to go")

@@ -473,7 +473,8 @@ judge_lead (HelmGrid *grid, HelmAttempt *attempt)
     unheard |= attempt->parts[i].state != HELM_PART_GONE;
   if (lost)
     note_loss (attempt, lost->name, _ ("The job failed while that host was unreachable."));
-  if (report->exit_status == 0 || report->exit_status == EXIT_REQUEUE || report->exit_status == EXIT_ERROR)
+  if (report->exit_status == 0 || report->exit_status == EXIT_REQUEUE || report->exit_status == EXIT_ERROR ||
+      (!unheard && !attempt->account->reason))
     judge_exit (grid, attempt, report);
   else if (attempt->account->reason && attempt->flags.lease_s > 0)
     judge_loss (grid, attempt);
@@ -481,8 +482,6 @@ judge_lead (HelmGrid *grid, HelmAttempt *attempt)
                ->reason) /* its own status stands, since it may have had nothing to do with that */
     conclude (grid, attempt, HELM_JOB_FAILED, report->signal ? HELM_FAILED_AFTER_JOB : HELM_FAILED_NOT,
               attempt->account->reason);
-  else if (!unheard)
-    judge_exit (grid, attempt, report);
 }
 
 /* A part that ran has gone. The lead's word counts even after a loss, since it may have succeeded before it.
