@@ -219,8 +219,10 @@ def test_a_host_that_cannot_start_jobs_is_quarantined_until_it_can(grid, hostctl
 def test_a_host_that_swallows_jobs_is_quarantined(grid):
     only_on(grid, "node1", "node2")
     script = '[ "$(hostname)" != node1 ] || exit 1; until [ -e go ]; do sleep 0.05; done'
-    jobs = [grid.submit(script=script) for _ in range(6)]
-    wait_for(lambda: sum(grid.job(job)["state"] == "failed" for job in jobs) >= 3)
+    grid.wait_state(grid.submit("-q", "all.q@node2", script=script), "running")
+    for _ in range(3):
+        grid.wait_state(grid.submit(script=script), "failed")
+    assert grid.host("node1")["state"] == "up"  # nothing shows yet that the script can work
     (grid.work / "go").touch()
     assert "different jobs" in grid.wait_host("node1", "quarantined")["reason"]
     assert grid.wait_state(grid.submit(script=script), "done")["hosts"] == ["node2"]
