@@ -110,3 +110,12 @@ def test_a_step_runs_once_and_loses_no_byte_whatever_goes_away(grid, hostctl):
     grid.wait_state(job, "done")
     assert output.read_bytes() == (grid.work / "sent").read_bytes()
     assert (grid.work / "runs").read_text() == "\n"
+
+
+def test_the_master_stops_cleanly_while_a_step_is_attached(grid):
+    job = grid.submit(script="""
+        qrsh -inherit -cwd localhost 'touch attached; until [ -e go ]; do sleep 0.05; done'""")
+    wait_for((grid.work / "attached").exists)
+    grid.ctl("stop")
+    (grid.work / "go").touch()
+    grid.wait_state(job, "done")

@@ -12,7 +12,7 @@
 
 typedef struct
 {
-  HelmSession *session;
+  HelmSession *session; /* a reference: nobody reports the sessions that close as the engine ends */
   char *host;
 } Route;
 
@@ -28,6 +28,7 @@ route_free (gpointer data)
 {
   Route *route = data;
 
+  helm_session_unref (route->session);
   g_free (route->host);
   g_free (route);
 }
@@ -90,7 +91,7 @@ forward_attach (HelmSteps *self, HelmRequest *request, const HelmAttempt *attemp
       return;
     }
   route = g_new (Route, 1);
-  *route = (Route){ request->session, g_strdup (host->name) };
+  *route = (Route){ g_rc_box_acquire (request->session), g_strdup (host->name) };
   g_hash_table_insert (self->routes, g_strdup (step), route);
   g_variant_dict_insert (&body, "key", "s", attempt->key);
   helm_host_call (host, "step-attach", g_variant_dict_end (&body), helm_request_forward_reply, request);
