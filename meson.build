@@ -72,5 +72,6 @@ if get_option('tests')
   foreach area : ['common', 'ssh', 'scheduler', 'backend', 'agents', 'cli', 'ui']
     subdir('tests' / area)
   endforeach
+  subdir('tests/network')
   subdir('bench')
 endif

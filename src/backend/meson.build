@@ -1,3 +1,4 @@
+subdir('fit')
 subdir('hosts/check')
 subdir('hosts/link')
 
@@ -57,6 +58,8 @@ backend_sources = files(
 )
 
 backend_uses = [common_dep, ssh_dep, scheduler_dep, dependency('gio-2.0'), dependency('sqlite3', version: '>= 3.35')]
+backend_uses += gsl_dep
+backend_sources += fit_sources
 backend_dep = declare_dependency(
   link_with: static_library('backend', backend_sources, check_sources, link_sources, dependencies: backend_uses),
   dependencies: backend_uses,
