@@ -1,0 +1,1 @@
+access_sources = files('jobs.c', 'people.c')
