@@ -1,4 +1,5 @@
 subdir('fit')
+subdir('access')
 subdir('hosts/check')
 subdir('hosts/link')
 
@@ -56,6 +57,8 @@ backend_sources = files(
   'store/schema.c',
   'store/store.c',
 )
+
+backend_sources += access_sources
 
 backend_uses = [common_dep, ssh_dep, scheduler_dep, dependency('gio-2.0'), dependency('sqlite3', version: '>= 3.35')]
 backend_uses += gsl_dep

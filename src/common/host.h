@@ -32,6 +32,7 @@ const char *helm_host_state_name (HelmHostState state);
   FIELD (TEXTS, gpus)       /* as CUDA_VISIBLE_DEVICES names them */                        \
   FIELD (TEXTS, addresses)  /* IPv4 "10.0.0.7/24", without loopback */                      \
   FIELD (TEXT, ssh_address) /* the one that the master connected to */                      \
+  FIELD (BOOL, shared)      /* the agent runs each job as its owner */                      \
   FIELD (INT, agent_pid)
 HELM_DECLARE_RECORD (HelmHostFacts, helm_host_facts, HELM_HOST_FACTS_FIELDS)
 
@@ -60,23 +61,26 @@ HELM_DECLARE_RECORD (HelmHostFacts, helm_host_facts, HELM_HOST_FACTS_FIELDS)
   FIELD (INT, clock_ms) /* the host's CLOCK_BOOTTIME, which leases count from */
 HELM_DECLARE_RECORD (HelmSample, helm_sample, HELM_SAMPLE_FIELDS)
 
-#define HELM_HOST_ROW_FIELDS(FIELD)                                                      \
-  FIELD (TEXT, name)                                                                     \
-  FIELD (BOOL, local)      /* the master's own */                                        \
-  FIELD (INT, state)       /* HelmHostState */                                           \
-  FIELD (BOOL, enabled)    /* the switch, which an unreachable host has too */           \
-  FIELD (BOOL, connecting) /* UNREACHABLE only because the master has just started */    \
-  FIELD (TEXT, reason)     /* why it is not up; else any problem with its load sensor */ \
-  FIELD (INT, slots)                                                                     \
-  FIELD (INT, slots_used)                                                                \
-  FIELD (INT, n_failures) /* failed starts and failed jobs in the last hour */           \
-  FIELD (TEXT, disabled_by)                                                              \
-  FIELD (INT, disabled_ms)                                                               \
-  FIELD (DOUBLE, speed)                                                                  \
-  FIELD (TEXT, arch)                                                                     \
-  FIELD (TEXT, system)                                                                   \
-  FIELD (TEXT, open_mpi)                                                                 \
-  FIELD (INT, num_proc)                                                                  \
+#define HELM_HOST_ROW_FIELDS(FIELD)                                                        \
+  FIELD (TEXT, name)                                                                       \
+  FIELD (BOOL, local)        /* the master's own */                                        \
+  FIELD (INT, state)         /* HelmHostState */                                           \
+  FIELD (BOOL, enabled)      /* the switch, which an unreachable host has too */           \
+  FIELD (BOOL, connecting)   /* UNREACHABLE only because the master has just started */    \
+  FIELD (TEXT, reason)       /* why it is not up; else any problem with its load sensor */ \
+  FIELD (BOOL, no_execution) /* these three are its roles */                               \
+  FIELD (BOOL, submit)                                                                     \
+  FIELD (BOOL, admin)                                                                      \
+  FIELD (INT, slots)                                                                       \
+  FIELD (INT, slots_used)                                                                  \
+  FIELD (INT, n_failures) /* failed starts and failed jobs in the last hour */             \
+  FIELD (TEXT, disabled_by)                                                                \
+  FIELD (INT, disabled_ms)                                                                 \
+  FIELD (DOUBLE, speed)                                                                    \
+  FIELD (TEXT, arch)                                                                       \
+  FIELD (TEXT, system)                                                                     \
+  FIELD (TEXT, open_mpi)                                                                   \
+  FIELD (INT, num_proc)                                                                    \
   FIELD (INT, mem_total)
 HELM_DECLARE_RECORD (HelmHostRow, helm_host_row, HELM_HOST_ROW_FIELDS)
 

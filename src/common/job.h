@@ -191,6 +191,7 @@ typedef enum
   HELM_EFFECT_ALREADY,
   HELM_EFFECT_WRONG_STATE, /* such as suspending what does not run */
   HELM_EFFECT_NOT_FOUND,
+  HELM_EFFECT_DENIED, /* it is another user's */
 } HelmEffect;
 
 /* What job-control or queue-control did to one thing. */

@@ -2,6 +2,7 @@
 common_uses = [glib_dep.partial_dependency(compile_args: true, includes: true), math_dep]
 
 common_sources = files(
+  'access-lists.c',
   'catalog.c',
   'channel.c',
   'client.c',

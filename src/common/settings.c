@@ -11,7 +11,7 @@
 #define MAX_VALUE_BYTES (1 << 20)
 
 static const char *const noun_names[HELM_N_NOUNS] = { "config", "host",     "hostgroup", "queue",
-                                                      "pe",     "resource", "project" };
+                                                      "pe",     "resource", "project",   "userset" };
 
 static const HelmSetting settings[] = {
   { HELM_NOUN_CONFIG, HELM_SETTING_TEXT, "load_formula", "cpu + io*0.5 + mem*0.25 + slowness",
@@ -51,6 +51,10 @@ static const HelmSetting settings[] = {
     N_ ("Finished jobs and tasks that are kept in the accounts"), 100, G_MAXINT32 },
   { HELM_NOUN_CONFIG, HELM_SETTING_PATH, "sendmail", "",
     N_ ("Program that sends the mail that jobs ask for; empty for the system’s") },
+  { HELM_NOUN_CONFIG, HELM_SETTING_LIST, "managers", "",
+    N_ ("Users and @groups who may change anything on a shared grid, besides root") },
+  { HELM_NOUN_CONFIG, HELM_SETTING_LIST, "operators", "",
+    N_ ("Users and @groups who may handle any job, and enable or disable hosts and queues") },
 
   { HELM_NOUN_HOST, HELM_SETTING_TEXT, "address", "",
     N_ ("Where SSH connects, as [USER@]HOST; empty for the master’s own host") },
@@ -58,6 +62,13 @@ static const HelmSetting settings[] = {
     N_ ("SSH configuration file to use in place of the usual ones") },
   { HELM_NOUN_HOST, HELM_SETTING_BOOL, "enabled", "true", N_ ("Whether new jobs may start on the host") },
   { HELM_NOUN_HOST, HELM_SETTING_TEXT, "note", "", N_ ("Why the host is disabled") },
+  { HELM_NOUN_HOST, HELM_SETTING_BOOL, "execution", "true", N_ ("Whether the host runs jobs at all") },
+  { HELM_NOUN_HOST, HELM_SETTING_BOOL, "submit", "false",
+    N_ ("Whether jobs may be submitted from the host to a shared grid") },
+  { HELM_NOUN_HOST, HELM_SETTING_BOOL, "admin", "false",
+    N_ ("Whether managers and operators of a shared grid have their rights on the host") },
+  { HELM_NOUN_HOST, HELM_SETTING_TEXT, "agent_user", "",
+    N_ ("The one user whom the host may speak for; empty for a host that the grid trusts") },
   { HELM_NOUN_HOST, HELM_SETTING_INT, "slots", "",
     N_ ("Slots over all queues; empty for one on each processor"), 0, HELM_MAX_SLOTS },
   { HELM_NOUN_HOST, HELM_SETTING_NUMBER, "speed", "",
@@ -79,6 +90,9 @@ static const HelmSetting settings[] = {
     N_ ("Slots on each host, as in 4,[node1=8]; empty for all that the host has") },
   { HELM_NOUN_QUEUE, HELM_SETTING_LIST, "pe_list", "*",
     N_ ("Parallel environments on offer; may have wildcards") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_LIST, "user_lists", "",
+    N_ ("Access lists of those who may use the queue; empty for everybody") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_LIST, "xuser_lists", "", N_ ("Access lists of those who may not") },
   { HELM_NOUN_QUEUE, HELM_SETTING_PAIRS, "load_thresholds", "", N_ ("Load values past which no job starts") },
   { HELM_NOUN_QUEUE, HELM_SETTING_PAIRS, "suspend_thresholds", "",
     N_ ("Load values past which running jobs are suspended") },
@@ -143,6 +157,8 @@ static const HelmSetting settings[] = {
   { HELM_NOUN_RESOURCE, HELM_SETTING_TEXT, "default", "", N_ ("What a job that does not ask consumes") },
 
   { HELM_NOUN_PROJECT, HELM_SETTING_TEXT, "description", "", N_ ("What the project is") },
+
+  { HELM_NOUN_USERSET, HELM_SETTING_LIST, "entries", "", N_ ("Users, and Unix groups as @GROUP") },
   { 0 },
 };
 

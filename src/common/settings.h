@@ -12,6 +12,7 @@ typedef enum
   HELM_NOUN_PE,
   HELM_NOUN_RESOURCE,
   HELM_NOUN_PROJECT,
+  HELM_NOUN_USERSET, /* an access list */
   HELM_N_NOUNS,
 } HelmNoun;
 

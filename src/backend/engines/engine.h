@@ -9,10 +9,24 @@ typedef struct HelmEngine HelmEngine;
 /* Returns the reply's body, or NULL: with @error to refuse, else for an empty or a deferred reply. */
 typedef GVariant *(*HelmOperationFunc) (HelmEngine *engine, HelmRequest *request, GError **error);
 
+/* Who may make a request on a shared grid. The server checks this before it calls the operation, and writes
+ * each CHANGE to the audit log. An operation that takes a job must also ask access/jobs.h. */
+typedef enum
+{
+  HELM_MANAGERS_CHANGE,
+  HELM_MANAGERS_READ,
+  HELM_OPERATORS_CHANGE,
+  HELM_OPERATORS_READ,
+  HELM_USERS_CHANGE,
+  HELM_USERS_SUBMIT, /* only from submit hosts, and only accounts that may own jobs */
+  HELM_USERS_READ,   /* also for a job's own traffic, which is not worth a line in the audit log */
+} HelmAccess;
+
 typedef struct
 {
   const char *kind;
   HelmOperationFunc run;
+  HelmAccess access;
 } HelmOperation;
 
 typedef struct

@@ -19,6 +19,8 @@ helm_session_new (HelmChannel *channel, gint64 relay, uid_t uid, gid_t gid)
   self->relay = relay;
   self->uid = uid;
   self->gid = gid;
+  self->user = g_intern_string (g_get_user_name ());
+  self->standing = (HelmStanding){ HELM_ROLE_MANAGER, HELM_ROLE_MANAGER, TRUE };
   return self;
 }
 
@@ -47,8 +49,7 @@ helm_session_send (HelmSession *self, const char *kind, guint32 serial, GVariant
 const char *
 helm_session_get_user (const HelmSession *self)
 {
-  /* The server lets nobody in but the grid's owner. */
-  return g_intern_string (g_get_user_name ());
+  return self->user;
 }
 
 const char *

@@ -2,8 +2,19 @@
 #pragma once
 
 #include "common/channel.h"
+#include "common/role.h"
 
 #include <sys/types.h>
+
+/* What a session may do from the host that it is on. It is worked out anew for each request. */
+typedef struct
+{
+  HelmRole role;
+  HelmRole full_role; /* what it would be on an admin host */
+  gboolean submit_host;
+  gboolean
+      confined; /* the host is neither submit nor admin host, and speaks only for the jobs that it runs */
+} HelmStanding;
 
 typedef struct
 {
@@ -11,6 +22,10 @@ typedef struct
   gint64 relay;         /* the agent's number for the client, or 0 */
   uid_t uid;
   gid_t gid;
+  const char *user; /* interned, as is the next */
+  const char *host; /* whose agent relays it; NULL on the master's socket */
+  gboolean shared;  /* the grid is */
+  HelmStanding standing;
   gboolean greeted;
   gboolean subscribed;
   gboolean behind; /* it missed changes, and gets a snapshot when it has caught up */

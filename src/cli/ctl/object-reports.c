@@ -16,6 +16,7 @@ static const char *const listed_settings[HELM_N_NOUNS] = {
   [HELM_NOUN_PE] = "slots allocation_rule match_mpi",
   [HELM_NOUN_RESOURCE] = "shortcut type relop requestable consumable default",
   [HELM_NOUN_PROJECT] = "description",
+  [HELM_NOUN_USERSET] = "entries",
 };
 
 static json_t *

@@ -120,6 +120,8 @@ convert_item (Conversion *self, const HelmSetting *setting, const char *item)
   if (g_str_equal (setting->name, "pe_list") && !strpbrk (item, "*?[") &&
       !is_known (self, HELM_NOUN_PE, item))
     lose (self, setting->name, item, "no such parallel environment");
+  else if (g_str_has_suffix (setting->name, "user_lists") && !is_known (self, HELM_NOUN_USERSET, item))
+    lose (self, setting->name, item, "no such access list");
   else if (setting->type == HELM_SETTING_PAIRS && value && !is_known (self, HELM_NOUN_RESOURCE, name))
     lose (self, setting->name, item, "no such complex");
   else
