@@ -1,6 +1,5 @@
 #include "config.h"
 
-#include "agents/clock.h"
 #include "agents/folder.h"
 #include "agents/interfaces.h"
 #include "agents/load/facts.h"
@@ -10,6 +9,7 @@
 #include "agents/load/sensor.h"
 #include "agents/load/speed.h"
 #include "agents/offload.h"
+#include "common/boot-clock.h"
 #include "common/text.h"
 
 #include <math.h>

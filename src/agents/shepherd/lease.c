@@ -1,7 +1,7 @@
 #include "config.h"
 
-#include "agents/clock.h"
 #include "agents/shepherd/lease.h"
+#include "common/boot-clock.h"
 
 #include <glib-unix.h>
 #include <sys/timerfd.h>

@@ -2,7 +2,6 @@
 
 #include "agents/cgroup.h"
 #include "agents/child.h"
-#include "agents/clock.h"
 #include "agents/files.h"
 #include "agents/shepherd/command.h"
 #include "agents/shepherd/setup.h"
@@ -10,6 +9,7 @@
 #include "agents/shepherd/usage.h"
 #include "agents/shepherd/watch.h"
 #include "agents/tree.h"
+#include "common/boot-clock.h"
 #include "common/error.h"
 #include "common/text.h"
 

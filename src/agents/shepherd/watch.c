@@ -1,9 +1,9 @@
 #include "config.h"
 
-#include "agents/clock.h"
 #include "agents/shepherd/usage.h"
 #include "agents/shepherd/watch.h"
 #include "agents/tree.h"
+#include "common/boot-clock.h"
 
 #include <math.h>
 #include <signal.h>

@@ -2,6 +2,7 @@
 
 #include "backend/jobs/leases.h"
 #include "backend/jobs/lifecycle.h"
+#include "common/boot-clock.h"
 
 #include <glib/gi18n-lib.h>
 #include <time.h>
@@ -66,10 +67,8 @@ static gboolean
 was_suspended (HelmGrid *grid)
 {
   gint64 before_ms = grid->boot_clock_ms;
-  struct timespec now;
 
-  clock_gettime (CLOCK_BOOTTIME, &now);
-  grid->boot_clock_ms = now.tv_sec * 1000 + now.tv_nsec / 1000000;
+  grid->boot_clock_ms = helm_boot_clock_ms ();
   return grid->boot_clock_ms - before_ms > SUSPEND_MS;
 }
 
