@@ -61,6 +61,9 @@ skip_probes (Defaults *self)
     pml = helm_pairs_get (self->job->settings, "pml");
   if (g_strcmp0 (pml, "cm") != 0)
     add_parameter (self, "OMPI_MCA_mtl", value, NULL);
+  /* Or each unbound rank would survey the hardware again, only to find that it is to stay unbound. */
+  if (!is_chosen (self->job, "hwloc_base_binding_policy"))
+    add_parameter (self, "OMPI_MCA_orte_bound_at_launch", "1", NULL);
 }
 
 GStrv

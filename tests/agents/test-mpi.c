@@ -41,6 +41,7 @@ test_defaults_yield (void)
       g_assert_cmpstr (helm_pairs_get (defaults, "OMPI_MCA_mtl"), ==, cases[i].mtl);
       g_assert_cmpstr (helm_pairs_get (defaults, "OMPI_MCA_btl_tcp_if_include"), ==, cases[i].include);
       g_assert_cmpstr (helm_pairs_get (defaults, "OMPI_MCA_hwloc_base_binding_policy"), ==, "none");
+      g_assert_cmpint (helm_pairs_get (defaults, "OMPI_MCA_orte_bound_at_launch") == NULL, ==, job.rdma);
       g_assert_null (helm_pairs_get (defaults, "OMPI_ALLOW_RUN_AS_ROOT"));
     }
 }
