@@ -4,6 +4,7 @@
 #include "agents/files.h"
 #include "agents/login.h"
 #include "agents/offload.h"
+#include "common/job-command.h"
 #include "common/text.h"
 
 #include <fcntl.h>

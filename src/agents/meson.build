@@ -23,7 +23,6 @@ agent_sources = files(
   'offload.c',
   'pool.c',
   'relay.c',
-  'shepherd/command.c',
   'shepherd/environment.c',
   'shepherd/lease.c',
   'shepherd/limits.c',

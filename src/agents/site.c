@@ -35,12 +35,6 @@ helm_site_get_scratch (const HelmSite *self)
   return path && g_path_is_absolute (path) ? path : "/tmp";
 }
 
-gboolean
-helm_is_c_shell (const char *path)
-{
-  return path && g_str_has_suffix (path, "csh");
-}
-
 static char *
 ask_open_mpi_version (void)
 {

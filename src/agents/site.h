@@ -20,7 +20,5 @@ HelmSite *helm_site_new_from_environment (void);
 /* Where jobs' TMPDIR is made unless their queue says otherwise. */
 const char *helm_site_get_scratch (const HelmSite *self);
 /* Whether the shell at @path, which may be NULL, is csh or tcsh. */
-gboolean helm_is_c_shell (const char *path);
-
 /* The role "survey FILE", which a login shell runs: writes the HelmSite that it sees. */
 int helm_survey_main (char **arguments);

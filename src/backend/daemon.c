@@ -77,6 +77,23 @@ helm_daemon_claim (const char *folder, gboolean move_here, GError **error)
          g_file_set_contents (path, line, -1, error);
 }
 
+/* Outside the database, so that a backup restored in another home does not take over this grid's agents. */
+char *
+helm_daemon_dup_grid_id (const char *folder, GError **error)
+{
+  g_autofree char *path = g_build_filename (folder, "id", NULL);
+  g_autofree char *id = NULL;
+
+  if (g_file_get_contents (path, &id, NULL, NULL) && *g_strstrip (id) && !id[strspn (id, "0123456789abcdef")])
+    return g_steal_pointer (&id);
+  g_free (id);
+  id = g_strdup_printf ("%08x%08x", g_random_int (), g_random_int ());
+  return g_file_set_contents_full (path, id, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
+                                   0600, error)
+             ? g_steal_pointer (&id)
+             : NULL;
+}
+
 static gboolean
 has_user_manager (void)
 {

@@ -7,6 +7,9 @@
  * listens, and refuses a grid that is another machine's unless @move_here. */
 gboolean helm_daemon_claim (const char *folder, gboolean move_here, GError **error);
 
+/* The random hexadecimal name of the grid in @folder, which is made at the first call. */
+char *helm_daemon_dup_grid_id (const char *folder, GError **error);
+
 /* Starts "gridhelmd @options" in the background, as a systemd user unit where there is a user manager.
  * Returns once a master listens. */
 gboolean helm_daemon_launch (const char *folder, const char *const *options, GError **error);

@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "backend/daemon.h"
 #include "backend/engines/builtin/events.h"
 #include "backend/engines/builtin/steps.h"
 #include "backend/grid.h"
@@ -265,28 +266,11 @@ load_catalog (HelmGrid *self)
     }
 }
 
-/* Outside the database, so that a backup restored in another home does not take over this grid's agents. */
-static char *
-dup_grid_id (const char *folder, GError **error)
-{
-  g_autofree char *path = g_build_filename (folder, "id", NULL);
-  g_autofree char *id = NULL;
-
-  if (g_file_get_contents (path, &id, NULL, NULL) && *g_strstrip (id) && !id[strspn (id, "0123456789abcdef")])
-    return g_steal_pointer (&id);
-  g_free (id);
-  id = g_strdup_printf ("%08x%08x", g_random_int (), g_random_int ());
-  return g_file_set_contents_full (path, id, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
-                                   0600, error)
-             ? g_steal_pointer (&id)
-             : NULL;
-}
-
 HelmGrid *
 helm_grid_new (HelmServer *server, const char *folder, gboolean paused, GError **error)
 {
   g_autofree char *path = g_build_filename (folder, HELM_DATABASE_NAME, NULL);
-  g_autofree char *id = dup_grid_id (folder, error);
+  g_autofree char *id = helm_daemon_dup_grid_id (folder, error);
   HelmGrid *self = g_new0 (HelmGrid, 1);
 
   self->store = id ? helm_store_open (path, (HelmStoreFunc) helm_grid_settle_soon, self, error) : NULL;

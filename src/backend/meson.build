@@ -16,6 +16,8 @@ backend_sources = files(
   'engines/builtin/selection.c',
   'engines/builtin/steps.c',
   'engines/builtin/switches.c',
+  'engines/listing.c',
+  'engines/selection.c',
   'grid.c',
   'history.c',
   'hosts/check/checks.c',

@@ -8,6 +8,7 @@ common_sources = files(
   'client.c',
   'error.c',
   'host-names.c',
+  'job-command.c',
   'language.c',
   'machine-file.c',
   'paths.c',

@@ -1,6 +1,6 @@
 #include "config.h"
 
-#include "agents/shepherd/command.h"
+#include "common/job-command.h"
 #include "recording.h"
 
 static void

@@ -2,10 +2,10 @@
 
 #include "agents/cgroup.h"
 #include "agents/files.h"
-#include "agents/shepherd/command.h"
 #include "agents/shepherd/setup.h"
 #include "agents/shepherd/variables.h"
 #include "common/error.h"
+#include "common/job-command.h"
 #include "common/paths.h"
 #include "common/text.h"
 

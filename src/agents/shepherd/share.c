@@ -3,7 +3,6 @@
 #include "agents/cgroup.h"
 #include "agents/child.h"
 #include "agents/files.h"
-#include "agents/shepherd/command.h"
 #include "agents/shepherd/setup.h"
 #include "agents/shepherd/steps.h"
 #include "agents/shepherd/usage.h"
@@ -11,6 +10,7 @@
 #include "agents/tree.h"
 #include "common/boot-clock.h"
 #include "common/error.h"
+#include "common/job-command.h"
 #include "common/text.h"
 
 #include <fcntl.h>

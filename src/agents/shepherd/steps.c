@@ -1,11 +1,11 @@
 #include "config.h"
 
 #include "agents/child.h"
-#include "agents/shepherd/command.h"
 #include "agents/shepherd/steps.h"
 #include "agents/shepherd/watch.h"
 #include "agents/tree.h"
 #include "common/error.h"
+#include "common/job-command.h"
 #include "common/streams.h"
 #include "common/text.h"
 

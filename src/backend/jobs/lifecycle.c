@@ -2,6 +2,7 @@
 
 #include "backend/engines/builtin/events.h"
 #include "backend/engines/builtin/steps.h"
+#include "backend/engines/listing.h"
 #include "backend/hosts/host.h"
 #include "backend/hosts/quarantine.h"
 #include "backend/jobs/dispatch.h"
@@ -22,7 +23,6 @@
 #define EXIT_ERROR 100
 /* So that a script that always exits 99 does not spin. */
 #define REQUEUE_PAUSE_MS 500
-#define MAX_ATTEMPTS_IN_REPLY 100000
 
 static void
 replace (char **field, const char *value)
@@ -31,15 +31,6 @@ replace (char **field, const char *value)
 
   g_free (*field);
   *field = copy;
-}
-
-GVariant *
-helm_lifecycle_pack_end (HelmGrid *grid, const HelmJobRow *row)
-{
-  HelmTableBuilder *attempts = helm_table_builder_new (helm_account_type ());
-
-  helm_store_list_attempts (grid->store, row->id, MAX_ATTEMPTS_IN_REPLY, TRUE, attempts);
-  return helm_dict_new ("row", helm_job_row_pack (row), "attempts", helm_table_builder_end (attempts), NULL);
 }
 
 /* Called after every move that may have been the job's last. */
@@ -62,7 +53,7 @@ check_end (HelmGrid *grid, HelmJob *job)
     }
   helm_steps_job_changed (grid->steps, job->id);
   for (; job->waiters; job->waiters = g_slist_delete_link (job->waiters, job->waiters))
-    helm_request_finish (job->waiters->data, helm_lifecycle_pack_end (grid, row), NULL);
+    helm_request_finish (job->waiters->data, helm_pack_job_end (grid->store, row), NULL);
 }
 
 void

@@ -43,5 +43,3 @@ gboolean helm_lifecycle_hold_restored (HelmJob *job);
 
 /* Finishes @request, a job-wait, once the job has finished or is stuck in error. */
 void helm_lifecycle_wait (HelmGrid *grid, HelmJob *job, HelmRequest *request);
-/* The reply to a job-wait. */
-GVariant *helm_lifecycle_pack_end (HelmGrid *grid, const HelmJobRow *row);

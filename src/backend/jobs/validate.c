@@ -83,10 +83,8 @@ check_sizes (const HelmJobSpec *spec, GError **error)
 }
 
 static gboolean
-check_tasks (HelmGrid *grid, HelmJobSpec *spec, GError **error)
+check_tasks (HelmJobSpec *spec, gint64 cap, GError **error)
 {
-  gint64 cap = (gint64) helm_grid_get_number (grid, "max_aj_tasks");
-
   if (spec->task_first == 0)
     {
       spec->task_last = spec->task_step = spec->task_limit = 0;
@@ -135,7 +133,7 @@ check_project (HelmGrid *grid, const HelmJobSpec *spec, GError **error)
 }
 
 gboolean
-helm_validate_spec (HelmGrid *grid, HelmJobSpec *spec, GError **error)
+helm_validate_description (HelmJobSpec *spec, gint64 max_tasks, GError **error)
 {
   if (!spec->command && !spec->script && !spec->interactive)
     return helm_fail (error, HELM_ERROR_INVALID, _ ("The job has neither a script nor a command"));
@@ -144,7 +142,13 @@ helm_validate_spec (HelmGrid *grid, HelmJobSpec *spec, GError **error)
   if (spec->priority < HELM_MIN_PRIORITY || spec->priority > HELM_MAX_PRIORITY)
     return helm_fail (error, HELM_ERROR_INVALID, _ ("The priority must be from %d to %d"), HELM_MIN_PRIORITY,
                       HELM_MAX_PRIORITY);
-  return check_sizes (spec, error) && check_name (spec, error) && check_tasks (grid, spec, error) &&
-         check_slots (spec, error) && check_mail (spec, error) && check_project (grid, spec, error) &&
-         helm_scheduler_check_spec (grid->scheduler, spec, error);
+  return check_sizes (spec, error) && check_name (spec, error) && check_tasks (spec, max_tasks, error) &&
+         check_slots (spec, error) && check_mail (spec, error);
+}
+
+gboolean
+helm_validate_spec (HelmGrid *grid, HelmJobSpec *spec, GError **error)
+{
+  return helm_validate_description (spec, (gint64) helm_grid_get_number (grid, "max_aj_tasks"), error) &&
+         check_project (grid, spec, error) && helm_scheduler_check_spec (grid->scheduler, spec, error);
 }

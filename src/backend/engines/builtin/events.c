@@ -1,13 +1,12 @@
 #include "backend/engines/builtin/events.h"
+#include "backend/engines/listing.h"
 #include "backend/hosts/status.h"
 #include "backend/jobs/queue.h"
 #include "backend/jobs/rows.h"
-#include "backend/store/jobs.h"
 #include "common/text.h"
 
 #define MIN_INTERVAL_MS 40
 #define MAX_WATCHED 500
-#define FINISHED_IN_SNAPSHOT 500
 
 struct HelmEvents
 {
@@ -280,12 +279,10 @@ helm_events_watch (HelmEvents *self, const HelmSession *session, GVariant *ids)
 GVariant *
 helm_events_pack_snapshot (HelmEvents *self)
 {
-  g_autoptr (GPtrArray) finished = helm_store_load_outcomes (self->grid->store, FINISHED_IN_SNAPSHOT);
   g_autoptr (GPtrArray) jobs = helm_queue_list_all (self->grid);
   HelmTableBuilder *rows = helm_table_builder_new (helm_job_row_type ());
 
-  for (guint i = finished->len; i-- > 0;)
-    helm_table_builder_add (rows, finished->pdata[i]);
+  helm_list_last_finished (self->grid->store, rows);
   for (guint i = 0; i < jobs->len; i++)
     add_job (self, jobs->pdata[i], rows);
   /* The newcomer's queues may differ from those last sent. */

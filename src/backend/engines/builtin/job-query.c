@@ -3,6 +3,7 @@
 
 #include "backend/engines/builtin/operations.h"
 #include "backend/engines/builtin/selection.h"
+#include "backend/engines/listing.h"
 #include "backend/hosts/status.h"
 #include "backend/jobs/dependencies.h"
 #include "backend/jobs/lifecycle.h"
@@ -11,25 +12,13 @@
 #include "backend/jobs/sights.h"
 #include "backend/store/jobs.h"
 #include "common/error.h"
-#include "common/quantity.h"
 #include "common/text.h"
 
 #include <fnmatch.h>
 #include <glib/gi18n-lib.h>
 
-#define MAX_FINISHED_LISTED 100000
-#define MAX_ATTEMPTS_SHOWN 1000
-#define ACCOUNTS_PER_REPLY 20000
-
 #define AFTER_WHOLE_JOBS (1U << HELM_AFTER_END | 1U << HELM_AFTER_SUCCESS)
 #define AFTER_TASKS (1U << HELM_AFTER_TASKS)
-
-static GVariant *
-fail_unknown (gint64 id, GError **error)
-{
-  helm_fail (error, HELM_ERROR_NOT_FOUND, _ ("There is no job %ld"), (long) id);
-  return NULL;
-}
 
 static GPtrArray *
 select_jobs (HelmGrid *grid, GStrv targets)
@@ -111,17 +100,6 @@ passes (Sieve *sieve, const HelmJob *job)
   return job->waiting.n_runs + job->errors.n_runs > 0 && could_run_in (sieve, job->spec);
 }
 
-static void
-add_finished (HelmGrid *grid, const HelmRequest *request, GStrv users, HelmTableBuilder *rows)
-{
-  gint64 limit = MIN (helm_dict_get_int (request->body, "finished"), MAX_FINISHED_LISTED);
-  g_autoptr (GPtrArray) finished = limit > 0 ? helm_store_load_outcomes (grid->store, limit) : NULL;
-
-  for (guint i = finished ? finished->len : 0; i-- > 0;)
-    if (helm_owner_matches (((const HelmJobRow *) finished->pdata[i])->owner, users, request->session))
-      helm_table_builder_add (rows, finished->pdata[i]);
-}
-
 static GVariant *
 pack_request (HelmGrid *grid, const HelmJob *job, const HelmJobSpec *spec)
 {
@@ -131,26 +109,10 @@ pack_request (HelmGrid *grid, const HelmJob *job, const HelmJobSpec *spec)
                         job->after ? helm_dependencies_pack (grid, job->after, AFTER_TASKS) : NULL, NULL);
 }
 
-/* Only what decides where and when the job runs, since each field costs time in a long list. */
 static GVariant *
 pack_demands (HelmGrid *grid, const HelmJob *job)
 {
-  const HelmJobSpec *spec = job->spec;
-  HelmJobSpec demands = {
-    .queues = spec->queues,
-    .soft_queues = spec->soft_queues,
-    .master_queues = spec->master_queues,
-    .resources = spec->resources,
-    .soft_resources = spec->soft_resources,
-    .pe = spec->pe,
-    .slots_min = spec->slots_min,
-    .slots_max = spec->slots_max,
-    .binding = spec->binding,
-    .start_after_ms = spec->start_after_ms,
-    .after = spec->after,
-    .after_tasks = spec->after_tasks,
-    .after_success = spec->after_success,
-  };
+  HelmJobSpec demands = helm_spec_get_demands (job->spec);
 
   return pack_request (grid, job, &demands);
 }
@@ -178,7 +140,7 @@ helm_op_job_list (HelmEngine *engine, HelmRequest *request, GError **error)
   if (*error)
     return NULL;
   rows = helm_table_builder_new (helm_job_row_type ());
-  add_finished (grid, request, users, rows);
+  helm_list_finished (grid->store, request, users, rows);
   for (guint i = 0; i < jobs->len; i++)
     {
       const HelmJob *job = jobs->pdata[i];
@@ -201,7 +163,7 @@ pack_attempts (HelmGrid *grid, gint64 id, const HelmJob *live)
 {
   HelmTableBuilder *rows = helm_table_builder_new (helm_account_type ());
 
-  helm_store_list_attempts (grid->store, id, MAX_ATTEMPTS_SHOWN, FALSE, rows);
+  helm_store_list_attempts (grid->store, id, HELM_MAX_ATTEMPTS_SHOWN, FALSE, rows);
   for (GList *link = live ? live->attempts.head : NULL; link; link = link->next)
     {
       HelmAttempt *attempt = link->data;
@@ -247,7 +209,7 @@ helm_op_job_show (HelmEngine *engine, HelmRequest *request, GError **error)
   g_auto (GVariantDict) reply = G_VARIANT_DICT_INIT (asked);
 
   if (!row)
-    return fail_unknown (id, error);
+    return helm_fail_unknown_job (id, error);
   g_variant_dict_insert_value (&reply, "row", helm_job_row_pack (row));
   g_variant_dict_insert_value (&reply, "attempts", pack_attempts (grid, id, live));
   if (whole)
@@ -277,7 +239,7 @@ helm_op_job_wait (HelmEngine *engine, HelmRequest *request, GError **error)
       return NULL;
     }
   outcome = helm_store_load_outcome (grid->store, id);
-  return outcome ? helm_lifecycle_pack_end (grid, outcome) : fail_unknown (id, error);
+  return outcome ? helm_pack_job_end (grid->store, outcome) : helm_fail_unknown_job (id, error);
 }
 
 GVariant *
@@ -332,25 +294,5 @@ add_running (HelmGrid *grid, const HelmAccountFilter *filter, HelmTableBuilder *
 GVariant *
 helm_op_account_list (HelmEngine *engine, HelmRequest *request, GError **error)
 {
-  const char *target = helm_dict_get_text (request->body, "target");
-  const char *host = helm_dict_get_text (request->body, "host");
-  gint64 limit = helm_dict_get_int (request->body, "limit");
-  HelmAccountFilter filter = {
-    .since_ms = helm_dict_get_int (request->body, "since_ms"),
-    .until_ms = helm_dict_get_int (request->body, "until_ms"),
-    .ended_since_ms = helm_dict_get_int (request->body, "ended_since_ms"),
-    .host = helm_is_empty (host) ? NULL : host,
-    .after = helm_dict_get_int (request->body, "after"),
-    .limit = limit > 0 ? MIN (limit, ACCOUNTS_PER_REPLY) : ACCOUNTS_PER_REPLY,
-  };
-  HelmTableBuilder *rows = helm_table_builder_new (helm_account_type ());
-  gboolean more;
-
-  if (!helm_is_empty (target) && !helm_parse_int (target, 1, G_MAXINT64, &filter.id))
-    filter.pattern = target;
-  more = helm_store_list_accounts (HELM_GRID (engine)->store, &filter, rows);
-  if (!more && helm_dict_get_bool (request->body, "running"))
-    add_running (HELM_GRID (engine), &filter, rows);
-  return helm_dict_new ("accounts", helm_table_builder_end (rows), "more", g_variant_new_boolean (more),
-                        NULL);
+  return helm_list_accounts (HELM_GRID (engine)->store, request, (HelmRunningFunc) add_running, engine);
 }

@@ -2,6 +2,7 @@
 #include "config.h"
 
 #include "backend/engines/builtin/operations.h"
+#include "backend/engines/listing.h"
 #include "backend/jobs/progress.h"
 #include "backend/jobs/queue.h"
 #include "backend/store/backup.h"
@@ -10,8 +11,6 @@
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
-
-#define MAX_LOG_LISTED 20000
 
 GVariant *
 helm_op_load_history (HelmEngine *engine, HelmRequest *request, GError **error)
@@ -35,28 +34,15 @@ GVariant *
 helm_op_series (HelmEngine *engine, HelmRequest *request, GError **error)
 {
   const char *name = helm_dict_get_text (request->body, "host");
-  gint64 span_ms = helm_dict_get_int (request->body, "span_ms");
-  gint64 now_ms = helm_now_ms ();
   const HelmHost *host = helm_is_empty (name) ? NULL : helm_hosts_find (HELM_GRID (engine), name, error);
 
-  if (*error)
-    return NULL;
-  return helm_series_pack (host ? host->series : HELM_GRID (engine)->series,
-                           span_ms > 0 ? now_ms - span_ms : helm_dict_get_int (request->body, "since_ms"),
-                           helm_dict_get_int (request->body, "until_ms"), now_ms);
+  return *error ? NULL : helm_list_series (host ? host->series : HELM_GRID (engine)->series, request);
 }
 
 GVariant *
 helm_op_log_list (HelmEngine *engine, HelmRequest *request, GError **error)
 {
-  const char *host = helm_dict_get_text (request->body, "host");
-  gint64 limit = helm_dict_get_int (request->body, "limit");
-  HelmTableBuilder *rows = helm_table_builder_new (helm_log_entry_type ());
-
-  helm_store_list_log (HELM_GRID (engine)->store, helm_is_empty (host) ? NULL : host,
-                       helm_dict_get_int (request->body, "after"),
-                       limit > 0 ? MIN (limit, MAX_LOG_LISTED) : MAX_LOG_LISTED, rows);
-  return helm_dict_new ("entries", helm_table_builder_end (rows), NULL);
+  return helm_list_log (HELM_GRID (engine)->store, request);
 }
 
 static HelmAttempt *

@@ -2,8 +2,6 @@
 #include "backend/jobs/queue.h"
 #include "common/quantity.h"
 
-#include <fnmatch.h>
-
 static int
 compare_jobs (gconstpointer a, gconstpointer b)
 {
@@ -39,29 +37,8 @@ find_jobs (HelmGrid *grid, const char *text, GPtrArray *jobs)
 void
 helm_target_resolve (HelmTarget *self, HelmGrid *grid, const char *text)
 {
-  const char *dot = strrchr (text, '.');
-  gboolean starts_with_id = dot && dot > text && text + strspn (text, "0123456789") == dot;
-  g_autofree char *job = NULL;
-  HelmTarget tasks;
-
-  *self = (HelmTarget){ g_ptr_array_new () };
-  /* A name may itself end in what looks like tasks. */
-  if (!starts_with_id || !g_ascii_isdigit (dot[1]))
-    find_jobs (grid, text, self->jobs);
-  if (self->jobs->len == 0 && dot &&
-      helm_parse_task_range (dot + 1, &tasks.first, &tasks.last, &tasks.step, NULL))
-    {
-      *self = (HelmTarget){ self->jobs, tasks.first, tasks.last, tasks.step };
-      job = g_strndup (text, dot - text);
-      find_jobs (grid, job, self->jobs);
-    }
+  helm_target_read (self, text, (HelmFindJobsFunc) find_jobs, grid);
   helm_sort_jobs (self->jobs);
-}
-
-void
-helm_target_clear (HelmTarget *self)
-{
-  g_clear_pointer (&self->jobs, g_ptr_array_unref);
 }
 
 void
@@ -71,16 +48,6 @@ helm_target_find_tasks (const HelmTarget *self, const HelmJob *job, HelmRanges *
     helm_job_find_tasks (job, self->first, self->last, self->step, indexes);
   else
     helm_ranges_add (indexes, 0, helm_job_count_tasks (job) - 1);
-}
-
-gboolean
-helm_owner_matches (const char *owner, GStrv users, const HelmSession *session)
-{
-  for (char **user = users; user && *user; user++)
-    if (g_str_equal (*user, "$user") ? g_strcmp0 (owner, helm_session_get_user (session)) == 0
-                                     : fnmatch (*user, owner ? owner : "", 0) == 0)
-      return TRUE;
-  return users == NULL;
 }
 
 HelmJobSpec *
