@@ -1,0 +1,1 @@
+fairness_sources = files('past-use.c', 'requests.c', '../store/ledger.c')
