@@ -3,6 +3,8 @@
 #include "backend/daemon.h"
 #include "backend/engines/builtin/events.h"
 #include "backend/engines/builtin/steps.h"
+#include "backend/fairness/past-use.h"
+#include "backend/fairness/requests.h"
 #include "backend/grid.h"
 #include "backend/history.h"
 #include "backend/hosts/enrolment.h"
@@ -103,6 +105,7 @@ on_tick (gpointer data)
   helm_progress_tick (self);
   helm_farewells_tick (self->farewells);
   helm_history_tick (self);
+  helm_past_use_tick (self);
   helm_queue_wake_sleepers (self);
   helm_sights_tick (self->sights);
   helm_suspension_tick (self);
@@ -292,6 +295,7 @@ helm_grid_new (HelmServer *server, const char *folder, gboolean paused, GError *
   self->defaults = helm_catalog_new ();
   load_catalog (self);
   self->scheduler = helm_scheduler_new (self->catalog);
+  helm_fairness_attach (self);
   self->events = helm_events_new (self);
   self->mailer = helm_mailer_new (self);
   self->sights = helm_sights_new (self);
@@ -301,6 +305,7 @@ helm_grid_new (HelmServer *server, const char *folder, gboolean paused, GError *
   self->hosts = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) helm_host_free);
   helm_hosts_load (self);
   helm_queue_load (self);
+  helm_past_use_load (self);
 
   /* Agents are only met with a database that is known to work. */
   if (!helm_store_commit (self->store, error))

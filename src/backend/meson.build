@@ -1,5 +1,6 @@
 subdir('fit')
 subdir('access')
+subdir('fairness')
 subdir('hosts/check')
 subdir('hosts/link')
 
@@ -66,6 +67,6 @@ backend_uses = [common_dep, ssh_dep, scheduler_dep, dependency('gio-2.0'), depen
 backend_uses += gsl_dep
 backend_sources += fit_sources
 backend_dep = declare_dependency(
-  link_with: static_library('backend', backend_sources, check_sources, link_sources, dependencies: backend_uses),
+  link_with: static_library('backend', backend_sources, check_sources, fairness_sources, link_sources, dependencies: backend_uses),
   dependencies: backend_uses,
 )

@@ -10,8 +10,9 @@
 
 #define MAX_VALUE_BYTES (1 << 20)
 
-static const char *const noun_names[HELM_N_NOUNS] = { "config", "host",     "hostgroup", "queue",
-                                                      "pe",     "resource", "project",   "userset" };
+static const char *const noun_names[HELM_N_NOUNS] = {
+  "config", "host", "hostgroup", "queue", "pe", "resource", "project", "user", "quota", "userset"
+};
 
 static const HelmSetting settings[] = {
   { HELM_NOUN_CONFIG, HELM_SETTING_TEXT, "load_formula", "cpu + io*0.5 + mem*0.25 + slowness",
@@ -24,6 +25,14 @@ static const HelmSetting settings[] = {
     N_ ("Time over which those additions fade") },
   { HELM_NOUN_CONFIG, HELM_SETTING_TIME, "reserve_after", "300",
     N_ ("Time a job is passed over before hosts are reserved for it") },
+  { HELM_NOUN_CONFIG, HELM_SETTING_BOOL, "fair_share", "false",
+    N_ ("Whether those who have used least of their share go first, in place of taking turns") },
+  { HELM_NOUN_CONFIG, HELM_SETTING_NUMBER, "halftime", "168",
+    N_ ("Hours after which past use counts half; 0 is never"), 0, 1e6 },
+  { HELM_NOUN_CONFIG, HELM_SETTING_INT, "default_shares", "100", N_ ("Shares of a user who has none set"), 1,
+    G_MAXINT32 },
+  { HELM_NOUN_CONFIG, HELM_SETTING_BOOL, "enforce_project", "false",
+    N_ ("Whether every job must belong to a project") },
   { HELM_NOUN_CONFIG, HELM_SETTING_INT, "maxujobs", "0", N_ ("Most running jobs of one user; 0 is no cap"), 0,
     G_MAXINT32 },
   { HELM_NOUN_CONFIG, HELM_SETTING_INT, "maxgjobs", "0",
@@ -157,6 +166,32 @@ static const HelmSetting settings[] = {
   { HELM_NOUN_RESOURCE, HELM_SETTING_TEXT, "default", "", N_ ("What a job that does not ask consumes") },
 
   { HELM_NOUN_PROJECT, HELM_SETTING_TEXT, "description", "", N_ ("What the project is") },
+  { HELM_NOUN_PROJECT, HELM_SETTING_INT, "shares", "",
+    N_ ("Its weight in fair share; empty to count its jobs towards their users"), 1, G_MAXINT32 },
+  { HELM_NOUN_PROJECT, HELM_SETTING_LIST, "acl", "",
+    N_ ("Access lists of those who may submit to it; empty for everybody") },
+  { HELM_NOUN_PROJECT, HELM_SETTING_LIST, "xacl", "", N_ ("Access lists of those who may not") },
+
+  { HELM_NOUN_USER, HELM_SETTING_INT, "shares", "",
+    N_ ("The user’s weight in fair share; empty for default_shares"), 1, G_MAXINT32 },
+  { HELM_NOUN_USER, HELM_SETTING_TEXT, "default_project", "", N_ ("Project of the jobs that name none") },
+
+  { HELM_NOUN_QUOTA, HELM_SETTING_PAIRS, "limit", "",
+    N_ ("Most that may be in use at once, as in slots=16,gpu=2") },
+  { HELM_NOUN_QUOTA, HELM_SETTING_LIST, "each", "",
+    N_ ("What is counted separately: user, group, project, pe, queue or host; empty for one total") },
+  { HELM_NOUN_QUOTA, HELM_SETTING_LIST, "users", "",
+    N_ ("Users and @access lists that it covers; empty for all, and !NAME leaves one out") },
+  { HELM_NOUN_QUOTA, HELM_SETTING_LIST, "groups", "", N_ ("Unix groups that it covers") },
+  { HELM_NOUN_QUOTA, HELM_SETTING_LIST, "projects", "",
+    N_ ("Projects that it covers; !* is for jobs without one") },
+  { HELM_NOUN_QUOTA, HELM_SETTING_LIST, "pes", "", N_ ("Parallel environments that it covers") },
+  { HELM_NOUN_QUOTA, HELM_SETTING_LIST, "queues", "", N_ ("Queues that it covers") },
+  { HELM_NOUN_QUOTA, HELM_SETTING_LIST, "hosts", "", N_ ("Hosts and host groups that it covers") },
+  { HELM_NOUN_QUOTA, HELM_SETTING_TEXT, "exceptions", "",
+    N_ ("Rules that are tried first, as in “users ana to slots=64; users ben to slots=0”") },
+  { HELM_NOUN_QUOTA, HELM_SETTING_BOOL, "enabled", "true", N_ ("Whether the quota is in force") },
+  { HELM_NOUN_QUOTA, HELM_SETTING_TEXT, "description", "", N_ ("What the quota is for") },
 
   { HELM_NOUN_USERSET, HELM_SETTING_LIST, "entries", "", N_ ("Users, and Unix groups as @GROUP") },
   { 0 },

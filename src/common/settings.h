@@ -12,6 +12,8 @@ typedef enum
   HELM_NOUN_PE,
   HELM_NOUN_RESOURCE,
   HELM_NOUN_PROJECT,
+  HELM_NOUN_USER, /* what fairness knows of an account, which needs no such object */
+  HELM_NOUN_QUOTA,
   HELM_NOUN_USERSET, /* an access list */
   HELM_N_NOUNS,
 } HelmNoun;

@@ -76,7 +76,7 @@ def test_a_sites_configuration_loads(grid):
     assert queue["slots"] == "1,[node1=2],[@big=2]"
     assert shown(grid, "-sq", "long.q@node2")["slots"] == "2"
 
-    assert "halftime 168 (not supported; stays 0)" in losses(grid.run("qconf", "-Msconf",
+    assert "weight_urgency 0.100000 (not supported; stays 0.000000)" in losses(grid.run("qconf", "-Msconf",
                                                                       SITE / "scheduler.txt"))
     grid.run("qconf", "-Mconf", SITE / "global")
     config = grid.json("config", "show")

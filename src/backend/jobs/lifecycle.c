@@ -3,6 +3,7 @@
 #include "backend/engines/builtin/events.h"
 #include "backend/engines/builtin/steps.h"
 #include "backend/engines/listing.h"
+#include "backend/fairness/past-use.h"
 #include "backend/hosts/host.h"
 #include "backend/hosts/quarantine.h"
 #include "backend/jobs/dispatch.h"
@@ -239,6 +240,7 @@ conclude (HelmGrid *grid, HelmAttempt *attempt, HelmJobState state, HelmFailedCo
   record (grid, attempt);
   helm_mailer_attempt_ended (grid->mailer, attempt);
   helm_quarantine_note_outcome (grid, attempt);
+  helm_past_use_note_end (grid, attempt);
   log_mishap (grid, attempt);
   grid->n_ended += helm_job_state_is_final (state);
 

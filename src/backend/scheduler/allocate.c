@@ -1,6 +1,6 @@
 #include "config.h"
 
-#include "backend/scheduler/allocate.h"
+#include "backend/scheduler/fair/quotas.h"
 
 #define FIT(fits, i) (&g_array_index (fits, SchedFit, i))
 
@@ -166,7 +166,8 @@ typedef struct
 
 /* Replaces @best if these instances give more slots. */
 static void
-choose_hosts (SchedGrid *grid, GArray *fits, const SchedPe *pe, const SchedQuota *quota, Choice *best)
+choose_hosts (const SchedSearch *search, GArray *fits, const SchedPe *pe, const SchedQuota *quota,
+              Choice *best)
 {
   for (int roomiest = FALSE; roomiest <= TRUE && best->slots < quota->slots_max; roomiest++)
     {
@@ -175,8 +176,10 @@ choose_hosts (SchedGrid *grid, GArray *fits, const SchedPe *pe, const SchedQuota
 
       if (roomiest && (guint) quota->hosts_max < fits->len)
         g_array_sort (fits, compare_rooms);
-      chosen = list_hosts (grid, fits, roomiest);
+      chosen = list_hosts (search->grid, fits, roomiest);
       slots = deal (chosen, pe, quota);
+      if (sched_quotas_find_exceeded (search, pe, chosen))
+        slots = sched_quotas_ration (search, pe, quota, fits, chosen);
       if (slots < quota->slots_min || slots <= best->slots)
         continue;
       g_clear_pointer (&best->fits, g_array_unref);
@@ -202,14 +205,15 @@ extract_version (GArray *fits, GQuark version)
 
 /* The master's own version comes first, as programs are most likely built there. */
 static void
-choose_version (SchedGrid *grid, GArray *fits, const SchedPe *pe, const SchedQuota *quota, Choice *best)
+choose_version (const SchedSearch *search, GArray *fits, const SchedPe *pe, const SchedQuota *quota,
+                Choice *best)
 {
   for (gboolean first = TRUE; fits->len > 0 && best->slots < quota->slots_max; first = FALSE)
     {
-      g_autoptr (GArray) same =
-          extract_version (fits, first ? grid->local_open_mpi : FIT (fits, 0)->instance->host->open_mpi);
+      g_autoptr (GArray) same = extract_version (fits, first ? search->grid->local_open_mpi
+                                                             : FIT (fits, 0)->instance->host->open_mpi);
 
-      choose_hosts (grid, same, pe, quota, best);
+      choose_hosts (search, same, pe, quota, best);
     }
 }
 
@@ -228,9 +232,9 @@ sched_allocate_in (const SchedSearch *search, SchedPe *pe, SchedAllocation *allo
   if (sched_is_one_host (pe))
     best.fits = choose_one_host (fits);
   else if (pe->match_mpi)
-    choose_version (search->grid, fits, pe, &quota, &best);
+    choose_version (search, fits, pe, &quota, &best);
   else
-    choose_hosts (search->grid, fits, pe, &quota, &best);
+    choose_hosts (search, fits, pe, &quota, &best);
   *allocation = (SchedAllocation){ pe, best.fits };
   return best.fits != NULL;
 }

@@ -11,6 +11,13 @@ typedef enum
   SCHED_VIEW_IDEAL,   /* nothing booked, no load, and every host up and enabled */
 } SchedView;
 
+typedef enum
+{
+  SCHED_METERS_LIVE,
+  SCHED_METERS_EMPTY, /* as if nothing counted on any quota */
+  SCHED_METERS_IGNORED,
+} SchedMeterView;
+
 typedef struct
 {
   SchedGrid *grid;
@@ -20,6 +27,7 @@ typedef struct
   double window_s;
   gboolean least;         /* takes the low end of a slot range */
   gboolean only_reserved; /* looks only at the instances that have something reserved */
+  SchedMeterView meters;
 } SchedSearch;
 
 /* In the order of checking: the further an instance gets, the nearer it is to taking the job. */
@@ -73,6 +81,8 @@ typedef struct
 SchedFit sched_fit (const SchedSearch *search, const SchedPe *pe, SchedInstance *instance);
 SchedQuota sched_get_quota (const SchedSearch *search, SchedPe *pe);
 int sched_count_missed_wishes (const SchedSearch *search, const SchedInstance *instance);
+/* How often @amount goes into @left, where NAN sets no bound. */
+int sched_count_portions (double left, double amount);
 /* Of a pool that hosts share. */
 double sched_get_shared_left (const SchedSearch *search, const SchedPool *pool);
 /* The lesser of what the host and the queue have left; NAN if neither has the consumable. */
@@ -97,6 +107,6 @@ gboolean sched_allocate (const SchedSearch *search, SchedAllocation *allocation)
 void sched_allocation_clear (SchedAllocation *self);
 /* In booking.c */
 HelmPlacement *sched_allocation_to_placement (const SchedAllocation *self, const SchedSearch *search,
-                                              gint64 job_id, const char *owner, const char *group);
+                                              gint64 job_id);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SchedAllocation, sched_allocation_clear)

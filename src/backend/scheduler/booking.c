@@ -2,7 +2,7 @@
  * from before a restart is, so the two cannot differ. */
 #include "config.h"
 
-#include "backend/scheduler/allocate.h"
+#include "backend/scheduler/fair/quotas.h"
 #include "common/quantity.h"
 #include "common/text.h"
 
@@ -28,6 +28,7 @@ helm_placement_free (HelmPlacement *self)
   g_free (self->owner);
   g_free (self->group);
   g_free (self->pe);
+  g_free (self->project);
   g_free (self);
 }
 
@@ -117,11 +118,13 @@ new_share (const SchedSearch *search, const SchedFit *fit, gboolean lead)
 }
 
 HelmPlacement *
-sched_allocation_to_placement (const SchedAllocation *self, const SchedSearch *search, gint64 job_id,
-                               const char *owner, const char *group)
+sched_allocation_to_placement (const SchedAllocation *self, const SchedSearch *search, gint64 job_id)
 {
-  HelmPlacement *placement = helm_placement_new (job_id, owner, group, self->pe ? self->pe->name : NULL);
+  const SchedRequest *request = search->request;
+  HelmPlacement *placement =
+      helm_placement_new (job_id, request->user, request->group, self->pe ? self->pe->name : NULL);
 
+  placement->project = *request->project ? g_strdup (request->project) : NULL;
   for (guint i = 0; i < self->fits->len; i++)
     g_ptr_array_add (placement->shares, new_share (search, &g_array_index (self->fits, SchedFit, i), i == 0));
   return placement;
@@ -198,4 +201,6 @@ sched_hold_apply (const SchedHold *self, SchedGrid *grid, int used, int reserved
     }
   if (self->pe)
     add_to_pool (&self->pe->pool, used * self->claims[0].amount, reserved * self->claims[0].amount);
+  if (reserved)
+    sched_quotas_count (grid, self, 0, reserved);
 }

@@ -242,6 +242,8 @@ helm_scheduler_check_object (HelmScheduler *self, const HelmObject *object, GErr
   for (gsize i = 0; i < G_N_ELEMENTS (references); i++)
     if (references[i].noun == object->noun && !check_reference (&self->grid, object, &references[i], error))
       return FALSE;
+  if (!sched_quotas_check_object (&self->grid, object, error))
+    return FALSE;
   if (object->noun == HELM_NOUN_HOST)
     return check_gpus (object, error);
   return object->noun != HELM_NOUN_RESOURCE || check_resource (&self->grid, object, error);
@@ -306,5 +308,5 @@ helm_scheduler_check_removal (HelmScheduler *self, const HelmObject *object, GEr
                               object->name, reference->key, helm_noun_name (user->noun), user->name);
         }
     }
-  return TRUE;
+  return sched_quotas_check_removal (&self->grid, object, error);
 }

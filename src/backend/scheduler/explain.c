@@ -247,8 +247,11 @@ count_standing (Survey *self, const Standing *standing)
 static Survey
 survey_new (SchedSearch search, SchedPe *pe, GQuark version)
 {
-  Survey self = { search, pe, sched_get_quota (&search, pe), sched_get_host_slots (search.request, pe) };
+  Survey self = { search, pe, .host_slots = sched_get_host_slots (search.request, pe) };
 
+  /* Quotas have sentences of their own. */
+  self.search.meters = SCHED_METERS_IGNORED;
+  self.quota = sched_get_quota (&self.search, pe);
   self.standings = g_array_sized_new (FALSE, FALSE, sizeof (Standing), search.grid->hosts->len);
   self.causes = g_array_new (FALSE, FALSE, sizeof (SchedCause));
   for (guint i = 0; i < search.grid->hosts->len; i++)
@@ -470,20 +473,22 @@ explain_request_never (HelmScheduler *self, SchedRequest *request)
                                  request->problem ? request->problem : request->pe);
       return describe_never (problem, _ ("change the job with qalter"));
     }
-  if (!sched_allocate (&ideal, NULL))
+  if (sched_allocate (&ideal, NULL))
+    return NULL;
+  if (!(problem = sched_quotas_explain_never (&ideal)))
     {
       g_auto (Survey) survey = survey_new (ideal, choose_pe (&ideal), 0);
 
       return explain_survey_never (&survey);
     }
-  return NULL;
+  return describe_never (problem, _ ("ask for less, or have the quota raised"));
 }
 
 char *
 helm_scheduler_explain_never (HelmScheduler *self, const HelmCandidate *candidate)
 {
   sched_update (self, 0);
-  return explain_request_never (self, sched_borrow_request (self, candidate->spec, candidate->barred));
+  return explain_request_never (self, sched_borrow_request (self, candidate));
 }
 
 /* Jobs that wait */
@@ -509,7 +514,7 @@ begin_search (HelmScheduler *self, const HelmCandidate *candidate, gint64 now_ms
   sched_update (self, now_ms);
   if (!self->reservation.placement)
     sched_reservation_review (self);
-  request = sched_borrow_request (self, candidate->spec, candidate->barred);
+  request = sched_borrow_request (self, candidate);
   return sched_search_now (self, request,
                            !is_holder (self, candidate) &&
                                sched_must_yield (self, (int) candidate->spec->priority, turn));
@@ -569,13 +574,14 @@ explain_wait (HelmScheduler *self, const SchedSearch *search, gboolean own_reser
 static char *
 explain_request (HelmScheduler *self, const SchedSearch *search, gboolean own_reservation)
 {
-  char *never = explain_request_never (self, search->request);
+  char *reason = explain_request_never (self, search->request);
 
-  if (never)
-    return never;
+  if (reason)
+    return reason;
   if (sched_allocate (search, NULL))
     return g_strdup (_ ("Fits now, and starts as soon as it is its turn."));
-  return explain_wait (self, search, own_reservation);
+  reason = sched_quotas_explain (search);
+  return reason ? reason : explain_wait (self, search, own_reservation);
 }
 
 char *
@@ -600,7 +606,7 @@ helm_scheduler_explain (HelmScheduler *self, const HelmCandidate *candidate, gin
       reason = explain_request (self, &search, FALSE);
       g_hash_table_insert (reasons, g_bytes_ref (search.request->key), reason);
     }
-  return g_strdup (reason);
+  return sched_ledger_explain (self, search.request, g_strdup (reason));
 }
 
 /* Verdicts */
@@ -618,12 +624,14 @@ compare_standings (gconstpointer a, gconstpointer b)
 static char *
 describe_standing (const HelmScheduler *self, const Survey *survey, const Standing *standing)
 {
+  SchedSearch metered = survey->search;
   g_autofree char *clause = NULL;
 
   if (!standing->fit.instance)
     return g_strdup_printf (_ ("%s is in no queue."), standing->host->name);
+  metered.meters = SCHED_METERS_LIVE;
   if (standing->fit.room >= survey->host_slots)
-    return NULL;
+    return sched_quotas_explain_host (&metered, survey->pe, standing->host);
   clause = sched_cause_describe (&standing->cause, &survey->search, get_reserved_id (self), FALSE);
   /* Translators: makes a sentence of a clause. */
   return g_strdup_printf (_ ("%s."), clause);

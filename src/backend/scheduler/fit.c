@@ -1,6 +1,6 @@
 #include "config.h"
 
-#include "backend/scheduler/allocate.h"
+#include "backend/scheduler/fair/quotas.h"
 
 /* Forgives the rounding in sums of amounts such as 0.1. */
 #define SLACK 1e-12
@@ -35,9 +35,8 @@ sched_get_left (const SchedSearch *search, const SchedInstance *instance, int po
                       get_pool_left (&instance->pools[pool], search->view, yields));
 }
 
-/* How often @amount goes into @left, where NAN sets no bound. */
-static int
-count_portions (double left, double amount)
+int
+sched_count_portions (double left, double amount)
 {
   double portions = left / amount * (1 + SLACK);
 
@@ -162,7 +161,7 @@ measure_room (const SchedSearch *search, const SchedPe *pe, SchedFit *fit)
 {
   const SchedRequest *request = search->request;
 
-  fit->room = count_portions (sched_get_left (search, fit->instance, SCHED_POOL_SLOTS), 1);
+  fit->room = sched_count_portions (sched_get_left (search, fit->instance, SCHED_POOL_SLOTS), 1);
   for (guint i = 0; i < request->n_demands && fit->room > 0; i++)
     {
       const SchedDemand *demand = &request->demands[i];
@@ -171,7 +170,8 @@ measure_room (const SchedSearch *search, const SchedPe *pe, SchedFit *fit)
 
       if (demand->kind != SCHED_DEMAND_CONSUME)
         continue;
-      portions = count_portions (sched_get_left (search, fit->instance, resource->pool), demand->number);
+      portions =
+          sched_count_portions (sched_get_left (search, fit->instance, resource->pool), demand->number);
       if (resource->use == SCHED_USE_SLOT ? portions >= fit->room : portions > 0)
         continue;
       fit->resource = resource;
@@ -194,6 +194,8 @@ sched_fit (const SchedSearch *search, const SchedPe *pe, SchedInstance *instance
   fit.obstacle = find_obstacle (search, pe, &fit);
   if (fit.obstacle == SCHED_OBSTACLE_NONE)
     measure_room (search, pe, &fit);
+  if (fit.room > 0 && search->grid->quotas)
+    sched_quotas_bound_fit (search, pe, &fit);
   return fit;
 }
 
@@ -223,7 +225,7 @@ apply_pool (const SchedSearch *search, SchedQuota *quota, SchedPool *pool, const
             double amount)
 {
   SchedUse use = resource ? resource->use : SCHED_USE_SLOT;
-  int portions = count_portions (sched_get_shared_left (search, pool), amount);
+  int portions = sched_count_portions (sched_get_shared_left (search, pool), amount);
   int needed = use == SCHED_USE_SLOT ? quota->slots_min : 1;
 
   if (use == SCHED_USE_SLOT)
@@ -259,6 +261,7 @@ sched_get_quota (const SchedSearch *search, SchedPe *pe)
       if (demand->kind == SCHED_DEMAND_CONSUME)
         apply_pool (search, &quota, &pools[demand->resource->pool], demand->resource, demand->number);
     }
+  sched_quotas_bound (search, pe, &quota);
   quota.slots_max -= quota.slots_max % step;
   return quota;
 }

@@ -434,7 +434,7 @@ renew_print (const HelmCatalog *catalog, guint mask, char **print)
 
           g_string_append_printf (text, "\n%d %s", noun, object->name);
           for (const GList *key = keys; key; key = key->next)
-            if (!is_switch (key->data))
+            if (noun == HELM_NOUN_QUOTA || !is_switch (key->data))
               g_string_append_printf (text, "\t%s=%s", (char *) key->data,
                                       helm_object_get (object, key->data));
         }

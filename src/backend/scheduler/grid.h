@@ -9,11 +9,19 @@
 
 /* What can make a job that did not fit worth another try. Hosts, and the pools that they share, are hashed
  * onto a few bits each. */
-#define SCHED_HOST_SIGNAL(index) (G_GUINT64_CONSTANT (1) << ((index) % 48))
+#define SCHED_HOST_SIGNAL(index) (G_GUINT64_CONSTANT (1) << ((index) % 41))
+#define SCHED_SIGNAL_MAY_RESERVE \
+  (G_GUINT64_CONSTANT (1) << 41) /* all have it but those that wait for a quota */
+#define SCHED_N_METER_SIGNALS 6
+#define SCHED_METER_SIGNAL(index) (G_GUINT64_CONSTANT (1) << (42 + (index) % SCHED_N_METER_SIGNALS))
+#define SCHED_METER_SIGNALS (SCHED_METER_SIGNAL (0) * ((1 << SCHED_N_METER_SIGNALS) - 1))
 #define SCHED_POOL_SIGNAL(index) (G_GUINT64_CONSTANT (1) << (48 + (index) % 10))
 #define SCHED_PE_SIGNAL(index) (G_GUINT64_CONSTANT (1) << (58 + (index) % 4))
 #define SCHED_SIGNAL_PASS (G_GUINT64_CONSTANT (1) << 62) /* any pass */
 #define SCHED_SIGNAL_ANY (G_GUINT64_CONSTANT (1) << 63)  /* all have it */
+
+typedef struct SchedQuotas SchedQuotas;
+typedef struct SchedTenant SchedTenant;
 
 /* How much there is of one consumable in one place. */
 typedef struct
@@ -130,6 +138,7 @@ typedef struct
   GPtrArray *pes;
   GPtrArray *instances;
   SchedLevel level;
+  SchedQuotas *quotas; /* or NULL */
 
   GArray *formula; /* of SchedValue, whose numbers are the weights */
   double formula_constant;
@@ -257,6 +266,7 @@ typedef struct
   SchedPe *pe;
   SchedClaim *claims; /* the slots first */
   guint n_claims;
+  gboolean counted; /* towards quotas and fair share */
   gint64 started_ms;
   gint64 ends_ms; /* by its run-time limit, or G_MAXINT64 */
 } SchedHold;

@@ -15,6 +15,7 @@ typedef enum
   SCHED_NEED_RUN_TIME,
   SCHED_NEED_EPOCH,   /* when it was last tried */
   SCHED_NEED_SINCE,   /* when it began to wait, if it may reserve */
+  SCHED_NEED_METER,   /* what it waits for a quota to have free, or INFINITY */
   SCHED_NEED_AMOUNTS, /* of consumables on one host; the later ones share these */
   SCHED_N_NEEDS = SCHED_NEED_AMOUNTS + SCHED_N_AMOUNTS,
 } SchedNeed;

@@ -19,6 +19,7 @@ scheduler_sources = files(
   'waiting.c',
   'wording.c',
 )
+subdir('fair')
 
 scheduler_dep = declare_dependency(
   link_with: static_library('scheduler', scheduler_sources, dependencies: common_dep),

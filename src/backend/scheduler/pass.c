@@ -6,10 +6,8 @@
 
 #include "backend/scheduler/private.h"
 
-#include <float.h>
-
 #define ALARM_RECHECK_MS 500
-#define MAX_SIEVES 5
+#define MAX_SIEVES (5 + 2 * SCHED_N_METER_SIGNALS)
 
 static const SchedKey before_all = { -G_MAXINT64 };
 static const SchedKey after_all = { G_MAXINT64 };
@@ -121,21 +119,40 @@ add_fit_sieves (const Pass *self, Sieves *sieves, const SchedSummary *supply, gu
   add_sieve (sieves, supply, signals);
 }
 
-static void
-add_overdue_sieve (const Pass *self, Sieves *sieves)
+static SchedSummary *
+add_overdue_sieve (const Pass *self, Sieves *sieves, guint64 signals)
 {
-  double since_ms =
-      (double) (self->grid->now_ms - self->scheduler->origin_ms) - self->scheduler->reserve_after_ms;
+  SchedSummary *sieve = add_sieve (sieves, &self->supplies[SUPPLY_DRAINED], signals);
 
-  add_sieve (sieves, &self->supplies[SUPPLY_DRAINED], SCHED_SIGNAL_ANY)->needs[SCHED_NEED_SINCE] =
-      (float) MAX (since_ms, -FLT_MAX);
+  sieve->needs[SCHED_NEED_SINCE] = sched_get_overdue_since (self->scheduler);
+  return sieve;
 }
 
-static Sieves
-make_sieves (const Pass *self, gboolean yields, gboolean reserves, gboolean missed_signals)
+/* Lets through those for which a quota now has enough. */
+static void
+add_meter_sieves (const Pass *self, Sieves *sieves, const SchedLane *lane, gboolean yields, gboolean reserves)
 {
-  guint64 signals =
-      missed_signals ? G_MAXUINT64 : self->grid->signals | self->pool_signals | SCHED_SIGNAL_PASS;
+  float left[SCHED_N_METER_SIGNALS];
+
+  sched_quotas_measure_waits (self->grid, lane, yields, left);
+  for (guint i = 0; i < MIN (lane->meters->len, SCHED_N_METER_SIGNALS); i++)
+    {
+      add_sieve (sieves, &self->supplies[SUPPLY_FREE], SCHED_METER_SIGNAL (i))->needs[SCHED_NEED_METER] =
+          left[i];
+      if (reserves)
+        add_overdue_sieve (self, sieves, SCHED_METER_SIGNAL (i))->needs[SCHED_NEED_METER] = left[i];
+    }
+}
+
+/* For the classes of @lane or, if that is NULL, for the lanes. Only a lane knows what its meter signals mean.
+ */
+static Sieves
+make_sieves (const Pass *self, gboolean yields, gboolean reserves, const SchedLane *lane)
+{
+  guint64 meter_signals = lane ? 0 : SCHED_METER_SIGNALS;
+  guint64 signals = lane && lane->missed_signals
+                        ? G_MAXUINT64
+                        : self->grid->signals | self->pool_signals | SCHED_SIGNAL_PASS | meter_signals;
   SchedSummary available = self->supplies[SUPPLY_FREE];
   Sieves sieves = { 0 };
 
@@ -146,7 +163,9 @@ make_sieves (const Pass *self, gboolean yields, gboolean reserves, gboolean miss
     }
   add_fit_sieves (self, &sieves, &available, signals);
   if (reserves)
-    add_overdue_sieve (self, &sieves);
+    add_overdue_sieve (self, &sieves, SCHED_SIGNAL_MAY_RESERVE | meter_signals);
+  if (lane && lane->meters)
+    add_meter_sieves (self, &sieves, lane, yields, reserves);
   return sieves;
 }
 
@@ -203,7 +222,7 @@ static gboolean
 allocate_class (Pass *self, SchedClass *class, const SchedSearch *search, SchedAllocation *allocation)
 {
   SchedRequest *request = class->request;
-  guint64 signals = 0;
+  SchedSleep sleep = { 0, INFINITY };
   gboolean hosts_alone = TRUE;
 
   sched_request_prepare (request, self->grid);
@@ -211,6 +230,7 @@ allocate_class (Pass *self, SchedClass *class, const SchedSearch *search, SchedA
     {
       SchedPe *pe = request->scope->pes->pdata[i];
       SchedQuota quota = sched_get_quota (search, pe);
+      guint64 open_hosts;
 
       if (quota.pool)
         {
@@ -220,23 +240,29 @@ allocate_class (Pass *self, SchedClass *class, const SchedSearch *search, SchedA
           if (quota.pool->least_wanted == 0 || quota.wanted < quota.pool->least_wanted)
             quota.pool->least_wanted = quota.wanted;
           self->pool_signals |= has_what_was_wanted (quota.pool) ? signal : 0;
-          signals |= signal;
+          sleep.signals |= signal | SCHED_SIGNAL_MAY_RESERVE;
           hosts_alone = FALSE;
           continue;
         }
       if ((class->failed_at == 0 || has_room_on_gainer (search, pe, class->failed_at)) &&
           sched_allocate_in (search, pe, allocation))
         return TRUE;
-      signals |= request->scope->signals | (request->lead_scope ? request->lead_scope->signals : 0);
+      open_hosts = self->grid->quotas ? sched_quotas_add_waits (class, search, pe, &sleep) : G_MAXUINT64;
+      hosts_alone &= !(sleep.signals & SCHED_METER_SIGNALS);
+      if (!open_hosts)
+        continue;
+      sleep.signals |=
+          SCHED_SIGNAL_MAY_RESERVE |
+          (open_hosts & (request->scope->signals | (request->lead_scope ? request->lead_scope->signals : 0)));
       if (!sched_is_one_host (pe) && quota.hosts_max < HELM_MAX_SLOTS)
         {
-          signals |= SCHED_SIGNAL_PASS;
+          sleep.signals |= SCHED_SIGNAL_PASS;
           hosts_alone = FALSE;
         }
     }
   if (hosts_alone)
     class->failed_at = self->grid->clock;
-  sched_class_put_to_sleep (self->scheduler, class, signals);
+  sched_class_put_to_sleep (self->scheduler, class, sleep);
   return FALSE;
 }
 
@@ -246,9 +272,9 @@ start (Pass *self, SchedJob *job, const SchedSearch *search, const SchedAllocati
   HelmScheduler *scheduler = self->scheduler;
   SchedClass *class = job->class;
   SchedLane *lane = class->lane;
-  HelmPlacement *placement =
-      sched_allocation_to_placement (allocation, search, job->id, lane->user->name, lane->group->name);
+  HelmPlacement *placement = sched_allocation_to_placement (allocation, search, job->id);
 
+  sched_quotas_note_start (scheduler, job, search, allocation);
   sched_book (scheduler, placement, self->grid->now_ms);
   g_ptr_array_add (self->placements, placement);
   lane->user->turn = ++scheduler->turn;
@@ -284,7 +310,8 @@ may_reserve (const HelmScheduler *scheduler, gint64 priority)
 }
 
 /* Of the overdue classes at the priority of @class, the first of the user who reserved longest ago. Going by
- * the usual turns, a user whose small jobs keep starting would never get to reserve. */
+ * the usual turns, a user whose small jobs keep starting would never get to reserve. Fair share
+ * keeps its own order. */
 static SchedClass *
 choose_claimant (const Pass *self, SchedClass *class)
 {
@@ -293,8 +320,8 @@ choose_claimant (const Pass *self, SchedClass *class)
   SchedKey cursor = { class->lane->node.key.rank, G_MININT64 };
   SchedNode *node;
 
-  add_overdue_sieve (self, &sieves);
-  while (class->lane->user->reserved_at > 0 &&
+  add_overdue_sieve (self, &sieves, SCHED_SIGNAL_MAY_RESERVE);
+  while (!scheduler->ledger.enabled && class->lane->user->reserved_at > 0 &&
          (node = sched_lineup_find (scheduler->lineup, &cursor, sieves.items, 1)) &&
          node->key.rank == cursor.rank)
     {
@@ -318,7 +345,7 @@ reserve_if_overdue (Pass *self, SchedClass *class)
 
   if (!class->request->is_wide || !sched_job_is_overdue (scheduler, sched_class_get_first (class)))
     return FALSE;
-  while (!class->hopeless)
+  while (!class->hopeless && class->node.own.signals & SCHED_SIGNAL_MAY_RESERVE)
     {
       SchedClass *claimant = choose_claimant (self, class);
 
@@ -327,14 +354,13 @@ reserve_if_overdue (Pass *self, SchedClass *class)
           claimant->lane->user->reserved_at = ++scheduler->turn;
           return TRUE;
         }
-      claimant->hopeless = TRUE;
-      g_hash_table_add (scheduler->hopeless, claimant);
-      sched_class_sync (scheduler, claimant);
+      if (!sched_quotas_put_off (scheduler, claimant))
+        sched_class_give_up (scheduler, claimant);
     }
   return FALSE;
 }
 
-/* Starts the lane's next job that fits, if any. Returns FALSE if the reservation changed instead. */
+/* Starts the lane's next job that fits, if any. Returns FALSE if the reservation or a claim changed. */
 static gboolean
 serve_lane (Pass *self, SchedLane *lane)
 {
@@ -342,7 +368,7 @@ serve_lane (Pass *self, SchedLane *lane)
   gboolean yields = sched_must_yield (scheduler, lane->priority, lane->user->turn);
   gboolean reserves = may_reserve (scheduler, lane->priority);
   gboolean capped = sched_find_capped (scheduler, lane->user, lane->group, yields) != NULL;
-  Sieves sieves = make_sieves (self, yields, reserves, lane->missed_signals);
+  Sieves sieves = make_sieves (self, yields, reserves, lane);
   SchedClass *class;
 
   if (lane->scan != scheduler->scan)
@@ -356,16 +382,18 @@ serve_lane (Pass *self, SchedLane *lane)
       lane->cursor = class->node.key;
       if (allocate_class (self, class, &search, &allocation))
         {
+          gboolean had_claims = class->request->n_claims > 0;
+
           lane->cursor.id--; /* an array may have more tasks */
           start (self, sched_class_get_first (class), &search, &allocation);
-          return TRUE;
+          return !had_claims;
         }
       if (reserves && reserve_if_overdue (self, class))
         return FALSE;
       if (!self->supplies_exact)
         {
           measure_supplies (self);
-          sieves = make_sieves (self, yields, reserves, lane->missed_signals);
+          sieves = make_sieves (self, yields, reserves, lane);
         }
     }
   lane->cursor = after_all;
@@ -391,12 +419,12 @@ scan (Pass *self)
       self->supplies[i].needs[j] = INFINITY;
   while (!g_sequence_is_empty (self->grid->open))
     {
-      Sieves sieves = make_sieves (self, self->holder_tried, may_reserve (scheduler, -cursor.rank), FALSE);
+      Sieves sieves = make_sieves (self, self->holder_tried, may_reserve (scheduler, -cursor.rank), NULL);
       SchedLane *lane =
           (SchedLane *) sched_lineup_find (scheduler->lineup, &cursor, sieves.items, sieves.n_items);
 
       /* A user's other lanes learn of a lost turn only here. */
-      if (lane && lane->node.key.turn != lane->user->turn)
+      if (lane && lane->node.key.turn != sched_lane_get_turn (lane))
         sched_lane_sync (scheduler, lane);
       else if (scheduler->reservation.job && !self->holder_tried &&
                (!lane || sched_must_yield (scheduler, lane->priority, lane->user->turn)))
@@ -456,12 +484,17 @@ helm_scheduler_run (HelmScheduler *self, gint64 now_ms, gint64 *wake_ms)
 
   sched_update (self, now_ms);
   sched_waiting_stamp_newcomers (self);
+  sched_ledger_settle (self, FALSE);
   if (self->grid.hopes)
-    sched_waiting_revive (self, self->grid.hopes);
+    {
+      sched_waiting_revive (self, self->grid.hopes);
+      sched_quotas_review_claims (self);
+    }
   sched_reservation_review (self);
   measure_shared_pools (&pass);
   while (self->lineup && !scan (&pass))
     ;
+  sched_ledger_settle (self, FALSE);
   self->grid.signals = self->grid.hopes = 0;
   if (wake_ms)
     *wake_ms = find_wake_time (self);

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "backend/scheduler/allocate.h"
+#include "backend/scheduler/fair/ledger.h"
+#include "backend/scheduler/fair/quotas.h"
 #include "backend/scheduler/lineup.h"
 
 #define SCHED_NOT_YET G_MININT64
@@ -22,6 +24,10 @@ typedef struct
   int priority;
   SchedOwner *user;
   SchedOwner *group;
+  SchedAccount *party;  /* NULL unless fair share is on */
+  SchedAccount *member; /* the user's tab, if the party is a project */
+  GList party_link;
+  GPtrArray *meters; /* that its classes have waited for, or NULL */
   /* Those with a ready job, by the consumable likeliest to hold them up. In one tree, jobs short of different
    * things would hide each other's needs. */
   SchedNode *classes[SCHED_N_AMOUNTS + 1];
@@ -50,6 +56,13 @@ typedef struct
   gint64 since_ms; /* when a pass first saw it ready, or SCHED_NOT_YET */
   SchedClass *class;
 } SchedJob;
+
+/* What a class that failed waits for. */
+typedef struct
+{
+  guint64 signals;
+  float meter_need;
+} SchedSleep;
 
 /* Slots and consumables kept for one job. They bind the jobs that come after it in order. */
 typedef struct
@@ -89,6 +102,9 @@ struct HelmScheduler
   gint64 turn;
   guint64 scan;
   SchedReservation reservation;
+  SchedLedger ledger;
+  HelmListedFunc is_listed;
+  gpointer listed_data;
 
   SchedRequest *recent[SCHED_N_RECENT]; /* kept, as the next question is likely about the same */
   guint n_asked;
@@ -101,7 +117,7 @@ struct HelmScheduler
 /* Takes in changes to the catalog and the hosts. Every entry point that reads the grid starts with it. */
 void sched_update (HelmScheduler *self, gint64 now_ms);
 /* A prepared request that stays valid for the next few calls. */
-SchedRequest *sched_borrow_request (HelmScheduler *self, const HelmJobSpec *spec, const char *const *barred);
+SchedRequest *sched_borrow_request (HelmScheduler *self, const HelmCandidate *candidate);
 void sched_book (HelmScheduler *self, HelmPlacement *placement, gint64 started_ms);
 SchedOwner *sched_ensure_owner (GHashTable *owners, const char *name);
 
@@ -109,15 +125,17 @@ SchedOwner *sched_ensure_owner (GHashTable *owners, const char *name);
 
 void sched_waiting_init (HelmScheduler *self);
 void sched_waiting_clear (HelmScheduler *self);
-/* After the requests were compiled again. */
+/* After the requests were compiled again, or quotas or shares were read again. */
 void sched_waiting_renew (HelmScheduler *self);
 /* Lets the hopeless classes that could use the hosts with @signals try to reserve again. */
 void sched_waiting_revive (HelmScheduler *self, guint64 signals);
 void sched_waiting_stamp_newcomers (HelmScheduler *self);
 void sched_job_set_ready (HelmScheduler *self, SchedJob *job, gint64 n_ready);
 SchedJob *sched_class_get_first (const SchedClass *class);
-/* Lets passes skip the class until one of @signals, or a new epoch. */
-void sched_class_put_to_sleep (HelmScheduler *self, SchedClass *class, guint64 signals);
+/* Lets passes skip the class until one of the signals, or a new epoch. */
+void sched_class_put_to_sleep (HelmScheduler *self, SchedClass *class, SchedSleep sleep);
+/* Keeps the class from reserving until a host may suit it better. */
+void sched_class_give_up (HelmScheduler *self, SchedClass *class);
 void sched_class_sync (HelmScheduler *self, SchedClass *class);
 void sched_lane_sync (HelmScheduler *self, SchedLane *lane);
 /* As sched_lineup_find (), over all of the lane. */
@@ -126,6 +144,33 @@ SchedClass *sched_lane_find (const SchedLane *lane, const SchedKey *after, const
 /* The user or the group, if either may not start another job. If it @yields, the reserved job counts. */
 const SchedOwner *sched_find_capped (const HelmScheduler *self, const SchedOwner *user,
                                      const SchedOwner *group, gboolean yields);
+
+/* Its place among the lanes of its priority. */
+static inline gint64
+sched_lane_get_turn (const SchedLane *lane)
+{
+  if (!lane->party)
+    return lane->user->turn;
+  return (gint64) lane->party->order << 32 | (lane->member ? lane->member->order : 0);
+}
+
+/* fair/quota-waits.c */
+
+/* Adds the meters in the way of @class to @sleep. Returns the signals of the hosts that are worth waiting
+ * for. */
+guint64 sched_quotas_add_waits (SchedClass *class, const SchedSearch *search, const SchedPe *pe,
+                                SchedSleep *sleep);
+/* Sets what is free under each of the lane's meter signals. */
+void sched_quotas_measure_waits (const SchedGrid *grid, const SchedLane *lane, gboolean yields, float *left);
+/* For a class that failed to reserve. If quotas may be why, it waits for them, and TRUE is returned. */
+gboolean sched_quotas_put_off (HelmScheduler *scheduler, SchedClass *class);
+/* @job is starting. Overdue jobs that it overtakes on a meter claim what they need there. */
+void sched_quotas_note_start (HelmScheduler *scheduler, const SchedJob *job, const SchedSearch *search,
+                              const SchedAllocation *allocation);
+void sched_quotas_drop_claims (HelmScheduler *scheduler, const SchedJob *job);
+/* Drops the claims of jobs that the hosts can no longer take. */
+void sched_quotas_review_claims (HelmScheduler *scheduler);
+void sched_quotas_forget_waits (HelmScheduler *scheduler);
 
 /* reservation.c */
 
@@ -136,5 +181,7 @@ void sched_reservation_cancel (HelmScheduler *self);
 void sched_reservation_lift (HelmScheduler *self);
 void sched_reservation_review (HelmScheduler *self);
 gboolean sched_job_is_overdue (const HelmScheduler *self, const SchedJob *job);
+/* The same as a bound on SCHED_NEED_SINCE. */
+float sched_get_overdue_since (const HelmScheduler *self);
 gboolean sched_must_yield (const HelmScheduler *self, int priority, gint64 turn);
 SchedSearch sched_search_now (HelmScheduler *self, SchedRequest *request, gboolean yields);

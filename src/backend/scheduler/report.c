@@ -210,7 +210,7 @@ helm_scheduler_list_queues (HelmScheduler *self, const HelmJobSpec *filter, Helm
 
   sched_update (self, 0);
   if (filter && (filter->queues || filter->resources || filter->pe))
-    request = sched_borrow_request (self, filter, NULL);
+    request = sched_borrow_request (self, &(HelmCandidate){ .spec = filter });
   for (guint i = 0; i < grid->queues->len; i++)
     {
       const SchedQueue *queue = grid->queues->pdata[i];

@@ -19,6 +19,10 @@ enum
   ITEM_BARRED = 'b',
   ITEM_MPIRUN = 'o',
   ITEM_RESERVE = 'r',
+  ITEM_USER = 'u',
+  ITEM_GROUP = 'g',
+  ITEM_PROJECT = 'P',
+  ITEM_PRIORITY = 'y',
 };
 
 static void
@@ -344,7 +348,12 @@ compile (SchedRequests *self, SchedRequest *request)
 {
   GBytes *key = request->key;
   const SchedDemand *h_rt;
+  const char *priority = next_item (key, ITEM_PRIORITY, NULL);
 
+  request->user = next_item (key, ITEM_USER, NULL);
+  request->group = next_item (key, ITEM_GROUP, NULL);
+  request->project = next_item (key, ITEM_PROJECT, NULL);
+  request->priority = priority ? (int) g_ascii_strtoll (priority, NULL, 10) : 0;
   request->pe = next_item (key, ITEM_PE, NULL);
   request->slots_min = get_count (key, ITEM_SLOTS_MIN);
   request->slots_max = get_count (key, ITEM_SLOTS_MAX);
@@ -375,12 +384,18 @@ uncompile (SchedRequests *self, SchedRequest *request)
 }
 
 SchedRequest *
-sched_requests_take (SchedRequests *self, const HelmJobSpec *spec, const char *const *barred)
+sched_requests_take (SchedRequests *self, const HelmCandidate *candidate)
 {
+  const HelmJobSpec *spec = candidate->spec;
   g_autoptr (GString) text = g_string_sized_new (100);
   g_autoptr (GBytes) key = NULL;
   SchedRequest *request;
 
+  add_item (text, ITEM_USER, helm_or_empty (candidate->owner));
+  add_item (text, ITEM_GROUP, helm_or_empty (candidate->group));
+  add_item (text, ITEM_PROJECT, helm_or_empty (spec->project));
+  if (spec->priority)
+    g_string_append_printf (text, "%c%d%c", ITEM_PRIORITY, (int) spec->priority, '\0');
   add_items (text, ITEM_RESOURCE, helm_strv (spec->resources));
   add_items (text, ITEM_SOFT_RESOURCE, helm_strv (spec->soft_resources));
   add_items (text, ITEM_QUEUE, helm_strv (spec->queues));
@@ -396,7 +411,7 @@ sched_requests_take (SchedRequests *self, const HelmJobSpec *spec, const char *c
     add_item (text, ITEM_MPIRUN, "");
   if (spec->reserve)
     add_item (text, ITEM_RESERVE, "");
-  add_items (text, ITEM_BARRED, barred);
+  add_items (text, ITEM_BARRED, candidate->barred);
 
   key = g_bytes_new (text->str, text->len);
   if (!(request = g_hash_table_lookup (self->requests, key)))

@@ -1,4 +1,5 @@
-/* What a job asks for, ready to be held against hosts. Jobs that ask for the same share one request. */
+/* What a job asks for, ready to be held against hosts. A user's jobs that ask for the same share one request.
+ */
 #pragma once
 
 #include "backend/scheduler/grid.h"
@@ -44,6 +45,13 @@ typedef struct
   SchedScope *wished_scope; /* the soft -q, or NULL */
   const char *problem;      /* a -l item that the settings no longer allow */
   const char *pe;
+  const char *user; /* these three are empty if there is none */
+  const char *group;
+  const char *project;
+  int priority;
+  SchedTenant *tenant; /* the last that was looked up, at the grid's scope_epoch in tenant_epoch */
+  guint tenant_epoch;
+  guint n_claims; /* on meters */
   double run_time_s;
   int slots_min;
   int slots_max;
@@ -65,7 +73,7 @@ void sched_requests_init (SchedRequests *self, SchedGrid *grid);
 void sched_requests_clear (SchedRequests *self);
 /* Call when the grid has new resources, before the old ones are freed. */
 void sched_requests_recompile (SchedRequests *self);
-SchedRequest *sched_requests_take (SchedRequests *self, const HelmJobSpec *spec, const char *const *barred);
+SchedRequest *sched_requests_take (SchedRequests *self, const HelmCandidate *candidate);
 void sched_requests_drop (SchedRequests *self, SchedRequest *request);
 
 /* Brings the request's scopes up to date. */

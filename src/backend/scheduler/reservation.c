@@ -9,6 +9,8 @@
 
 #include "backend/scheduler/private.h"
 
+#include <float.h>
+
 #define MIN_PATIENCE_MS 1000
 #define MAX_FIRST_PATIENCE_MS 60000
 /* A job is guessed to need this long, plus as long as it has run, unless its limit comes sooner. */
@@ -207,7 +209,7 @@ plan (HelmScheduler *self)
   sched_reservation_lift (self);
   if (!choose_hosts (self, &allocation))
     return FALSE;
-  reservation->placement = sched_allocation_to_placement (&allocation, &search, 0, NULL, NULL);
+  reservation->placement = sched_allocation_to_placement (&allocation, &search, 0);
   reservation->holds = g_new0 (SchedHold, allocation.fits->len);
   for (guint i = 0; i < allocation.fits->len; i++)
     {
@@ -271,6 +273,12 @@ sched_job_is_overdue (const HelmScheduler *self, const SchedJob *job)
                               (double) (self->grid.now_ms - job->since_ms) >= self->reserve_after_ms);
 }
 
+float
+sched_get_overdue_since (const HelmScheduler *self)
+{
+  return (float) MAX ((double) (self->grid.now_ms - self->origin_ms) - self->reserve_after_ms, -FLT_MAX);
+}
+
 /* Load that outlasts the jobs on a reserved host can make the plan useless. */
 static gboolean
 is_plan_sound (HelmScheduler *self)
@@ -312,7 +320,10 @@ sched_must_yield (const HelmScheduler *self, int priority, gint64 turn)
   if (!reservation->job)
     return FALSE;
   reserved_priority = reservation->job->class->lane->priority;
-  return priority == reserved_priority ? turn >= reservation->turn : priority < reserved_priority;
+  /* Places by fair share go both ways, so none is ahead of the reserved job for good. */
+  if (priority == reserved_priority)
+    return self->ledger.enabled || turn >= reservation->turn;
+  return priority < reserved_priority;
 }
 
 SchedSearch

@@ -8,6 +8,7 @@ typedef struct
 {
   SchedOwner *user;
   SchedOwner *group;
+  SchedAccount *tab;
   guint n_holds;
   guint n_held;
   gboolean uncounted;
@@ -66,6 +67,7 @@ helm_scheduler_new (const HelmCatalog *catalog)
   sched_grid_init (&self->grid, catalog);
   sched_requests_init (&self->requests, &self->grid);
   sched_waiting_init (self);
+  sched_ledger_init (&self->ledger);
   self->users = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, free_owner);
   self->groups = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, free_owner);
   self->bookings = g_hash_table_new_full (NULL, NULL, free_booking, NULL);
@@ -80,11 +82,13 @@ void
 helm_scheduler_free (HelmScheduler *self)
 {
   sched_reservation_cancel (self);
+  sched_quotas_clear (self);
   for (gsize i = 0; i < G_N_ELEMENTS (self->reasons); i++)
     g_hash_table_unref (self->reasons[i]);
   for (int i = 0; i < SCHED_N_RECENT; i++)
     sched_requests_drop (&self->requests, self->recent[i]);
   sched_waiting_clear (self);
+  sched_ledger_clear (&self->ledger);
   sched_requests_clear (&self->requests);
   g_hash_table_unref (self->bookings);
   g_hash_table_unref (self->users);
@@ -107,6 +111,7 @@ book_again (SchedGrid *grid, gboolean new_resources)
       {
         sched_hold_resolve (link->data, grid, new_resources);
         sched_hold_apply (link->data, grid, 1, 0);
+        sched_quotas_count (grid, link->data, ((const SchedHold *) link->data)->counted, 0);
       }
 }
 
@@ -115,6 +120,7 @@ read_catalog (HelmScheduler *self)
 {
   const HelmObject *config = helm_catalog_get_config (self->grid.catalog);
   SchedResources *old;
+  gboolean renew;
 
   self->stale = FALSE;
   self->reservation.review_ms = SCHED_NOT_YET;
@@ -124,13 +130,18 @@ read_catalog (HelmScheduler *self)
   self->group_cap = (guint) helm_object_get_number (config, "maxgjobs");
   self->reserve_after_ms = helm_object_get_number (config, "reserve_after") * 1000;
   sched_reservation_lift (self);
+  renew = sched_quotas_clear (self);
   old = sched_grid_configure (&self->grid);
+  sched_quotas_configure (self);
+  renew |= sched_ledger_configure (self);
   book_again (&self->grid, old != NULL);
-  if (!old)
-    return;
-  sched_requests_recompile (&self->requests);
-  sched_resources_free (old);
-  sched_waiting_renew (self);
+  if (old)
+    {
+      sched_requests_recompile (&self->requests);
+      sched_resources_free (old);
+    }
+  if (old || renew)
+    sched_waiting_renew (self);
 }
 
 void
@@ -142,9 +153,9 @@ sched_update (HelmScheduler *self, gint64 now_ms)
 }
 
 SchedRequest *
-sched_borrow_request (HelmScheduler *self, const HelmJobSpec *spec, const char *const *barred)
+sched_borrow_request (HelmScheduler *self, const HelmCandidate *candidate)
 {
-  SchedRequest *request = sched_requests_take (&self->requests, spec, barred);
+  SchedRequest *request = sched_requests_take (&self->requests, candidate);
   SchedRequest **place = &self->recent[self->n_asked++ % SCHED_N_RECENT];
 
   sched_requests_drop (&self->requests, *place);
@@ -239,6 +250,20 @@ note_change (HelmScheduler *self, const SchedHold *hold)
     }
 }
 
+static void
+set_counted (HelmScheduler *self, const Booking *booking, SchedHold *hold, gboolean counted)
+{
+  int sign = counted - hold->counted;
+
+  if (sign == 0)
+    return;
+  hold->counted = counted;
+  sched_quotas_count (&self->grid, hold, sign, 0);
+  sched_ledger_add_slots (&self->ledger, booking->tab, sign * hold->share->slots);
+  if (!counted && self->grid.quotas)
+    sched_grid_note_gain (&self->grid, hold->host);
+}
+
 void
 sched_book (HelmScheduler *self, HelmPlacement *placement, gint64 started_ms)
 {
@@ -247,6 +272,7 @@ sched_book (HelmScheduler *self, HelmPlacement *placement, gint64 started_ms)
 
   booking->user = sched_ensure_owner (self->users, placement->owner);
   booking->group = sched_ensure_owner (self->groups, placement->group);
+  booking->tab = sched_ledger_get_tab (self, placement->owner, placement->project);
   booking->user->n_running++;
   booking->group->n_running++;
   booking->n_holds = booking->n_held = n_holds;
@@ -256,6 +282,7 @@ sched_book (HelmScheduler *self, HelmPlacement *placement, gint64 started_ms)
 
       sched_hold_init (hold, &self->grid, placement, i, started_ms);
       sched_hold_apply (hold, &self->grid, 1, 0);
+      set_counted (self, booking, hold, TRUE);
       add_hold (hold);
       note_change (self, hold);
     }
@@ -282,6 +309,8 @@ helm_scheduler_uncount (HelmScheduler *self, HelmPlacement *placement)
   booking->uncounted = TRUE;
   booking->user->n_running--;
   booking->group->n_running--;
+  for (guint i = 0; i < booking->n_holds; i++)
+    set_counted (self, booking, &booking->holds[i], FALSE);
   self->grid.version++;
 }
 
@@ -294,6 +323,7 @@ helm_scheduler_release (HelmScheduler *self, HelmPlacement *placement, guint sha
   if (!hold || !hold->host)
     return;
   sched_hold_apply (hold, &self->grid, -1, 0);
+  set_counted (self, booking, hold, FALSE);
   g_queue_unlink (&hold->host->holds, &hold->link);
   note_change (self, hold);
   sched_grid_note_gain (&self->grid, hold->host);

@@ -31,6 +31,7 @@ typedef struct
   char *owner;
   char *group;
   char *pe;          /* or NULL */
+  char *project;     /* or NULL */
   GPtrArray *shares; /* of HelmShare, owned; a host appears once, and the first is the lead */
   gpointer booking;  /* the scheduler's own; NULL unless booked */
 } HelmPlacement;

@@ -13,7 +13,10 @@ hash_lane (gconstpointer data)
 {
   const SchedLane *lane = data;
 
-  return (g_direct_hash (lane->user) * 31 + g_direct_hash (lane->group)) * 2053 + (guint) lane->priority;
+  return ((g_direct_hash (lane->user) * 31 + g_direct_hash (lane->group)) * 31 +
+          g_direct_hash (lane->party)) *
+             2053 +
+         (guint) lane->priority;
 }
 
 static gboolean
@@ -21,22 +24,40 @@ is_same_lane (gconstpointer a, gconstpointer b)
 {
   const SchedLane *x = a, *y = b;
 
-  return x->priority == y->priority && x->user == y->user && x->group == y->group;
+  return x->priority == y->priority && x->user == y->user && x->group == y->group && x->party == y->party;
+}
+
+static void
+free_lane (gpointer data)
+{
+  SchedLane *lane = data;
+
+  if (lane->party)
+    g_queue_unlink (&lane->party->lanes, &lane->party_link);
+  g_clear_pointer (&lane->meters, g_ptr_array_unref);
+  g_free (lane);
 }
 
 static SchedLane *
-ensure_lane (HelmScheduler *self, const HelmCandidate *candidate)
+ensure_lane (HelmScheduler *self, const SchedRequest *request)
 {
+  SchedAccount *tab =
+      self->ledger.enabled ? sched_ledger_get_tab (self, request->user, request->project) : NULL;
   SchedLane wanted = {
-    .priority = (int) candidate->spec->priority,
-    .user = sched_ensure_owner (self->users, candidate->owner),
-    .group = sched_ensure_owner (self->groups, candidate->group),
+    .priority = request->priority,
+    .user = sched_ensure_owner (self->users, request->user),
+    .group = sched_ensure_owner (self->groups, request->group),
+    .party = tab ? tab->party : NULL,
+    .member = tab && sched_account_is_member (tab) ? tab : NULL,
   };
   SchedLane *lane = g_hash_table_lookup (self->lanes, &wanted);
 
   if (!lane)
     {
       lane = g_memdup2 (&wanted, sizeof wanted);
+      lane->party_link.data = lane;
+      if (lane->party)
+        g_queue_push_tail_link (&lane->party->lanes, &lane->party_link);
       g_hash_table_add (self->lanes, lane);
     }
   return lane;
@@ -45,7 +66,7 @@ ensure_lane (HelmScheduler *self, const HelmCandidate *candidate)
 void
 sched_lane_sync (HelmScheduler *self, SchedLane *lane)
 {
-  SchedKey key = { -lane->priority, lane->user->turn, G_MAXINT64 };
+  SchedKey key = { -lane->priority, sched_lane_get_turn (lane), G_MAXINT64 };
 
   for (gsize i = 0; i < G_N_ELEMENTS (lane->classes); i++)
     if (lane->classes[i])
@@ -98,9 +119,7 @@ sched_find_capped (const HelmScheduler *self, const SchedOwner *user, const Sche
 static guint
 hash_class (gconstpointer data)
 {
-  const SchedClass *class = data;
-
-  return g_direct_hash (class->lane) * 31 + g_direct_hash (class->request);
+  return g_direct_hash (((const SchedClass *) data)->request);
 }
 
 static gboolean
@@ -108,7 +127,7 @@ is_same_class (gconstpointer a, gconstpointer b)
 {
   const SchedClass *x = a, *y = b;
 
-  return x->lane == y->lane && x->request == y->request;
+  return x->request == y->request;
 }
 
 static int
@@ -133,7 +152,8 @@ summarize_class (HelmScheduler *self, SchedClass *class)
     host_slots = MIN (host_slots, sched_get_host_slots (request, request->scope->pes->pdata[i]));
   sched_lineup_remove (&class->lane->classes[class->tree], &class->node);
   class->tree = 0;
-  class->node.own = (SchedSummary){ SCHED_SIGNAL_ANY };
+  class->node.own = (SchedSummary){ SCHED_SIGNAL_ANY | SCHED_SIGNAL_MAY_RESERVE };
+  needs[SCHED_NEED_METER] = INFINITY;
   needs[SCHED_NEED_SLOTS] = (float) request->slots_min;
   needs[SCHED_NEED_HOST_SLOTS] = (float) host_slots;
   for (guint i = 0; i < request->n_demands; i++)
@@ -154,10 +174,7 @@ summarize_class (HelmScheduler *self, SchedClass *class)
 static SchedClass *
 take_class (HelmScheduler *self, const HelmCandidate *candidate)
 {
-  SchedClass wanted = {
-    .lane = ensure_lane (self, candidate),
-    .request = sched_requests_take (&self->requests, candidate->spec, candidate->barred),
-  };
+  SchedClass wanted = { .request = sched_requests_take (&self->requests, candidate) };
   SchedClass *class = g_hash_table_lookup (self->classes, &wanted);
 
   if (class)
@@ -166,6 +183,7 @@ take_class (HelmScheduler *self, const HelmCandidate *candidate)
     {
       class = g_memdup2 (&wanted, sizeof wanted);
       class->ready = g_tree_new (compare_jobs);
+      class->lane = ensure_lane (self, class->request);
       class->lane->n_classes++;
       summarize_class (self, class);
       g_hash_table_add (self->classes, class);
@@ -232,22 +250,47 @@ sched_class_sync (HelmScheduler *self, SchedClass *class)
 }
 
 void
-sched_class_put_to_sleep (HelmScheduler *self, SchedClass *class, guint64 signals)
+sched_class_put_to_sleep (HelmScheduler *self, SchedClass *class, SchedSleep sleep)
 {
   SchedSummary *summary = &class->node.own;
+  guint64 signals = sleep.signals | SCHED_SIGNAL_ANY;
 
-  signals |= SCHED_SIGNAL_ANY;
-  if (summary->signals == signals && summary->needs[SCHED_NEED_EPOCH] == (float) self->grid.epoch)
+  if (summary->signals == signals && summary->needs[SCHED_NEED_METER] == sleep.meter_need &&
+      summary->needs[SCHED_NEED_EPOCH] == (float) self->grid.epoch)
     return;
   summary->signals = signals;
+  summary->needs[SCHED_NEED_METER] = sleep.meter_need;
   summary->needs[SCHED_NEED_EPOCH] = (float) self->grid.epoch;
   sched_class_sync (self, class);
+}
+
+void
+sched_class_give_up (HelmScheduler *self, SchedClass *class)
+{
+  class->hopeless = TRUE;
+  g_hash_table_add (self->hopeless, class);
+  sched_class_sync (self, class);
+}
+
+static void
+move_to_own_lane (HelmScheduler *self, SchedClass *class)
+{
+  SchedLane *old = class->lane;
+
+  class->lane = ensure_lane (self, class->request);
+  if (class->lane == old)
+    return;
+  class->lane->n_classes++;
+  sched_lineup_remove (&old->classes[class->tree], &class->node);
+  sched_lane_sync (self, old);
+  if (--old->n_classes == 0)
+    g_hash_table_remove (self->lanes, old);
 }
 
 static void
 renew_class (gpointer class, gpointer unused, gpointer self)
 {
-
+  move_to_own_lane (self, class);
   summarize_class (self, class);
   sched_class_sync (self, class);
 }
@@ -294,6 +337,7 @@ sched_job_set_ready (HelmScheduler *self, SchedJob *job, gint64 n_ready)
     {
       if (self->reservation.job == job)
         sched_reservation_cancel (self);
+      sched_quotas_drop_claims (self, job);
       g_tree_remove (class->ready, job);
       job->since_ms = SCHED_NOT_YET;
     }
@@ -379,7 +423,7 @@ sched_waiting_init (HelmScheduler *self)
 {
   self->jobs = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   self->classes = g_hash_table_new (hash_class, is_same_class);
-  self->lanes = g_hash_table_new_full (hash_lane, is_same_lane, g_free, NULL);
+  self->lanes = g_hash_table_new_full (hash_lane, is_same_lane, free_lane, NULL);
   self->hopeless = g_hash_table_new (NULL, NULL);
   self->newcomers = g_array_new (FALSE, FALSE, sizeof (gint64));
   self->origin_ms = SCHED_NOT_YET;

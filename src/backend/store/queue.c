@@ -245,6 +245,7 @@ read_attempt (const HelmQuery *query, HelmJob *job)
 
   if (!placement)
     return FALSE;
+  placement->project = g_strdup (account->project);
   attempt = helm_attempt_new (job, helm_query_get_int (query, 0), account->attempt, placement);
   attempt->key = g_strdup (helm_query_get_text (query, 1));
   attempt->account = g_steal_pointer (&account);

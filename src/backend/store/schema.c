@@ -35,6 +35,7 @@ const char *const helm_migrations[] = {
   "CREATE INDEX outcomes_by_name ON outcomes (name);"
   "CREATE INDEX accounts_by_job ON accounts (id);"
   "CREATE INDEX accounts_by_end ON accounts (ended_ms);"
+  "CREATE TABLE ledger (saved_ms INTEGER, data BLOB NOT NULL);"
   "CREATE TABLE traces (job INTEGER, task INTEGER, data BLOB NOT NULL, PRIMARY KEY (job, task));"
   "CREATE TABLE mirror (kind TEXT, name TEXT, data BLOB NOT NULL, PRIMARY KEY (kind, name)) WITHOUT ROWID;"
   "CREATE TABLE log (number INTEGER PRIMARY KEY, host TEXT, data BLOB NOT NULL);"

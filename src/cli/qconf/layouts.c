@@ -23,7 +23,7 @@ static const char host_fields[] = "load_scaling\ncomplex_values\nload_values\npr
 static const char config_fields[] =
     "execd_spool_dir /var/tmp\nmailer none\nxterm none\nload_sensor none\nprolog none\nepilog none\n"
     "shell_start_mode unix_behavior\nlogin_shells none\nmin_uid 0\nmin_gid 0\nuser_lists none\n"
-    "xuser_lists none\nprojects none\nxprojects none\nenforce_project false\nenforce_user auto\n"
+    "xuser_lists none\nprojects none\nxprojects none\nenforce_project\nenforce_user auto\n"
     "load_report_time 00:00:01\nmax_unheard 00:05:00\nreschedule_unknown 00:00:00\nloglevel log_warning\n"
     "administrator_mail none\nset_token_cmd none\npag_cmd none\ntoken_extend_time none\nshepherd_cmd none\n"
     "qmaster_params none\nexecd_params none\nreporting_params accounting=true reporting=false\n"
@@ -36,7 +36,7 @@ static const char config_fields[] =
 static const char scheduler_fields[] =
     "algorithm default\nschedule_interval 0:0:0\nmaxujobs\nqueue_sort_method\njob_load_adjustments\n"
     "load_adjustment_decay_time\nload_formula\nschedd_job_info true\nflush_submit_sec 0\nflush_finish_sec 0\n"
-    "params none\nreprioritize_interval 0:0:0\nhalftime 0\n"
+    "params none\nreprioritize_interval 0:0:0\nhalftime\n"
     "usage_weight_list cpu=1.000000,mem=0.000000,io=0.000000\ncompensation_factor 5.000000\n"
     "weight_user 0.250000\nweight_project 0.250000\nweight_department 0.250000\nweight_job 0.250000\n"
     "weight_tickets_functional 0\nweight_tickets_share 0\nshare_override_tickets TRUE\n"

@@ -17,6 +17,10 @@ static const struct
   { HELM_NOUN_CONFIG, "load_adjustment_decay_time", N_ ("Charge Fades Over") },
   { HELM_NOUN_CONFIG, "reserve_after", N_ ("Reserve Hosts After") },
   { HELM_NOUN_CONFIG, "complex_values", N_ ("Shared Resources") },
+  { HELM_NOUN_CONFIG, "fair_share", N_ ("Fair Share"), N_ ("Fairness") },
+  { HELM_NOUN_CONFIG, "halftime", N_ ("Half-Life of Past Use") },
+  { HELM_NOUN_CONFIG, "default_shares", N_ ("Default Shares") },
+  { HELM_NOUN_CONFIG, "enforce_project", N_ ("Require a Project") },
   { HELM_NOUN_CONFIG, "maxujobs", N_ ("Running Jobs per User"), N_ ("Caps") },
   { HELM_NOUN_CONFIG, "maxgjobs", N_ ("Running Jobs per Group") },
   { HELM_NOUN_CONFIG, "max_u_jobs", N_ ("Unfinished Jobs per User") },
@@ -89,6 +93,24 @@ static const struct
   { HELM_NOUN_RESOURCE, "shortcut", N_ ("Shortcut") },
 
   { HELM_NOUN_PROJECT, "description", N_ ("Description") },
+  { HELM_NOUN_PROJECT, "shares", N_ ("Shares") },
+  { HELM_NOUN_PROJECT, "acl", N_ ("Open To") },
+  { HELM_NOUN_PROJECT, "xacl", N_ ("Closed To") },
+
+  { HELM_NOUN_USER, "shares", N_ ("Shares") },
+  { HELM_NOUN_USER, "default_project", N_ ("Default Project") },
+
+  { HELM_NOUN_QUOTA, "limit", N_ ("Limit") },
+  { HELM_NOUN_QUOTA, "each", N_ ("For Each") },
+  { HELM_NOUN_QUOTA, "enabled", N_ ("Enabled") },
+  { HELM_NOUN_QUOTA, "description", N_ ("Description") },
+  { HELM_NOUN_QUOTA, "users", N_ ("Users"), N_ ("Applies To") },
+  { HELM_NOUN_QUOTA, "groups", N_ ("Unix Groups") },
+  { HELM_NOUN_QUOTA, "projects", N_ ("Projects") },
+  { HELM_NOUN_QUOTA, "queues", N_ ("Queues") },
+  { HELM_NOUN_QUOTA, "hosts", N_ ("Hosts") },
+  { HELM_NOUN_QUOTA, "pes", N_ ("Parallel Environments") },
+  { HELM_NOUN_QUOTA, "exceptions", N_ ("Exceptions") },
 };
 
 HelmCaption

@@ -5,6 +5,7 @@
 #include "backend/engines/builtin/operations.h"
 #include "backend/engines/builtin/selection.h"
 #include "backend/engines/builtin/steps.h"
+#include "backend/fairness/requests.h"
 #include "backend/history.h"
 #include "backend/hosts/check/checks.h"
 #include "backend/hosts/enrolment.h"
@@ -90,6 +91,7 @@ add_status (HelmEngine *engine, GVariantDict *status)
   g_variant_dict_insert (status, "slots_used", "x", census.slots_used);
   g_variant_dict_insert (status, "jobs", "x", grid->n_unfinished);
   g_variant_dict_insert (status, "running", "x", census.running);
+  g_variant_dict_insert (status, "finished", "x", grid->n_ended);
 }
 
 static GVariant *
@@ -129,6 +131,9 @@ static const HelmOperation operations[] = {
   { "queue-list", list_queues, HELM_USERS_READ },
   { "queue-control", helm_op_queue_control, HELM_OPERATORS_CHANGE },
   { "load-history", helm_op_load_history, HELM_USERS_READ },
+  { "quota-list", helm_op_quota_list, HELM_USERS_READ },
+  { "share-list", helm_op_share_list, HELM_USERS_READ },
+  { "share-clear", helm_op_share_clear, HELM_MANAGERS_CHANGE },
   { "formula-preview", helm_op_formula_preview, HELM_USERS_READ },
   { "series", helm_op_series, HELM_USERS_READ },
   { "log-list", helm_op_log_list, HELM_USERS_READ },

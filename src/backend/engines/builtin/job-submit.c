@@ -2,6 +2,7 @@
 #include "config.h"
 
 #include "backend/engines/builtin/operations.h"
+#include "backend/fairness/requests.h"
 #include "backend/jobs/dependencies.h"
 #include "backend/jobs/lifecycle.h"
 #include "backend/jobs/queue.h"
@@ -21,7 +22,10 @@ read_spec (HelmGrid *grid, const HelmRequest *request, GError **error)
 {
   g_autoptr (HelmJobSpec) spec = helm_dict_dup_record (request->body, "spec", helm_job_spec_type (), error);
 
-  return spec && helm_validate_spec (grid, spec, error) ? g_steal_pointer (&spec) : NULL;
+  if (!spec || !helm_validate_spec (grid, spec, error) ||
+      !helm_fairness_admit (grid, helm_session_get_user (request->session), spec, error))
+    return NULL;
+  return g_steal_pointer (&spec);
 }
 
 static gboolean
@@ -209,6 +213,8 @@ helm_op_job_alter (HelmEngine *engine, HelmRequest *request, GError **error)
     }
   if (!helm_record_update (helm_job_spec_type (), spec, changes, error) ||
       !helm_validate_spec (grid, spec, error) ||
+      (g_strcmp0 (spec->project, job->spec->project) != 0 &&
+       !helm_fairness_admit (grid, job->owner, spec, error)) ||
       (names_any (changes, dependencies) && !helm_dependencies_resolve (grid, job, spec, error)))
     return NULL;
 
