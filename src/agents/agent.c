@@ -5,6 +5,7 @@
 #include "agents/bridge.h"
 #include "agents/files.h"
 #include "agents/folder.h"
+#include "agents/lending/lookout.h"
 #include "agents/load/facts.h"
 #include "agents/load/monitor.h"
 #include "agents/lookups.h"
@@ -213,7 +214,10 @@ on_master_message (HelmChannel *channel, const HelmMessage *message, gpointer da
   if (g_str_equal (message->kind, "hello"))
     handle_hello (self, message);
   else if (g_str_equal (message->kind, "configure"))
-    helm_monitor_configure (agent->monitor, message->body);
+    {
+      helm_monitor_configure (agent->monitor, message->body);
+      helm_lookout_configure (agent->lookout, message->body);
+    }
   else if (g_str_equal (message->kind, "quit"))
     handle_quit (self, message);
   else if (message->serial)
@@ -285,6 +289,7 @@ on_tick (gpointer data)
     leave ();
   if (fstat (STDERR_FILENO, &file) == 0 && file.st_size > MAX_LOG_BYTES && ftruncate (STDERR_FILENO, 0) == 0)
     g_message ("The log was full, and starts again here");
+  helm_lookout_tick (self->agent.lookout);
   helm_monitor_tick (self->agent.monitor, idle);
   return G_SOURCE_CONTINUE;
 }
@@ -344,7 +349,7 @@ start (Server *self, GError **error)
   agent->boot = helm_read_boot ("/proc");
   agent->login = helm_login_new (on_login_ready, self);
   agent->attempts = helm_attempts_new (agent);
-  return (agent->monitor = helm_monitor_new (agent, error)) &&
+  return (agent->monitor = helm_monitor_new (agent, error)) && (agent->lookout = helm_lookout_new (agent)) &&
          (agent->relay = helm_relay_new (agent, error)) &&
          helm_agent_listen (agent, HELM_BRIDGE_SOCKET, on_bridge, self, error);
 }

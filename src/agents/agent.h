@@ -5,6 +5,7 @@
 #include "common/channel.h"
 
 typedef struct HelmAttempts HelmAttempts;
+typedef struct HelmLookout HelmLookout;
 typedef struct HelmMonitor HelmMonitor;
 typedef struct HelmRelay HelmRelay;
 
@@ -23,6 +24,7 @@ typedef struct
   HelmLogin *login;
   HelmAttempts *attempts;
   HelmMonitor *monitor;
+  HelmLookout *lookout;
   HelmRelay *relay;
 } HelmAgent;
 

@@ -29,6 +29,7 @@ typedef struct
   GVariant *ended;
   gint64 renewed_ms;
   gboolean suspended;
+  gboolean yielded; /* by the master's word, to the owner of one of its hosts */
   gboolean killed;
   guint sync_round; /* that in which it ended */
   guint n_tries;
@@ -45,6 +46,7 @@ struct HelmAttempts
   guint sync_id;
   guint sync_round;
   gboolean syncing;
+  gboolean reclaimed;
 };
 
 /* What a thread finds out about an attempt whose shepherd has gone. */
@@ -331,6 +333,16 @@ pass_renewal (const Attempt *attempt)
 }
 
 static void
+pass_yield (const Attempt *attempt)
+{
+  if (attempt->worker)
+    helm_channel_send (attempt->worker->channel, "yield", 0,
+                       helm_dict_new ("yielded",
+                                      g_variant_new_boolean (attempt->yielded || attempt->owner->reclaimed),
+                                      NULL));
+}
+
+static void
 dispatch (Attempt *attempt)
 {
   g_autoptr (GVariant) launch = g_variant_lookup_value (attempt->start, "launch", G_VARIANT_TYPE_VARDICT);
@@ -351,6 +363,8 @@ dispatch (Attempt *attempt)
                                                     g_variant_new_string (attempt->cpus), NULL)
                                    : attempt->start);
   pass_renewal (attempt);
+  if (attempt->yielded || attempt->owner->reclaimed)
+    pass_yield (attempt);
   if (attempt->suspended)
     helm_channel_send (attempt->worker->channel, "suspend", 0,
                        helm_dict_new ("suspended", g_variant_new_boolean (TRUE), NULL));
@@ -445,6 +459,33 @@ handle_suspend (HelmAttempts *self, const HelmMessage *message)
 }
 
 static void
+handle_yield (HelmAttempts *self, const HelmMessage *message)
+{
+  Attempt *attempt = find_attempt (self, helm_dict_get_text (message->body, "key"));
+
+  if (!attempt)
+    return;
+  attempt->yielded = helm_dict_get_bool (message->body, "yielded");
+  pass_yield (attempt);
+}
+
+void
+helm_attempts_set_reclaimed (HelmAttempts *self, gboolean reclaimed)
+{
+  GHashTableIter iter;
+  Attempt *attempt;
+
+  self->reclaimed = reclaimed;
+  g_hash_table_iter_init (&iter, self->by_key);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &attempt))
+    {
+      /* A master that is gone cannot take its word back. */
+      attempt->yielded &= self->agent->greeted;
+      pass_yield (attempt);
+    }
+}
+
+static void
 handle_renew (HelmAttempts *self, const HelmMessage *message)
 {
   g_auto (GStrv) keys = helm_dict_dup_texts (message->body, "keys");
@@ -525,6 +566,7 @@ helm_attempts_handle (HelmAttempts *self, const HelmMessage *message)
     { "start", handle_start },       { "forget", handle_forget },    { "kill", handle_kill },
     { "suspend", handle_suspend },   { "step-io", handle_for_step }, { "step-detach", handle_for_step },
     { "step-attach", ask_shepherd }, { "processes", ask_shepherd },  { "renew", handle_renew },
+    { "yield", handle_yield },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (handlers); i++)

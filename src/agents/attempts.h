@@ -15,6 +15,9 @@ void helm_attempts_set_linked (HelmAttempts *self, gboolean linked);
 /* Starts those that were waiting for the login environment, if it is ready. */
 void helm_attempts_start_waiting (HelmAttempts *self);
 
+/* Pauses every attempt while the host's owner has it back, without waiting for the master. */
+void helm_attempts_set_reclaimed (HelmAttempts *self, gboolean reclaimed);
+
 /* Whether every attempt has ended. */
 gboolean helm_attempts_is_idle (const HelmAttempts *self);
 /* Kills every attempt and retires the shepherds. Returns TRUE once none is left. */

@@ -18,6 +18,7 @@
 #include "backend/jobs/queue.h"
 #include "backend/jobs/sights.h"
 #include "backend/jobs/suspension.h"
+#include "backend/lending/lending.h"
 #include "common/error.h"
 
 #include <glib/gi18n-lib.h>
@@ -109,6 +110,7 @@ on_tick (gpointer data)
   helm_queue_wake_sleepers (self);
   helm_sights_tick (self->sights);
   helm_suspension_tick (self);
+  helm_lending_tick (self);
   helm_events_tick (self->events);
   return G_SOURCE_CONTINUE;
 }
@@ -306,6 +308,7 @@ helm_grid_new (HelmServer *server, const char *folder, gboolean paused, GError *
   helm_hosts_load (self);
   helm_queue_load (self);
   helm_past_use_load (self);
+  helm_lending_tick (self);
 
   /* Agents are only met with a database that is known to work. */
   if (!helm_store_commit (self->store, error))

@@ -14,6 +14,7 @@
 typedef struct HelmChecks HelmChecks;
 typedef struct HelmEvents HelmEvents;
 typedef struct HelmFarewells HelmFarewells;
+typedef struct HelmJoins HelmJoins;
 typedef struct HelmMailer HelmMailer;
 typedef struct HelmSights HelmSights;
 typedef struct HelmSteps HelmSteps;
@@ -32,6 +33,7 @@ typedef struct
   HelmSights *sights;
   HelmSteps *steps;
   HelmFarewells *farewells;
+  HelmJoins *joins;
   HelmSuspicion *suspicion;
   char *folder;
   char *id;    /* names the agents' folders */

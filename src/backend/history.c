@@ -1,5 +1,6 @@
 #include "backend/history.h"
 #include "backend/hosts/quarantine.h"
+#include "backend/lending/lending.h"
 #include "backend/store/records.h"
 #include "common/quantity.h"
 #include "common/text.h"
@@ -19,7 +20,8 @@ helm_grid_take_census (HelmGrid *grid)
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &host))
     {
       gboolean takes_jobs = host->up && !helm_quarantine_get_reason (host) &&
-                            helm_object_get_bool (helm_host_get_object (host), "enabled");
+                            helm_object_get_bool (helm_host_get_object (host), "enabled") &&
+                            helm_lending_get_seconds_left (grid, host->name, NULL) > 0;
       HelmHostRow row = { 0 };
 
       helm_scheduler_describe_host (grid->scheduler, host->name, &row);

@@ -46,6 +46,8 @@ backend_sources = files(
   'jobs/sights.c',
   'jobs/suspension.c',
   'jobs/validate.c',
+  'lending/lending.c',
+  'lending/joins.c',
   'log.c',
   'requests/server.c',
   'requests/session.c',

@@ -1,3 +1,5 @@
+subdir('lending')
+
 cli_sources = files(
   'alteration.c',
   'cli.c',
@@ -63,6 +65,6 @@ cli_sources = files(
 
 cli_uses = [common_dep, dependency('jansson', static: static_tools)]
 cli_dep = declare_dependency(
-  link_whole: static_library('cli', cli_sources, dependencies: cli_uses),
+  link_whole: static_library('cli', cli_sources, lending_sources, dependencies: cli_uses),
   dependencies: cli_uses,
 )

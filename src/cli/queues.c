@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "cli/queues.h"
+#include "common/calendar.h"
 
 gboolean
 helm_queue_filter_is_set (const HelmQueueFilter *filter)
@@ -40,9 +41,11 @@ instance_new (const HelmQueueRow *row)
   instance->row = row;
   instance->name = g_strconcat (row->queue, "@", row->host, NULL);
   instance->jobs = g_ptr_array_new ();
-  g_snprintf (instance->states, sizeof instance->states, "%s%s%s%s%s",
-              row->load_alarm || row->unreachable ? "a" : "", row->suspend_alarm ? "A" : "",
-              row->disabled ? "d" : "", row->suspended ? "s" : "", row->unreachable ? "u" : "");
+  g_snprintf (instance->states, sizeof instance->states, "%s%s%s%s%s%s%s",
+              row->load_alarm || row->unreachable ? "a" : "", row->suspend_alarm || row->reclaimed ? "A" : "",
+              row->calendar_state == HELM_CALENDAR_SUSPENDED ? "C" : "",
+              row->calendar_state == HELM_CALENDAR_OFF ? "D" : "", row->disabled ? "d" : "",
+              row->suspended ? "s" : "", row->unreachable ? "u" : "");
   return instance;
 }
 

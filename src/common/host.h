@@ -33,6 +33,7 @@ const char *helm_host_state_name (HelmHostState state);
   FIELD (TEXTS, addresses)  /* IPv4 "10.0.0.7/24", without loopback */                      \
   FIELD (TEXT, ssh_address) /* the one that the master connected to */                      \
   FIELD (BOOL, shared)      /* the agent runs each job as its owner */                      \
+  FIELD (INT, owner_state)  /* HelmOwnerState */                                            \
   FIELD (INT, agent_pid)
 HELM_DECLARE_RECORD (HelmHostFacts, helm_host_facts, HELM_HOST_FACTS_FIELDS)
 
@@ -68,6 +69,9 @@ HELM_DECLARE_RECORD (HelmSample, helm_sample, HELM_SAMPLE_FIELDS)
   FIELD (BOOL, enabled)      /* the switch, which an unreachable host has too */           \
   FIELD (BOOL, connecting)   /* UNREACHABLE only because the master has just started */    \
   FIELD (TEXT, reason)       /* why it is not up; else any problem with its load sensor */ \
+  FIELD (BOOL, joined)       /* it connects by itself, and may be away */                  \
+  FIELD (BOOL, closed)       /* UP, but its calendar lets no job start */                  \
+  FIELD (BOOL, reclaimed)    /* UP, but its owner has it */                                \
   FIELD (BOOL, no_execution) /* these three are its roles */                               \
   FIELD (BOOL, submit)                                                                     \
   FIELD (BOOL, admin)                                                                      \
@@ -104,6 +108,8 @@ HELM_DECLARE_RECORD (HelmLoadRow, helm_load_row, HELM_LOAD_ROW_FIELDS)
   FIELD (BOOL, reserved) /* kept for a wide job */        \
   FIELD (BOOL, disabled) /* by itself or with its host */ \
   FIELD (BOOL, suspended)                                 \
+  FIELD (INT, calendar_state) /* HelmCalendarState */     \
+  FIELD (BOOL, reclaimed)     /* by its host's owner */   \
   FIELD (BOOL, unreachable)                               \
   FIELD (BOOL, load_alarm)                                \
   FIELD (BOOL, suspend_alarm)                             \

@@ -3,6 +3,8 @@ common_uses = [glib_dep.partial_dependency(compile_args: true, includes: true), 
 
 common_sources = files(
   'access-lists.c',
+  'calendar-text.c',
+  'calendar.c',
   'catalog.c',
   'channel.c',
   'client.c',
@@ -24,6 +26,7 @@ common_sources = files(
   'streams.c',
   'table.c',
   'text.c',
+  'unlent.c',
 )
 subdir('submit')
 

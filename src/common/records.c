@@ -2,6 +2,7 @@
 #include "common/attempt.h"
 #include "common/host.h"
 #include "common/job.h"
+#include "common/lending.h"
 
 HELM_DEFINE_RECORD (HelmJobSpec, helm_job_spec, HELM_JOB_SPEC_FIELDS)
 HELM_DEFINE_RECORD (HelmJobRow, helm_job_row, HELM_JOB_ROW_FIELDS)
@@ -15,6 +16,8 @@ HELM_DEFINE_RECORD (HelmLoadRow, helm_load_row, HELM_LOAD_ROW_FIELDS)
 HELM_DEFINE_RECORD (HelmQueueRow, helm_queue_row, HELM_QUEUE_ROW_FIELDS)
 HELM_DEFINE_RECORD (HelmProcess, helm_process, HELM_PROCESS_FIELDS)
 HELM_DEFINE_RECORD (HelmUsagePoint, helm_usage_point, HELM_USAGE_POINT_FIELDS)
+HELM_DEFINE_RECORD (HelmApplicant, helm_applicant, HELM_APPLICANT_FIELDS)
+HELM_DEFINE_RECORD (HelmVigil, helm_vigil, HELM_VIGIL_FIELDS)
 HELM_DEFINE_RECORD (HelmCheck, helm_check, HELM_CHECK_FIELDS)
 HELM_DEFINE_RECORD (HelmLogEntry, helm_log_entry, HELM_LOG_ENTRY_FIELDS)
 HELM_DEFINE_RECORD (HelmLaunch, helm_launch, HELM_LAUNCH_FIELDS)

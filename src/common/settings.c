@@ -10,9 +10,9 @@
 
 #define MAX_VALUE_BYTES (1 << 20)
 
-static const char *const noun_names[HELM_N_NOUNS] = {
-  "config", "host", "hostgroup", "queue", "pe", "resource", "project", "user", "quota", "userset"
-};
+static const char *const noun_names[HELM_N_NOUNS] = { "config", "host",     "hostgroup", "queue",
+                                                      "pe",     "resource", "calendar",  "project",
+                                                      "user",   "quota",    "userset" };
 
 static const HelmSetting settings[] = {
   { HELM_NOUN_CONFIG, HELM_SETTING_TEXT, "load_formula", "cpu + io*0.5 + mem*0.25 + slowness",
@@ -90,6 +90,21 @@ static const HelmSetting settings[] = {
     N_ ("Resources of the host; mem_free replaces the measured memory") },
   { HELM_NOUN_HOST, HELM_SETTING_LIST, "gpus", "",
     N_ ("GPUs, as CUDA_VISIBLE_DEVICES names them; empty to find them") },
+  { HELM_NOUN_HOST, HELM_SETTING_TEXT, "calendar", "", N_ ("Calendar that says when the host takes jobs") },
+  { HELM_NOUN_HOST, HELM_SETTING_BOOL, "only_when_idle", "false",
+    N_ ("Whether jobs run at low priority, and pause while somebody uses the host") },
+  { HELM_NOUN_HOST, HELM_SETTING_TIME, "idle_time", "60",
+    N_ ("Time the host must be left alone before jobs go on") },
+  { HELM_NOUN_HOST, HELM_SETTING_NUMBER, "idle_load", "0.5",
+    N_ ("Processors that other programs may keep busy on an idle host"), 0.01, 1e6 },
+  { HELM_NOUN_HOST, HELM_SETTING_BOOL, "idle_hint", "true",
+    N_ ("Whether the desktop’s word that it is in use counts too") },
+  { HELM_NOUN_HOST, HELM_SETTING_TIME, "move_after", "60",
+    N_ ("Time a rerunnable job stays paused for the owner before it moves") },
+  { HELM_NOUN_HOST, HELM_SETTING_TEXT, "owner", "",
+    N_ ("User who may say “gridhelmctl lend off” on the host") },
+  { HELM_NOUN_HOST, HELM_SETTING_BOOL, "guests", "false",
+    N_ ("Whether a host that joined also takes other users’ jobs that opt in") },
 
   { HELM_NOUN_HOSTGROUP, HELM_SETTING_LIST, "hostlist", "", N_ ("Hosts and other groups") },
 
@@ -119,6 +134,8 @@ static const HelmSetting settings[] = {
   { HELM_NOUN_QUEUE, HELM_SETTING_LIST, "disabled_on", "", N_ ("Hosts on which the queue starts no jobs") },
   { HELM_NOUN_QUEUE, HELM_SETTING_LIST, "suspended_on", "",
     N_ ("Hosts on which the queue’s jobs are suspended") },
+  { HELM_NOUN_QUEUE, HELM_SETTING_TEXT, "calendar", "",
+    N_ ("Calendar that says when the queue takes jobs, as in night,[node1=NONE]") },
   { HELM_NOUN_QUEUE, HELM_SETTING_TIME, "s_rt", "INFINITY", N_ ("Run time at which a job gets SIGUSR1") },
   { HELM_NOUN_QUEUE, HELM_SETTING_TIME, "h_rt", "INFINITY", N_ ("Run time at which a job is killed") },
   { HELM_NOUN_QUEUE, HELM_SETTING_TIME, "s_cpu", "INFINITY",
@@ -164,6 +181,11 @@ static const HelmSetting settings[] = {
     N_ ("Whether a job uses it up: for each slot (YES), once (JOB) or on each host (HOST)"),
     .choices = "NO YES JOB HOST" },
   { HELM_NOUN_RESOURCE, HELM_SETTING_TEXT, "default", "", N_ ("What a job that does not ask consumes") },
+
+  { HELM_NOUN_CALENDAR, HELM_SETTING_TEXT, "week", "",
+    N_ ("When no job starts (off) or none runs (suspended), as in mon-fri=8-18=suspended") },
+  { HELM_NOUN_CALENDAR, HELM_SETTING_TEXT, "year", "",
+    N_ ("Days on which the week does not count, as in 24.12.2030-26.12.2030=on") },
 
   { HELM_NOUN_PROJECT, HELM_SETTING_TEXT, "description", "", N_ ("What the project is") },
   { HELM_NOUN_PROJECT, HELM_SETTING_INT, "shares", "",

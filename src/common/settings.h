@@ -11,6 +11,7 @@ typedef enum
   HELM_NOUN_QUEUE,
   HELM_NOUN_PE,
   HELM_NOUN_RESOURCE,
+  HELM_NOUN_CALENDAR,
   HELM_NOUN_PROJECT,
   HELM_NOUN_USER, /* what fairness knows of an account, which needs no such object */
   HELM_NOUN_QUOTA,

@@ -265,6 +265,13 @@ helm_monitor_set_ssh_address (HelmMonitor *self, const char *address)
 }
 
 void
+helm_monitor_set_owner_state (HelmMonitor *self, int state)
+{
+  self->facts->owner_state = state;
+  send_facts_if_changed (self);
+}
+
+void
 helm_monitor_take_site (HelmMonitor *self)
 {
   guint generation = helm_login_get_generation (self->agent->login);

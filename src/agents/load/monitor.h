@@ -16,3 +16,5 @@ void helm_monitor_configure (HelmMonitor *self, GVariant *settings);
 void helm_monitor_set_ssh_address (HelmMonitor *self, const char *address);
 /* Follows the login environment, if that has changed. */
 void helm_monitor_take_site (HelmMonitor *self);
+/* @state is a HelmOwnerState. */
+void helm_monitor_set_owner_state (HelmMonitor *self, int state);

@@ -2,6 +2,7 @@
 
 #include "agents/cgroup.h"
 #include "agents/cpus.h"
+#include "agents/lending/priority.h"
 #include "agents/shepherd/process.h"
 #include "common/text.h"
 
@@ -120,6 +121,8 @@ run_child (const HelmPlan *plan, const Prepared *prepared)
   Progress progress = { 0 };
 
   setsid ();
+  if (plan->nice)
+    helm_lower_session_priority (plan->nice);
   umask (plan->umask);
   for (int i = 0; plan->paths && plan->paths[i]; i++)
     if (access (plan->paths[i], F_OK) < 0)

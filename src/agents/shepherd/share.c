@@ -250,13 +250,36 @@ helm_share_suspend (HelmShare *self, gboolean suspended)
 }
 
 static void
-on_lease_expired (gpointer data)
+begin_pause (gpointer data)
 {
   HelmShare *self = data;
 
   if (!self->paused_since_ms)
     self->paused_since_ms = helm_boot_clock_ms ();
   helm_tree_stop ();
+}
+
+static void
+end_pause (HelmShare *self)
+{
+  if (self->yielded || helm_lease_has_expired (self->lease))
+    return;
+  if (self->paused_since_ms)
+    self->paused_ms += helm_boot_clock_ms () - self->paused_since_ms;
+  self->paused_since_ms = 0;
+  continue_if_free (self);
+}
+
+void
+helm_share_yield (HelmShare *self, gboolean yielded)
+{
+  if (self->ending || self->yielded == yielded)
+    return;
+  self->yielded = yielded;
+  if (yielded)
+    begin_pause (self);
+  else
+    end_pause (self);
 }
 
 static void
@@ -341,12 +364,14 @@ begin (HelmShare *self)
   self->begun = TRUE;
   self->started_ms = helm_boot_clock_ms ();
   self->report->started_ms = g_get_real_time () / 1000;
-  self->paused_ms = 0;
+  self->paused_ms = self->paused_since_ms = 0;
   helm_watch_start (self);
   if (has_main)
     helm_share_start_main (self, &plan);
   else if (check_paths (self))
     announce (self);
+  if (self->yielded)
+    begin_pause (self);
 }
 
 void
@@ -359,12 +384,8 @@ helm_share_renew (HelmShare *self, gint64 clock_ms)
   helm_lease_renew (self->lease, clock_ms);
   if (!had_expired || helm_lease_has_expired (self->lease))
     return;
-  if (self->paused_since_ms)
-    self->paused_ms += helm_boot_clock_ms () - self->paused_since_ms;
-  self->paused_since_ms = 0;
-  if (self->begun)
-    continue_if_free (self);
-  else
+  end_pause (self);
+  if (!self->begun)
     begin (self);
 }
 
@@ -373,7 +394,7 @@ take_lease (HelmShare *self, GError **error)
 {
   if (self->launch->lease_s <= 0)
     return TRUE;
-  self->lease = helm_lease_new (self->launch->lease_s, self->launch->lease_from_ms, on_lease_expired, self);
+  self->lease = helm_lease_new (self->launch->lease_s, self->launch->lease_from_ms, begin_pause, self);
   return self->lease || helm_fail_errno (error, _ ("Cannot make a timer for the job’s lease"));
 }
 

@@ -34,11 +34,12 @@ struct HelmShare
   gint64 started_ms; /* these are on helm_boot_clock_ms () */
   gint64 report_due_ms;
   gint64 memory_due_ms;
-  gint64 paused_since_ms; /* 0 unless its lease has run out */
+  gint64 paused_since_ms; /* 0 unless its lease has run out, or it has yielded */
   gint64 paused_ms;       /* in all */
   gboolean begun;         /* a start that came after its lease's end waits for a renewal */
   gboolean running;       /* "started" has been sent */
   gboolean suspended;
+  gboolean yielded;
   gboolean deleted; /* and perhaps still in its grace */
   gboolean ending;  /* the outcome is known, and what is left is being killed */
   char *warning;    /* about a soft limit that was passed */
@@ -59,6 +60,8 @@ void helm_share_free (HelmShare *self);
 /* @reason, which may be NULL, is for the job's error file. */
 void helm_share_kill (HelmShare *self, double grace_s, const char *reason);
 void helm_share_suspend (HelmShare *self, gboolean suspended);
+/* Pauses for a host's owner: without warning, and without using up the job's run time. */
+void helm_share_yield (HelmShare *self, gboolean yielded);
 /* @clock_ms is the time on this host's clock that the master has echoed. */
 void helm_share_renew (HelmShare *self, gint64 clock_ms);
 /* Whether the shepherd is keeping its processes stopped. */

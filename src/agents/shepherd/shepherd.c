@@ -74,6 +74,8 @@ handle_for_share (HelmShare *share, const HelmMessage *message)
     }
   else if (g_str_equal (message->kind, "suspend"))
     helm_share_suspend (share, helm_dict_get_bool (message->body, "suspended"));
+  else if (g_str_equal (message->kind, "yield"))
+    helm_share_yield (share, helm_dict_get_bool (message->body, "yielded"));
   else if (g_str_equal (message->kind, "renew"))
     helm_share_renew (share, helm_dict_get_int (message->body, "clock_ms"));
   else if (g_str_equal (message->kind, "step-io"))

@@ -284,6 +284,8 @@ may_add_step (const HelmSteps *self, GVariant *body, GError **error)
     return helm_fail (error, HELM_ERROR_NOT_FOUND, _ ("The job has ended"));
   if (helm_lease_has_expired (share->lease))
     return helm_fail (error, HELM_ERROR_UNREACHABLE, _ ("The job is paused until its lease is renewed"));
+  if (share->yielded)
+    return helm_fail (error, HELM_ERROR_UNREACHABLE, _ ("The job is paused for a host’s owner"));
   if (!helm_dict_get_text (body, "step"))
     return helm_fail (error, HELM_ERROR_PROTOCOL, _ ("A message lacks a part that it needs"));
   if (helm_dict_get_bool (body, "main") && (self->main || !share->spec->interactive || !share->launch->lead))

@@ -4,6 +4,7 @@
 #include "backend/hosts/enrolment.h"
 #include "backend/hosts/host.h"
 #include "common/error.h"
+#include "common/lending.h"
 #include "common/paths.h"
 #include "common/text.h"
 
@@ -13,6 +14,7 @@
 #define GREETING_WAIT_S 30
 /* The link knows better than the channel why a stream ended, and gets this long to say so. */
 #define CAUSE_WAIT_S 2
+#define JOIN_WAIT_S 3
 
 struct HelmConnection
 {
@@ -108,7 +110,8 @@ find_twin (HelmConnection *self, const HelmHostFacts *facts)
 
   g_hash_table_iter_init (&iter, self->grid->hosts);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &host))
-    if (host->facts && g_strcmp0 (host->facts->id, facts->id) == 0 && !g_str_equal (host->name, self->name))
+    if (host->facts && g_strcmp0 (host->facts->id, facts->id) == 0 && !g_str_equal (host->name, self->name) &&
+        !helm_object_is_joined (helm_host_get_object (host))) /* which could claim any id */
       return host;
   return NULL;
 }
@@ -152,12 +155,10 @@ on_message (HelmChannel *channel, const HelmMessage *message, gpointer data)
     self->callbacks->message (message, self->user_data);
 }
 
-static void
-on_opened (int fd, gpointer data)
+void
+helm_connection_greet (HelmConnection *self, HelmChannel *channel)
 {
-  HelmConnection *self = data;
-
-  self->channel = helm_channel_new (fd);
+  self->channel = channel;
   helm_channel_attach (self->channel, on_message, on_channel_closed, self);
   helm_channel_call (self->channel, "hello",
                      helm_dict_new ("version", g_variant_new_int64 (HELM_PROTOCOL_VERSION), "name",
@@ -165,6 +166,12 @@ on_opened (int fd, gpointer data)
                                     helm_variant_new_text (helm_grid_name ()), NULL),
                      on_greeting, self);
   give_up_in (self, GREETING_WAIT_S);
+}
+
+static void
+on_opened (int fd, gpointer data)
+{
+  helm_connection_greet (data, helm_channel_new (fd));
 }
 
 static void
@@ -198,6 +205,12 @@ helm_connection_new (HelmGrid *grid, const HelmObject *host, const HelmConnectio
   self->grid = grid;
   self->name = g_strdup (host->name);
   helm_connection_set_callbacks (self, callbacks, user_data);
+  if (helm_object_is_joined (host))
+    {
+      helm_fail (&self->cause, HELM_ERROR_UNREACHABLE, _ ("It connects by itself, and is away now."));
+      give_up_in (self, JOIN_WAIT_S);
+      return self;
+    }
   self->link = helm_link_new (&options, callbacks->question ? &attended : &unattended, self);
   return self;
 }
@@ -218,7 +231,7 @@ helm_connection_free (HelmConnection *self)
       helm_server_close_relays (self->grid->server, self->channel);
       helm_channel_free (self->channel);
     }
-  helm_link_free (self->link);
+  g_clear_pointer (&self->link, helm_link_free);
   g_clear_handle_id (&self->timeout_id, g_source_remove);
   g_clear_error (&self->cause);
   g_free (self->name);

@@ -20,6 +20,8 @@ typedef struct
 HelmConnection *helm_connection_new (HelmGrid *grid, const HelmObject *host,
                                      const HelmConnectionCallbacks *callbacks, gpointer user_data);
 void helm_connection_free (HelmConnection *self);
+/* For a host that joined, whose connection makes no link but waits for this. It takes @channel over. */
+void helm_connection_greet (HelmConnection *self, HelmChannel *channel);
 void helm_connection_set_callbacks (HelmConnection *self, const HelmConnectionCallbacks *callbacks,
                                     gpointer user_data);
 void helm_connection_answer (HelmConnection *self, const char *answer);

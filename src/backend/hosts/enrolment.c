@@ -6,6 +6,7 @@
 #include "backend/log.h"
 #include "common/error.h"
 #include "common/host-names.h"
+#include "common/lending.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -136,6 +137,12 @@ build_object (HelmGrid *grid, GVariant *body, const char *name, const char *addr
   g_autoptr (GVariant) settings = g_variant_lookup_value (body, "settings", G_VARIANT_TYPE ("a{ss}"));
   const char *config = helm_dict_get_string (body, "ssh_config");
 
+  if (known && helm_object_is_joined (known))
+    {
+      helm_fail (error, HELM_ERROR_EXISTS, _ ("%s connects by itself: run “gridhelmctl join” there"),
+                 known->name);
+      return NULL;
+    }
   if (!helm_is_empty (config) && !g_utf8_validate (config, -1, NULL))
     {
       helm_fail (error, HELM_ERROR_INVALID, _ ("The path of the SSH configuration file must be UTF-8"));

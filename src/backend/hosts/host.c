@@ -9,6 +9,7 @@
 #include "backend/hosts/removal.h"
 #include "backend/jobs/dispatch.h"
 #include "backend/jobs/leases.h"
+#include "backend/lending/lending.h"
 #include "backend/log.h"
 #include "common/error.h"
 #include "common/text.h"
@@ -161,6 +162,7 @@ set_facts (HelmHost *self, const HelmHostFacts *facts)
   self->facts = helm_host_facts_copy (facts);
   if (g_variant_n_children (news) > 0 && helm_store_has_room (self->grid->store, 0))
     helm_store_put_facts (self->grid->store, self->name, facts);
+  helm_lending_follow_owner (self);
   helm_host_announce (self);
 }
 
@@ -218,7 +220,12 @@ on_message (const HelmMessage *message, gpointer data)
   if (helm_dispatch_handle (self, message))
     return;
   if (g_str_equal (message->kind, "sample") && (sample = helm_sample_unpack (message->body, NULL)))
-    take_sample (self, sample);
+    {
+      /* A user's own machine has no say in the whole grid's values. */
+      if (sample->sensor_global && *helm_object_get (helm_host_get_object (self), "agent_user"))
+        g_clear_pointer (&sample->sensor_global, g_strfreev);
+      take_sample (self, sample);
+    }
   else if (g_str_equal (message->kind, "facts") && (facts = helm_host_facts_unpack (message->body, NULL)))
     set_facts (self, facts);
   else if (g_str_equal (message->kind, "relay"))
@@ -308,13 +315,14 @@ helm_host_reconfigure (HelmHost *self)
   const HelmObject *object = helm_host_get_object (self);
   const char *check = helm_object_get (object, "health_check");
 
-  if (!*check)
+  if (!*check && !helm_object_is_joined (object))
     check = helm_object_get (helm_catalog_get_config (self->grid->catalog), "health_check");
-  helm_host_send (
-      self, "configure",
-      helm_dict_new ("load_sensor", helm_variant_new_string (helm_object_get (object, "load_sensor")),
-                     "health_check", helm_variant_new_string (check), "health_interval_s",
-                     g_variant_new_double (helm_grid_get_number (self->grid, "health_interval")), NULL));
+  helm_host_send (self, "configure",
+                  helm_dict_new ("load_sensor",
+                                 helm_variant_new_string (helm_object_get (object, "load_sensor")),
+                                 "health_check", helm_variant_new_string (check), "health_interval_s",
+                                 g_variant_new_double (helm_grid_get_number (self->grid, "health_interval")),
+                                 "vigil", helm_lending_pack_vigil (object), NULL));
 }
 
 HelmHost *

@@ -42,6 +42,7 @@ typedef struct
   HelmQuarantine quarantine;
   char *disabled_by;
   gint64 disabled_ms;
+  gint64 reclaimed_ms; /* on the steady clock, since when its owner has it; or 0 */
 
   gboolean leaving; /* its agent is to quit */
   gboolean dismissed;

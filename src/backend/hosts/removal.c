@@ -10,6 +10,7 @@
 #include "backend/jobs/sights.h"
 #include "backend/log.h"
 #include "common/error.h"
+#include "common/lending.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -107,7 +108,7 @@ helm_host_finish_removal (HelmHost *host)
 
   wait_out_leases (host);
   helm_dispatch_host_emptied (host);
-  if (!host->dismissed)
+  if (!host->dismissed && !helm_object_is_joined (object))
     helm_farewells_add (grid->farewells, object);
   helm_log (
       grid,

@@ -3,6 +3,7 @@
 #include "backend/hosts/quarantine.h"
 #include "backend/hosts/status.h"
 #include "backend/jobs/progress.h"
+#include "backend/lending/lending.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -112,6 +113,7 @@ helm_host_describe (const HelmHost *host, GHashTable *shut_out)
   row->disabled_by = row->enabled ? NULL : g_strdup (host->disabled_by);
   row->disabled_ms = row->enabled ? 0 : host->disabled_ms;
   describe_state (host, object, row);
+  helm_lending_describe_host (host, row);
   helm_scheduler_describe_host (host->grid->scheduler, host->name, row);
   if (host->facts)
     {

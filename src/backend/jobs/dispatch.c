@@ -8,6 +8,7 @@
 #include "backend/jobs/progress.h"
 #include "backend/jobs/queue.h"
 #include "backend/jobs/sights.h"
+#include "backend/lending/lending.h"
 #include "backend/store/jobs.h"
 #include "common/text.h"
 
@@ -104,6 +105,7 @@ pack_launch (HelmGrid *grid, const HelmAttempt *attempt, guint part, const HelmL
   launch.limits = share->limits;
   launch.tmpdir = queue ? (char *) helm_object_get (queue, "tmpdir") : NULL;
   launch.nice = queue ? (gint64) helm_object_get_number (queue, "priority") : 0;
+  launch.nice = MAX (launch.nice, helm_lending_get_nice (grid, share->host));
   return helm_launch_pack (&launch);
 }
 
@@ -118,6 +120,8 @@ send_suspension (HelmHost *host, const HelmAttempt *attempt)
 {
   send_about (host, "suspend", attempt->key, "suspended",
               g_variant_new_boolean (helm_attempt_is_suspended (attempt)));
+  send_about (host, "yield", attempt->key, "yielded",
+              g_variant_new_boolean (helm_lending_find_reclaimed (host->grid, attempt) != NULL));
 }
 
 static void
@@ -144,7 +148,7 @@ send_parts (HelmGrid *grid, HelmAttempt *attempt, guint first, guint end)
       attempt->parts[i].state = HELM_PART_SENT;
       helm_host_send (host, "start",
                       helm_dict_new ("launch", pack_launch (grid, attempt, i, launch), "spec", packed, NULL));
-      if (helm_attempt_is_suspended (attempt))
+      if (helm_attempt_is_suspended (attempt) || helm_lending_find_reclaimed (grid, attempt))
         send_suspension (host, attempt);
     }
 }

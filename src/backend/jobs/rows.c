@@ -6,6 +6,7 @@
 #include "backend/jobs/progress.h"
 #include "backend/jobs/readiness.h"
 #include "backend/jobs/rows.h"
+#include "backend/lending/lending.h"
 
 #include "common/text.h"
 
@@ -57,7 +58,7 @@ get_attempt_state (HelmGrid *grid, const HelmAttempt *attempt)
 {
   if (helm_hosts_find_lost (grid, attempt))
     return HELM_JOB_LOST;
-  if (helm_attempt_is_suspended (attempt))
+  if (helm_attempt_is_suspended (attempt) || helm_lending_find_reclaimed (grid, attempt))
     return HELM_JOB_SUSPENDED;
   return attempt->parts[0].state >= HELM_PART_STARTED || attempt->restored ? HELM_JOB_RUNNING
                                                                            : HELM_JOB_WAITING;
@@ -66,6 +67,8 @@ get_attempt_state (HelmGrid *grid, const HelmAttempt *attempt)
 static char *
 explain_attempt (HelmGrid *grid, const HelmAttempt *attempt, HelmJobState state)
 {
+  char *pause;
+
   if (attempt->stall)
     return g_strdup (attempt->stall);
   if (helm_attempt_get_stuck (attempt, NULL))
@@ -77,6 +80,8 @@ explain_attempt (HelmGrid *grid, const HelmAttempt *attempt, HelmJobState state)
     return g_strdup (_ ("Being deleted, after the warning that it asked for."));
   if (attempt->flags.suspended)
     return g_strdup (_ ("Suspended until it is resumed."));
+  if (state == HELM_JOB_SUSPENDED && (pause = helm_lending_explain_pause (grid, attempt)))
+    return pause;
   if (attempt->flags.by_queue)
     return g_strdup (_ ("Suspended with its queue."));
   if (attempt->flags.by_threshold)

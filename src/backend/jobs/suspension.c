@@ -2,6 +2,7 @@
 #include "backend/jobs/dispatch.h"
 #include "backend/jobs/mail.h"
 #include "backend/jobs/queue.h"
+#include "backend/lending/lending.h"
 #include "common/text.h"
 
 static gboolean
@@ -60,7 +61,8 @@ helm_suspension_follow_queues (HelmGrid *grid)
     }
   g_hash_table_iter_init (&iter, grid->attempts);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &attempt))
-    set_cause (grid, attempt, &attempt->flags.by_queue, has_share_in (attempt, suspended));
+    set_cause (grid, attempt, &attempt->flags.by_queue,
+               has_share_in (attempt, suspended) || helm_lending_is_suspended_by_calendar (grid, attempt));
 }
 
 static int

@@ -69,6 +69,12 @@ forget_session (HelmServer *self, HelmSession *session)
   return channel;
 }
 
+HelmChannel *
+helm_server_take_channel (HelmServer *self, HelmSession *session)
+{
+  return forget_session (self, session);
+}
+
 static void
 refuse_session (HelmServer *self, HelmSession *session, const GError *error)
 {

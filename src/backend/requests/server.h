@@ -22,6 +22,9 @@ void helm_server_relay (HelmServer *self, HelmChannel *agent, GVariant *body);
 void helm_server_close_relay (HelmServer *self, HelmChannel *agent, GVariant *body);
 void helm_server_close_relays (HelmServer *self, HelmChannel *agent);
 
+/* Ends a session that is not relayed, and gives its channel to the caller. */
+HelmChannel *helm_server_take_channel (HelmServer *self, HelmSession *session);
+
 gboolean helm_server_has_subscribers (const HelmServer *self);
 /* Sends @changes, unless it is NULL, and a snapshot to those who fell behind and have caught up. */
 void helm_server_publish (HelmServer *self, GVariant *changes);

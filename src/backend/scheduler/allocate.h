@@ -35,14 +35,21 @@ typedef enum
 {
   SCHED_OBSTACLE_SCOPE,
   SCHED_OBSTACLE_PE,
+  SCHED_OBSTACLE_NO_GUESTS, /* these three on a host that joined by itself */
+  SCHED_OBSTACLE_NO_CONSENT,
+  SCHED_OBSTACLE_ALONE,
   SCHED_OBSTACLE_FORCED,
   SCHED_OBSTACLE_NO_MPI,
   SCHED_OBSTACLE_LIMIT,
-  SCHED_OBSTACLE_LACKS,   /* the resource does not exist there, or has a fixed value that does not match */
-  SCHED_OBSTACLE_TROUBLE, /* from here on the instance suits the job */
+  SCHED_OBSTACLE_LACKS,    /* the resource does not exist there, or has a fixed value that does not match */
+  SCHED_OBSTACLE_TOO_LONG, /* for any time that its calendar leaves open */
+  SCHED_OBSTACLE_TROUBLE,  /* from here on the instance suits the job */
   SCHED_OBSTACLE_HOST_DISABLED,
   SCHED_OBSTACLE_DISABLED,
   SCHED_OBSTACLE_SUSPENDED,
+  SCHED_OBSTACLE_CLOSED,
+  SCHED_OBSTACLE_CLOSING,   /* before the job's time limit */
+  SCHED_OBSTACLE_RECLAIMED, /* by the host's owner */
   SCHED_OBSTACLE_ALARM,
   SCHED_OBSTACLE_LOAD,
   SCHED_OBSTACLE_NONE, /* the room, which may be 0, is set by the pools alone */

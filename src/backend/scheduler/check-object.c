@@ -3,6 +3,7 @@
 #include "config.h"
 
 #include "backend/scheduler/formula.h"
+#include "backend/scheduler/lending.h"
 #include "backend/scheduler/private.h"
 #include "common/error.h"
 #include "common/quantity.h"
@@ -244,6 +245,8 @@ helm_scheduler_check_object (HelmScheduler *self, const HelmObject *object, GErr
       return FALSE;
   if (!sched_quotas_check_object (&self->grid, object, error))
     return FALSE;
+  if (!sched_lending_check_object (&self->grid, object, error))
+    return FALSE;
   if (object->noun == HELM_NOUN_HOST)
     return check_gpus (object, error);
   return object->noun != HELM_NOUN_RESOURCE || check_resource (&self->grid, object, error);
@@ -308,5 +311,6 @@ helm_scheduler_check_removal (HelmScheduler *self, const HelmObject *object, GEr
                               object->name, reference->key, helm_noun_name (user->noun), user->name);
         }
     }
-  return sched_quotas_check_removal (&self->grid, object, error);
+  return sched_quotas_check_removal (&self->grid, object, error) &&
+         sched_lending_check_removal (&self->grid, object, error);
 }

@@ -2,6 +2,7 @@
  * so that the sentence is as short for a thousand hosts as for three. */
 #include "config.h"
 
+#include "backend/scheduler/lending.h"
 #include "backend/scheduler/private.h"
 #include "backend/scheduler/wording.h"
 #include "common/text.h"
@@ -76,6 +77,7 @@ diagnose (const Survey *self, const SchedFit *fit)
 
   other.view = SCHED_VIEW_DRAINED;
   cause.slots = (int) fmin (sched_get_left (&other, fit->instance, SCHED_POOL_SLOTS), HELM_MAX_SLOTS);
+  cause.clause = sched_lending_get_clause (fit->obstacle, fit->instance);
   if (fit->obstacle == SCHED_OBSTACLE_SCOPE)
     refine_scope_cause (self, fit->instance, &cause);
   if (fit->obstacle == SCHED_OBSTACLE_DISABLED && fit->instance->host->instances->len == 1)
@@ -489,6 +491,16 @@ helm_scheduler_explain_never (HelmScheduler *self, const HelmCandidate *candidat
 {
   sched_update (self, 0);
   return explain_request_never (self, sched_borrow_request (self, candidate));
+}
+
+gboolean
+helm_scheduler_has_place_for (HelmScheduler *self, const HelmCandidate *candidate, gint64 now_ms)
+{
+  SchedSearch drained = { &self->grid, .view = SCHED_VIEW_DRAINED, .least = TRUE };
+
+  sched_update (self, now_ms);
+  drained.request = sched_borrow_request (self, candidate->spec, candidate->barred);
+  return sched_allocate (&drained, NULL);
 }
 
 /* Jobs that wait */

@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "backend/scheduler/fair/quotas.h"
+#include "backend/scheduler/lending.h"
 
 /* Forgives the rounding in sums of amounts such as 0.1. */
 #define SLACK 1e-12
@@ -143,6 +144,12 @@ find_obstacle (const SchedSearch *search, const SchedPe *pe, SchedFit *fit)
   if (!instance->host->open_mpi && (request->mpirun || (pe && pe->match_mpi && search->grid->any_open_mpi)))
     return SCHED_OBSTACLE_NO_MPI;
   first = check_state (search, instance);
+  if (instance->window || instance->host->joined_by || sched_host_is_reclaimed (instance->host))
+    {
+      SchedObstacle lending = sched_lending_find_obstacle (search, pe, instance);
+
+      first = MIN (first, lending);
+    }
   for (guint i = 0; i < request->n_demands; i++)
     {
       SchedObstacle obstacle = check_demand (search, instance, &request->demands[i]);

@@ -3,6 +3,7 @@
 
 #include "backend/scheduler/formula.h"
 #include "backend/scheduler/grid.h"
+#include "backend/scheduler/lending.h"
 #include "backend/scheduler/pattern.h"
 #include "common/quantity.h"
 #include "common/text.h"
@@ -174,6 +175,7 @@ reset_host (gpointer name, gpointer value, gpointer data)
   SchedHost *host = value;
 
   g_ptr_array_set_size (host->instances, 0);
+  host->window = NULL;
   g_clear_pointer (&host->set_gpus, g_strfreev);
   g_clear_pointer (&host->scaling, g_array_unref);
   configure_level (self, &host->level, NULL);
@@ -525,6 +527,7 @@ sched_grid_configure (SchedGrid *self)
   configure_each (self, HELM_NOUN_HOST, configure_host);
   configure_each (self, HELM_NOUN_PE, configure_pe);
   configure_each (self, HELM_NOUN_QUEUE, configure_queue);
+  sched_lending_configure (self);
   for (guint i = 0; i < self->hosts->len; i++)
     {
       sched_host_measure (self, self->hosts->pdata[i]);
@@ -556,6 +559,7 @@ sched_grid_init (SchedGrid *self, const HelmCatalog *catalog)
 void
 sched_grid_clear (SchedGrid *self)
 {
+  sched_lending_clear (self);
   g_sequence_free (self->open);
   g_hash_table_unref (self->charged);
   g_ptr_array_unref (self->instances);

@@ -2,8 +2,10 @@
  * report, and what is booked on them. */
 #pragma once
 
+#include "backend/scheduler/calendars.h"
 #include "backend/scheduler/resources.h"
 #include "backend/scheduler/scheduler.h"
+#include "common/lending.h"
 
 #include <math.h>
 
@@ -91,6 +93,11 @@ typedef struct
   gboolean enabled;
   gboolean local;
   gboolean has_sensor;
+  const HelmWindow *window; /* of its own calendar, or NULL */
+  const char *joined_by;    /* the user who can read what runs there, interned; NULL if it is trusted */
+  gboolean dials_in;        /* so other hosts may be unable to reach it */
+  gboolean takes_guests;
+  gboolean watched; /* its agent is to look out for its owner */
   double set_slots; /* NAN unless the admin gave these */
   double set_speed;
   GStrv set_gpus;
@@ -120,9 +127,10 @@ typedef struct
   guint index;
   gboolean disabled;
   gboolean suspended;
-  const SchedValue *alarm; /* the load threshold that is passed */
-  GPtrArray *forced;       /* resources that a job must ask for here, or NULL */
-  GSequenceIter *place;    /* among the open ones, or NULL */
+  const HelmWindow *window; /* NULL without a calendar */
+  const SchedValue *alarm;  /* the load threshold that is passed */
+  GPtrArray *forced;        /* resources that a job must ask for here, or NULL */
+  GSequenceIter *place;     /* among the open ones, or NULL */
   SchedPool pools[];
 } SchedInstance;
 
@@ -146,6 +154,13 @@ typedef struct
   double decay_ms;
   gboolean by_seq_no;
   gboolean has_thresholds;
+
+  GHashTable *calendars; /* HelmCalendar by name */
+  GHashTable *windows;
+  GTimeZone *zone;
+  gint64 wall_offset_ms;
+  gint64 calendars_due_ms;
+  gboolean calendars_changed;
 
   gboolean any_open_mpi;
   GQuark local_open_mpi;
@@ -217,10 +232,20 @@ sched_pool_get_left (const SchedPool *self)
   return sched_least (self->capacity - self->used, self->reported);
 }
 
+/* Whether its owner has it, or may have: its agent has yet to look. */
+static inline gboolean
+sched_host_is_reclaimed (const SchedHost *self)
+{
+  return self->facts && (self->facts->owner_state > HELM_OWNER_AWAY ||
+                         (self->watched && self->facts->owner_state == HELM_OWNER_UNWATCHED));
+}
+
 static inline gboolean
 sched_instance_is_usable (const SchedInstance *self)
 {
-  return self->host->enabled && !self->host->trouble && !self->disabled && !self->suspended;
+  return self->host->enabled && !self->host->trouble && !self->disabled && !self->suspended &&
+         (!self->window || self->window->outlook.state == HELM_CALENDAR_ON) &&
+         !sched_host_is_reclaimed (self->host);
 }
 
 /* load.c */

@@ -2,6 +2,7 @@
 #include "config.h"
 
 #include "backend/scheduler/grid.h"
+#include "backend/scheduler/lending.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -317,6 +318,8 @@ sched_instance_get_text (const SchedGrid *grid, const SchedInstance *instance, c
 
   if (resource->builtin == SCHED_QNAME)
     return instance->queue->name;
+  if (resource->builtin == SCHED_CALENDAR)
+    return sched_instance_get_calendar (instance);
   return value ? value->text : sched_host_get_text (grid, instance->host, resource);
 }
 

@@ -1,6 +1,7 @@
 /* Describes hosts and queue instances for clients. */
 #include "config.h"
 
+#include "backend/scheduler/lending.h"
 #include "backend/scheduler/private.h"
 #include "common/quantity.h"
 #include "common/text.h"
@@ -199,6 +200,7 @@ add_instance_row (SchedGrid *grid, const SchedInstance *instance, HelmTableBuild
     .alarm = alarm_text,
   };
 
+  sched_lending_fill_row (instance, &row);
   helm_table_builder_add (rows, &row);
 }
 

@@ -294,6 +294,11 @@ add_hard_demand (SchedRequest *self, SchedDemand demand)
 {
   const SchedResource *resource = demand.resource;
 
+  if (resource->builtin == SCHED_ALLOW_JOINED)
+    {
+      self->allows_joined = demand.number != 0;
+      return;
+    }
   demand.optional = (resource->traits & (SCHED_IS_LIMIT | SCHED_IS_MEMORY)) != 0 || demand.number == 0;
   if (resource->traits & SCHED_IS_LIMIT && (demand.number > 0 || resource->traits & SCHED_ZERO_COUNTS))
     add_demand (self, demand, SCHED_DEMAND_LIMIT);

@@ -28,6 +28,8 @@ const SchedBuiltin sched_builtins[] = {
   [SCHED_ARCH] = { "arch", "a", "STRING", "==" },
   [SCHED_HOSTNAME] = { "hostname", "h", "HOST", "==" },
   [SCHED_QNAME] = { "qname", "q", "STRING", "==" },
+  [SCHED_CALENDAR] = { "calendar", "c", "STRING", "==" },
+  [SCHED_ALLOW_JOINED] = { "allow_joined", NULL, "BOOL", "==" },
   [SCHED_SEQ_NO] = { "seq_no", "seq", "INT", "==" },
   [SCHED_H_RT] = { "h_rt", NULL, "TIME", "<=", SCHED_IS_LIMIT },
   [SCHED_SPEED] = { "speed", NULL, "DOUBLE", "<=" },

@@ -11,6 +11,8 @@ typedef enum
   SCHED_ARCH,
   SCHED_HOSTNAME,
   SCHED_QNAME,
+  SCHED_CALENDAR,
+  SCHED_ALLOW_JOINED,
   SCHED_SEQ_NO,
   SCHED_H_RT,
   SCHED_SPEED,
@@ -30,7 +32,7 @@ typedef enum
   SCHED_SWAP_FREE,
 } SchedBuiltinId;
 
-#define SCHED_N_BUILTINS 59
+#define SCHED_N_BUILTINS 61
 
 typedef enum
 {

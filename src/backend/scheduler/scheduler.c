@@ -1,6 +1,7 @@
 /* The scheduler's life, and what the master tells it about settings, hosts and running jobs. */
 #include "config.h"
 
+#include "backend/scheduler/lending.h"
 #include "backend/scheduler/private.h"
 #include "common/text.h"
 
@@ -150,6 +151,8 @@ sched_update (HelmScheduler *self, gint64 now_ms)
   if (self->stale)
     read_catalog (self);
   sched_grid_settle (&self->grid, now_ms);
+  if (self->grid.now_ms >= self->grid.calendars_due_ms)
+    sched_lending_follow (&self->grid);
 }
 
 SchedRequest *

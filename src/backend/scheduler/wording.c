@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "backend/scheduler/lending.h"
 #include "backend/scheduler/wording.h"
 
 #include <glib/gi18n-lib.h>
@@ -136,9 +137,12 @@ sched_cause_describe (const SchedCause *self, const SchedSearch *search, gint64 
                       gboolean with_slots)
 {
   g_autofree char *hosts = name_hosts (self, with_slots);
+  char *lending = sched_lending_describe (self, search, hosts);
   gulong n = self->n_hosts;
   int n_free;
 
+  if (lending)
+    return lending;
   if (self->resource)
     return describe_resource_cause (self, search, hosts);
   switch (self->kind)
@@ -174,6 +178,8 @@ sched_cause_describe (const SchedCause *self, const SchedSearch *search, gint64 
 const char *
 sched_cause_get_remedy (const SchedCause *self)
 {
+  if (sched_lending_get_remedy (self))
+    return sched_lending_get_remedy (self);
   switch (self->kind)
     {
     case SCHED_OBSTACLE_PE:

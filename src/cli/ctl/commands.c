@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/ctl/ctl.h"
 #include "cli/ctl/output.h"
+#include "cli/lending/lending.h"
 #include "common/language.h"
 #include "common/quantity.h"
 
@@ -79,6 +80,13 @@ static const Command commands[] = {
   { "autostart", "status", helm_ctl_autostart, 0, 0, 0, "", N_ ("Say whether it starts at boot") },
   { "bridge", NULL, helm_ctl_bridge, 0, 0, WITH (NO_START) | WITH (FILES), "",
     N_ ("Serve a console on another machine, over standard streams") },
+  { "lend", "on", helm_ctl_lend, 0, 0, 0, "", N_ ("Let grids use this machine again") },
+  { "lend", "off", helm_ctl_lend, 0, 0, 0, "", N_ ("Pause the jobs on this machine, and take no more") },
+  { "lend", "status", helm_ctl_lend, 0, 0, 0, "", N_ ("Say whether you lend this machine") },
+  { "join", NULL, helm_ctl_join, 0, ANY_NUMBER, WITH (SSH_CONFIG) | WITH (SLOTS) | WITH (ACCEPT_NEW),
+    "[[USER@]MASTER [NAME] [KEY=VALUE...]]", N_ ("Offer this machine to a grid, or list such offers") },
+  { "leave", NULL, helm_ctl_leave, 0, 1, WITH (ALL), "[[USER@]MASTER]",
+    N_ ("Hang up on the grids that this machine joined") },
   { "host", "add", helm_ctl_host_add, 0, ANY_NUMBER,
     WITH (SSH_CONFIG) | WITH (SLOTS) | WITH (ACCEPT_NEW) | WITH (INSTALL_KEY) | WITH (MACHINE_FILE),
     "[USER@]HOST... [KEY=VALUE...]", N_ ("Add hosts over SSH, such as node[01-08]") },
@@ -87,6 +95,9 @@ static const Command commands[] = {
   { "host", "disable", helm_ctl_host_switch, 1, ANY_NUMBER, WITH (REASON), "NAME...",
     N_ ("Start no new jobs there; running ones finish") },
   { "host", "enable", helm_ctl_host_switch, 1, ANY_NUMBER, 0, "NAME...", N_ ("Start jobs there again") },
+  { "host", "pending", helm_ctl_host_pending, 0, 0, 0, "", N_ ("List the machines that ask to join") },
+  { "host", "approve", helm_ctl_host_decide, 1, ANY_NUMBER, 0, "NAME...", N_ ("Let them join") },
+  { "host", "reject", helm_ctl_host_decide, 1, ANY_NUMBER, 0, "NAME...", N_ ("Turn them away") },
   { "host", "remove", helm_ctl_object_remove, 1, ANY_NUMBER, 0, "NAME...",
     N_ ("Remove hosts, with their running jobs and agents") },
   { "queue", "disable", helm_ctl_queue_control, 1, ANY_NUMBER, 0, "QUEUE[@HOST]...",

@@ -15,6 +15,7 @@ static const char *const listed_settings[HELM_N_NOUNS] = {
   [HELM_NOUN_QUEUE] = "seq_no slots h_rt pe_list hostlist disabled_on suspended_on",
   [HELM_NOUN_PE] = "slots allocation_rule match_mpi",
   [HELM_NOUN_RESOURCE] = "shortcut type relop requestable consumable default",
+  [HELM_NOUN_CALENDAR] = "week year",
   [HELM_NOUN_PROJECT] = "shares acl xacl description",
   [HELM_NOUN_USER] = "shares default_project",
   [HELM_NOUN_QUOTA] = "enabled limit each users groups projects queues hosts exceptions",

@@ -209,8 +209,10 @@ convert_entry (Conversion *self, const char *entry, char *const *shown)
   const HelmSetting *setting = helm_setting_find (self->form->noun, name, NULL);
   const char *old_value = helm_pairs_get (shown, name);
 
-  /* What is shown may stand for more, as today's parallel environments do for "*". */
-  if (is_same (value, old_value) || is_informative (self->form, name))
+  /* What is shown may stand for more, as today's parallel environments do for "*". In a calendar, a comma is
+   * not the same as a blank. */
+  if ((self->form->noun != HELM_NOUN_CALENDAR && is_same (value, old_value)) ||
+      is_informative (self->form, name))
     return TRUE;
   if (setting)
     return convert_setting (self, setting, value);

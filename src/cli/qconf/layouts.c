@@ -54,6 +54,8 @@ static const HelmForm forms[] = {
   { HELM_FORM_HOSTGROUP, HELM_NOUN_HOSTGROUP, "group_name", 0, "hostlist", "host group" },
   { HELM_FORM_PROJECT, HELM_NOUN_PROJECT, "name", 0, "oticket 0\nfshare 0\nacl\nxacl", "project",
     "is not known as a project" },
+  { HELM_FORM_CALENDAR, HELM_NOUN_CALENDAR, "calendar_name", 17, "year\nweek", "calendar",
+    "is not a calendar" },
   { HELM_FORM_CONFIG, HELM_NOUN_CONFIG, NULL, 29, config_fields, "configuration" },
   { HELM_FORM_HOST_CONFIG, HELM_NOUN_HOST, NULL, 29, "load_sensor", "configuration",
     "is not an execution host" },

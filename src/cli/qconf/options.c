@@ -67,6 +67,14 @@ static const Option options[] = {
   { "-Mprj", "fname", helm_qconf_load, HELM_FORM_PROJECT, "change a project to match a file" },
   { "-dprj", "project_list", helm_qconf_delete, HELM_FORM_PROJECT, "remove projects" },
 
+  { "-scall", "", helm_qconf_show_names, HELM_FORM_CALENDAR, "list the calendars" },
+  { "-scal", "calendar", helm_qconf_show, HELM_FORM_CALENDAR, "show a calendar" },
+  { "-acal", "calendar", helm_qconf_edit, HELM_FORM_CALENDAR, "add a calendar in the editor" },
+  { "-Acal", "fname", helm_qconf_load, HELM_FORM_CALENDAR, "add the calendar in a file" },
+  { "-mcal", "calendar", helm_qconf_edit, HELM_FORM_CALENDAR, "edit a calendar" },
+  { "-Mcal", "fname", helm_qconf_load, HELM_FORM_CALENDAR, "change a calendar to match a file" },
+  { "-dcal", "calendar_list", helm_qconf_delete, HELM_FORM_CALENDAR, "remove calendars" },
+
   { "-sconfl", "", helm_qconf_show_names, HELM_FORM_CONFIG, "list the hosts that have a load sensor" },
   { "-sconf", "[host_list]", helm_qconf_show, HELM_FORM_CONFIG, "show the grid's or hosts' configuration" },
   { "-aconf", "host_list", helm_qconf_edit, HELM_FORM_CONFIG, "the same as -mconf" },
@@ -106,7 +114,6 @@ static const Option options[] = {
   { "-so", "", show_nothing, HELM_FORM_NONE, "no operator defined" },
   { "-sul", "", show_nothing, HELM_FORM_NONE, "no userset list defined" },
   { "-suserl", "", show_nothing, HELM_FORM_NONE, "no user list defined" },
-  { "-scall", "", show_nothing, HELM_FORM_NONE, "no calendar defined" },
   { "-sckptl", "", show_nothing, HELM_FORM_NONE, "no ckpt interface definition defined" },
   { "-srqsl", "", show_nothing, HELM_FORM_NONE, "no resource quota set list defined" },
   { "-srqs", "[rqs_list]", show_nothing, HELM_FORM_NONE, "No resource quota set found" },
@@ -119,7 +126,6 @@ static const struct
   const char *names;
   const char *why;
 } refusals[] = {
-  { "-scal -acal -Acal -mcal -Mcal -dcal", "there are no calendars" },
   { "-sckpt -ackpt -Ackpt -mckpt -Mckpt -dckpt", "there is no checkpointing" },
   { "-arqs -Arqs -mrqs -Mrqs -drqs", "there are no resource quota sets; see maxujobs and maxgjobs" },
   { "-sst -sstnode -rsstnode -astree -Astree -astnode -mstree -Mstree -mstnode -dstree -dstnode -clearusage",

@@ -5,6 +5,7 @@
 /* Never list as a sentence what can be a name, a path, a note or a job's output. */
 const HelmNesting helm_nestings[] = {
   { "%s (%d, waiting for %s)", "", "3" },
+  { "%s has a mistake: %s", "2", "" },
   { "%s is %s, and the threshold is %s", "", "123" },
   { "%s is quarantined. %s", "2", "" },
   { "%s is unreachable. %s", "2", "" },
@@ -36,6 +37,8 @@ const HelmNesting helm_nestings[] = {
   { "The master did not start: %s", "1", "" },
   { "The name “%s” cannot be found: %s", "2", "" },
   { "invalid argument \"%s\" for %s %s (%s)", "4", "" },
+  { "it ends where %s should come", "1", "" },
+  { "“%s” stands where %s should come", "2", "" },
   { "load_formula has a mistake at position %d: %s", "2", "" },
   { "mpirun starts processes across %s, but no messages were tried, because the master has no MPI program that runs on both.",
     "", "1" },

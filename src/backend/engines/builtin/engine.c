@@ -10,6 +10,7 @@
 #include "backend/hosts/check/checks.h"
 #include "backend/hosts/enrolment.h"
 #include "backend/hosts/status.h"
+#include "backend/lending/joins.h"
 #include "common/error.h"
 
 #include <glib/gi18n-lib.h>
@@ -107,6 +108,7 @@ session_closed (HelmEngine *engine, HelmSession *session)
 
   helm_events_watch (grid->events, session, NULL);
   helm_enrolments_session_closed (grid, session);
+  helm_joins_session_closed (grid, session);
   helm_steps_session_closed (grid->steps, session);
 }
 
@@ -114,6 +116,7 @@ static void
 free_engine (HelmEngine *engine)
 {
   helm_checks_free (HELM_GRID (engine)->checks);
+  helm_joins_free (HELM_GRID (engine)->joins);
   helm_grid_free (HELM_GRID (engine));
 }
 
@@ -128,6 +131,10 @@ static const HelmOperation operations[] = {
   { "answer", answer, HELM_MANAGERS_READ },
   { "host-check", check_hosts, HELM_USERS_READ },
   { "host-enable", helm_op_host_enable, HELM_OPERATORS_CHANGE },
+  { "host-join", helm_op_host_join, HELM_USERS_CHANGE },
+  { "host-link", helm_op_host_link, HELM_USERS_READ },
+  { "join-list", helm_op_join_list, HELM_USERS_READ },
+  { "join-decide", helm_op_join_decide, HELM_MANAGERS_CHANGE },
   { "queue-list", list_queues, HELM_USERS_READ },
   { "queue-control", helm_op_queue_control, HELM_OPERATORS_CHANGE },
   { "load-history", helm_op_load_history, HELM_USERS_READ },
@@ -164,6 +171,7 @@ helm_builtin_engine_new (HelmServer *server, const char *folder, gboolean paused
   if (!grid)
     return NULL;
   grid->checks = helm_checks_new (grid);
+  grid->joins = helm_joins_new ();
   grid->engine.class = &class;
   return &grid->engine;
 }

@@ -7,6 +7,7 @@
 #include "backend/hosts/quarantine.h"
 #include "backend/hosts/status.h"
 #include "common/error.h"
+#include "common/lending.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -324,7 +325,8 @@ takes_jobs (const HelmHost *host, GHashTable *shut_out)
 {
   g_autoptr (HelmHostRow) row = helm_host_describe (host, shut_out);
 
-  return row->state == HELM_HOST_UP && row->slots_used < row->slots;
+  return row->state == HELM_HOST_UP && row->slots_used < row->slots && !row->closed && !row->reclaimed &&
+         !helm_object_is_joined (helm_host_get_object (host));
 }
 
 static gboolean
@@ -373,9 +375,11 @@ begin_trial (Subject *subject, GHashTable *shut_out)
         subject, TOPIC_MPI,
         helm_finding_new (HELM_CHECK_SKIPPED, _ ("MPI was not tried, because the host has no Open MPI.")));
   else if (!takes_jobs (host, shut_out))
-    record (subject, TOPIC_MPI,
-            helm_finding_new (HELM_CHECK_SKIPPED,
-                              _ ("MPI was not tried, because the host is disabled, quarantined or full.")));
+    record (
+        subject, TOPIC_MPI,
+        helm_finding_new (
+            HELM_CHECK_SKIPPED,
+            _ ("MPI was not tried, because the host is disabled, quarantined, full or not lent for it.")));
   else if ((partner = find_partner (subject, host, shut_out)))
     {
       g_hash_table_insert (round->busy, g_strdup (host->name), subject);
