@@ -1,0 +1,12 @@
+network_sources = files(
+  '../store/network.c',
+  'fits.c',
+  'map.c',
+  'mpi-output.c',
+  'network.c',
+  'plan.c',
+  'probe.c',
+  'problems.c',
+  'report.c',
+  'results.c',
+)

@@ -1,0 +1,284 @@
+/* The MPI program that measures links: gridhelm-pingpong LIBRARY MODE PATIENCE_S.
+ *
+ *   pair       two ranks; prints "point BYTES SECONDS" with the one-way time of each size
+ *   together   ranks 2k and 2k+1 are a pair; prints "rates ALONE TOGETHER" for each, in bytes a second
+ *   broadcast  prints "point BYTES SECONDS" until every rank has confirmed an MPI_Bcast
+ *
+ * It must run with whichever Open MPI a host has, on hosts without its headers. So it loads the library
+ * itself, and relies only on what all versions share: handles are the addresses of exported objects. It needs
+ * nothing but the C library, because a host on which the binary does not run compiles this file. */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define MIN_BYTES ((int) sizeof (int))
+#define MAX_BYTES (4 << 20)
+/* Sizes grow fast up to here, and then double. */
+#define BULK_BYTES (64 << 10)
+/* Past this size, which outlasts a traffic shaper's burst, they stop at the first that takes so long. */
+#define ENOUGH_BYTES (256 << 10)
+#define ENOUGH_S 0.05
+
+#define MIN_REPEATS 3
+#define MAX_REPEATS 200
+#define REPEAT_FOR_S 0.01
+/* Two tries do for a size that takes longer than this. */
+#define SLOW_TRY_S 0.05
+
+#define MIN_EXCHANGE_S 0.02
+#define STREAM_S 0.3
+#define NAP_US 500
+
+typedef void *Handle;
+
+static struct
+{
+  int (*Init) (int *, char ***);
+  int (*Finalize) (void);
+  int (*Comm_rank) (Handle, int *);
+  int (*Comm_size) (Handle, int *);
+  int (*Send) (const void *, int, Handle, int, int, Handle);
+  int (*Recv) (void *, int, Handle, int, int, Handle, void *);
+  int (*Sendrecv) (const void *, int, Handle, int, int, void *, int, Handle, int, int, Handle, void *);
+  int (*Bcast) (void *, int, Handle, int, Handle);
+  int (*Ibarrier) (Handle, Handle *);
+  int (*Test) (Handle *, int *, void *);
+  Handle world;
+  Handle byte;
+} mpi;
+
+static int rank;
+static int n_ranks;
+static unsigned patience_s;
+
+/* The first word of a message is the size of the next one, or 0 after the last. */
+static int outgoing[MAX_BYTES / sizeof (int)];
+static int incoming[MAX_BYTES / sizeof (int)];
+
+static void *
+need (void *found)
+{
+  if (found)
+    return found;
+  (void) fprintf (stderr, "%s\n", dlerror ());
+  _exit (EXIT_FAILURE);
+}
+
+static void
+load (const char *path)
+{
+  /* Open MPI's plug-ins look for its symbols among the global ones. */
+  void *library = need (dlopen (path, RTLD_NOW | RTLD_GLOBAL));
+
+#define LOAD(name) (mpi.name = need (dlsym (library, "MPI_" #name)))
+  LOAD (Init);
+  LOAD (Finalize);
+  LOAD (Comm_rank);
+  LOAD (Comm_size);
+  LOAD (Send);
+  LOAD (Recv);
+  LOAD (Sendrecv);
+  LOAD (Bcast);
+  LOAD (Ibarrier);
+  LOAD (Test);
+  mpi.world = need (dlsym (library, "ompi_mpi_comm_world"));
+  mpi.byte = need (dlsym (library, "ompi_mpi_byte"));
+}
+
+static double
+now_s (void)
+{
+  struct timespec now;
+
+  clock_gettime (CLOCK_MONOTONIC, &now);
+  return (double) now.tv_sec + (double) now.tv_nsec * 1e-9;
+}
+
+/* A rank that waits on a dead link spins, so it ends itself even if nobody can reach it to do so. */
+static void
+stay_alive (void)
+{
+  alarm (2 * patience_s);
+}
+
+/* Each returns the time of one try, as rank 0 sees it. */
+typedef double (*Try) (int bytes);
+
+static double
+try_pair (int bytes)
+{
+  double start_s = now_s ();
+
+  if (rank == 0)
+    mpi.Send (outgoing, bytes, mpi.byte, 1, 0, mpi.world);
+  mpi.Recv (incoming, bytes, mpi.byte, 1 - rank, 0, mpi.world, NULL);
+  if (rank == 1)
+    mpi.Send (outgoing, bytes, mpi.byte, 0, 0, mpi.world);
+  return (now_s () - start_s) / 2;
+}
+
+/* The root returns from MPI_Bcast once its own sends are buffered, so the others confirm. */
+static double
+try_broadcast (int bytes)
+{
+  double start_s = now_s ();
+
+  mpi.Bcast (rank == 0 ? outgoing : incoming, bytes, mpi.byte, 0, mpi.world);
+  if (rank != 0)
+    mpi.Send (outgoing, 0, mpi.byte, 0, 0, mpi.world);
+  for (int other = 1; rank == 0 && other < n_ranks; other++)
+    mpi.Recv (incoming, 0, mpi.byte, other, 0, mpi.world, NULL);
+  return now_s () - start_s;
+}
+
+static int
+grow (int bytes, double seconds)
+{
+  if (bytes >= MAX_BYTES || (bytes >= ENOUGH_BYTES && seconds > ENOUGH_S))
+    return 0;
+  if (bytes >= BULK_BYTES)
+    return 2 * bytes;
+  return bytes * (bytes < 1024 ? 16 : 8);
+}
+
+/* Other work can only add to a time, so the shortest is the link's own. The last try names the next size. */
+static void
+time_size (Try try, int bytes)
+{
+  double start_s = now_s ();
+  double least_s = 0;
+
+  for (int n = 1; outgoing[0] == bytes; n++)
+    {
+      double seconds;
+
+      if (n == MAX_REPEATS ||
+          (n >= (least_s > SLOW_TRY_S ? 2 : MIN_REPEATS) && now_s () - start_s > REPEAT_FOR_S))
+        outgoing[0] = grow (bytes, least_s);
+      seconds = try (bytes);
+      if (n == 1 || seconds < least_s)
+        least_s = seconds;
+    }
+  printf ("point %d %.9f\n", bytes, least_s);
+}
+
+/* Rank 0 chooses the sizes. The first message, which also makes the connections, is not timed. */
+static void
+time_sizes (Try try)
+{
+  int bytes = MIN_BYTES;
+
+  outgoing[0] = bytes;
+  try (bytes);
+  while (bytes > 0)
+    {
+      stay_alive ();
+      if (rank == 0)
+        time_size (try, bytes);
+      else
+        do
+          try (bytes);
+        while (incoming[0] == bytes);
+      bytes = rank == 0 ? outgoing[0] : incoming[0];
+    }
+}
+
+/* Asleep, so that ranks which only wait take nothing from those that measure. */
+static void
+meet (void)
+{
+  Handle request;
+  int done = 0;
+
+  mpi.Ibarrier (mpi.world, &request);
+  for (mpi.Test (&request, &done, NULL); !done; mpi.Test (&request, &done, NULL))
+    usleep (NAP_US);
+  stay_alive ();
+  if (rank == 0)
+    puts ("met");
+}
+
+/* Both ways at once, so that it does not matter which end of a pair is on which side of a shared link.
+ * Returns the rate each way. *@bytes carries the size of a message from one stream to the next. */
+static double
+stream (int *bytes)
+{
+  int leads = rank % 2 == 0;
+  double start_s = now_s ();
+  double last_s = 0;
+  double total = 0;
+
+  for (int next = *bytes; next > 0; next = leads ? outgoing[0] : incoming[0])
+    {
+      double began_s = now_s ();
+      int is_short = total > 0 && last_s < MIN_EXCHANGE_S && next < MAX_BYTES;
+
+      *bytes = next;
+      outgoing[0] = began_s - start_s > STREAM_S ? 0 : is_short ? 2 * next : next;
+      mpi.Sendrecv (outgoing, next, mpi.byte, rank ^ 1, 0, incoming, next, mpi.byte, rank ^ 1, 0, mpi.world,
+                    NULL);
+      total += next;
+      last_s = now_s () - began_s;
+    }
+  return total / (now_s () - start_s);
+}
+
+static void
+time_together (void)
+{
+  int bytes = BULK_BYTES;
+  double rates[2] = { 0 };
+
+  mpi.Sendrecv (outgoing, 0, mpi.byte, rank ^ 1, 0, incoming, 0, mpi.byte, rank ^ 1, 0, mpi.world, NULL);
+  for (int pair = 0; pair < n_ranks / 2; pair++)
+    {
+      meet ();
+      if (rank / 2 == pair)
+        rates[0] = stream (&bytes);
+    }
+  meet ();
+  rates[1] = stream (&bytes);
+  meet ();
+  if (rank != 0 && rank % 2 == 0)
+    mpi.Send (rates, sizeof rates, mpi.byte, 0, 0, mpi.world);
+  for (int leader = 0; rank == 0 && leader < n_ranks; leader += 2)
+    {
+      if (leader > 0)
+        mpi.Recv (rates, sizeof rates, mpi.byte, leader, 0, mpi.world, NULL);
+      printf ("rates %.0f %.0f\n", rates[0], rates[1]);
+    }
+}
+
+int
+main (int argc, char **argv)
+{
+  if (argc < 2)
+    {
+      (void) fputs ("This is a part of \"gridhelmctl network probe\".\n", stderr);
+      return 2;
+    }
+  load (argv[1]);
+  /* With only a library, it tells whether that will do. */
+  if (argc < 4)
+    _exit (EXIT_SUCCESS);
+  patience_s = (unsigned) strtoul (argv[3], NULL, 10);
+  (void) setvbuf (stdout, NULL, _IOLBF, 0);
+  /* Untouched pages are all one page of zeros, which would be copied from the cache. */
+  memset (outgoing, 1, sizeof outgoing);
+  stay_alive ();
+  mpi.Init (&argc, &argv);
+  mpi.Comm_rank (mpi.world, &rank);
+  mpi.Comm_size (mpi.world, &n_ranks);
+  if (strcmp (argv[2], "together") == 0)
+    time_together ();
+  else
+    time_sizes (strcmp (argv[2], "pair") == 0 ? try_pair : try_broadcast);
+  if (rank == 0)
+    puts ("done");
+  mpi.Finalize ();
+  /* What Open MPI leaves allocated is not for a leak checker to report. */
+  _exit (EXIT_SUCCESS);
+}
