@@ -47,6 +47,7 @@ subdir('src/ssh')
 subdir('src/backend/scheduler')
 subdir('src/backend')
 subdir('src/agents')
+subdir('src/probe')
 subdir('src/cli')
 subdir('examples')
 subdir('man')
@@ -58,6 +59,7 @@ executable('gridhelm-agent', 'src/agents/main.c',
   dependencies: [agent_dep, tool_glib_dep], link_args: tool_link_args, install: true)
 executable('gridhelmctl', 'src/cli/main.c',
   dependencies: [cli_dep, tool_glib_dep], link_args: tool_link_args, install: true)
+executable('gridhelm-pingpong', pingpong_sources, dependencies: pingpong_deps, install: true)
 if is_variable('primes_sources')
   executable('gridhelm-primes', primes_sources, dependencies: primes_deps, install: true)
 endif

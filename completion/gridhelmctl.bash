@@ -81,6 +81,8 @@ _gridhelm_ctl_candidates() {
         1:*) _gridhelm_ctl "${plain[0]}" --help | awk -v noun="${plain[0]}" '/^  / && $1 == noun { print $2 }' ;;
         *:config:set) _gridhelm_keys config ;;
         *:config:* | *:autostart:* | 2:*:add | *:job:errors | *:job:list | *:job:retry) ;;
+        *:network:probe | *:network:show | *:network:forget) _gridhelm_names host ;;
+        *:network:*) ;;
         2:job:*) _gridhelm_names job 100 ;;
         2:*) _gridhelm_names "${plain[0]}" ;;
         *:add | *:set) _gridhelm_keys "${plain[0]}" ;;

@@ -19,6 +19,7 @@
 #include "backend/jobs/sights.h"
 #include "backend/jobs/suspension.h"
 #include "backend/lending/lending.h"
+#include "backend/network/network.h"
 #include "common/error.h"
 
 #include <glib/gi18n-lib.h>
@@ -300,6 +301,7 @@ helm_grid_new (HelmServer *server, const char *folder, gboolean paused, GError *
   helm_fairness_attach (self);
   self->events = helm_events_new (self);
   self->mailer = helm_mailer_new (self);
+  self->network = helm_network_new (self);
   self->sights = helm_sights_new (self);
   self->steps = helm_steps_new (self);
   self->enrolments = g_ptr_array_new ();
@@ -337,6 +339,7 @@ helm_grid_free (HelmGrid *self)
   g_hash_table_unref (self->hosts);
   helm_steps_free (self->steps);
   helm_mailer_free (self->mailer);
+  helm_network_free (self->network);
   helm_sights_free (self->sights);
   helm_events_free (self->events);
   helm_scheduler_free (self->scheduler);

@@ -16,6 +16,7 @@ typedef struct HelmEvents HelmEvents;
 typedef struct HelmFarewells HelmFarewells;
 typedef struct HelmJoins HelmJoins;
 typedef struct HelmMailer HelmMailer;
+typedef struct HelmNetwork HelmNetwork;
 typedef struct HelmSights HelmSights;
 typedef struct HelmSteps HelmSteps;
 
@@ -30,6 +31,7 @@ typedef struct
   HelmChecks *checks;
   HelmEvents *events;
   HelmMailer *mailer;
+  HelmNetwork *network;
   HelmSights *sights;
   HelmSteps *steps;
   HelmFarewells *farewells;

@@ -3,6 +3,7 @@ subdir('access')
 subdir('fairness')
 subdir('hosts/check')
 subdir('hosts/link')
+subdir('network')
 
 backend_sources = files(
   'daemon.c',
@@ -67,7 +68,7 @@ backend_sources += access_sources
 
 backend_uses = [common_dep, ssh_dep, scheduler_dep, dependency('gio-2.0'), dependency('sqlite3', version: '>= 3.35')]
 backend_uses += gsl_dep
-backend_sources += fit_sources
+backend_sources += fit_sources + network_sources
 backend_dep = declare_dependency(
   link_with: static_library('backend', backend_sources, check_sources, fairness_sources, link_sources, dependencies: backend_uses),
   dependencies: backend_uses,

@@ -18,6 +18,8 @@ cli_sources = files(
   'ctl/jobs.c',
   'ctl/log.c',
   'ctl/master.c',
+  'ctl/network-run.c',
+  'ctl/network.c',
   'ctl/object-changes.c',
   'ctl/object-reports.c',
   'ctl/output.c',

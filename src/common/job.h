@@ -70,8 +70,9 @@ typedef enum
   FIELD (TEXTS, soft_resources)                                                                         \
   FIELD (TEXT, pe) /* may have wildcards */                                                             \
   FIELD (INT, slots_min)                                                                                \
-  FIELD (INT, slots_max) /* HELM_MAX_SLOTS for an open range */                                         \
-  FIELD (TEXT, binding)  /* -binding, such as "linear:2" */                                             \
+  FIELD (INT, slots_max)  /* HELM_MAX_SLOTS for an open range */                                        \
+  FIELD (BOOL, each_host) /* to test hosts: one slot on each, whatever its links and Open MPI */        \
+  FIELD (TEXT, binding)   /* -binding, such as "linear:2" */                                            \
   FIELD (INT, priority)                                                                                 \
   FIELD (INT, holds) /* HelmHold at submission */                                                       \
   FIELD (INT, start_after_ms)                                                                           \

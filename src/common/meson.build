@@ -14,6 +14,7 @@ common_sources = files(
   'job-command.c',
   'language.c',
   'machine-file.c',
+  'network.c',
   'paths.c',
   'quantity.c',
   'quota-rule.c',

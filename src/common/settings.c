@@ -56,6 +56,8 @@ static const HelmSetting settings[] = {
   { HELM_NOUN_CONFIG, HELM_SETTING_PATH, "health_check", "",
     N_ ("Program on each host; while it fails, the host is quarantined") },
   { HELM_NOUN_CONFIG, HELM_SETTING_TIME, "health_interval", "60", N_ ("Time between health checks") },
+  { HELM_NOUN_CONFIG, HELM_SETTING_INT, "probe_timeout", "10",
+    N_ ("Seconds of silence after which the network probe takes a link to have failed"), 1, 3600 },
   { HELM_NOUN_CONFIG, HELM_SETTING_INT, "max_finished_jobs", "1000000",
     N_ ("Finished jobs and tasks that are kept in the accounts"), 100, G_MAXINT32 },
   { HELM_NOUN_CONFIG, HELM_SETTING_PATH, "sendmail", "",
@@ -168,6 +170,8 @@ static const HelmSetting settings[] = {
     .choices = "$fill_up $round_robin $pe_slots" },
   { HELM_NOUN_PE, HELM_SETTING_BOOL, "match_mpi", "true",
     N_ ("Whether a job’s hosts must have one and the same Open MPI version") },
+  { HELM_NOUN_PE, HELM_SETTING_CHOICE, "close_hosts", "prefer",
+    N_ ("Whether a job keeps to one close group of the network map"), .choices = "prefer require ignore" },
 
   { HELM_NOUN_RESOURCE, HELM_SETTING_TEXT, "shortcut", "", N_ ("A second name") },
   { HELM_NOUN_RESOURCE, HELM_SETTING_CHOICE, "type", "INT", N_ ("Kind of value"),

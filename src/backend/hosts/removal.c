@@ -9,6 +9,7 @@
 #include "backend/jobs/lifecycle.h"
 #include "backend/jobs/sights.h"
 #include "backend/log.h"
+#include "backend/network/network.h"
 #include "common/error.h"
 #include "common/lending.h"
 
@@ -119,6 +120,7 @@ helm_host_finish_removal (HelmHost *host)
                (const char *const[]){ "hostlist", "slots", "disabled_on", "suspended_on", NULL }, object);
   helm_fail (&removed, HELM_ERROR_FAILED, _ ("%s was removed."), host->name);
   helm_enrolments_host_settled (grid, host->name, removed);
+  helm_network_forget_host (grid, host->name);
   helm_events_host_changed (grid->events, host->name);
   helm_request_finish (g_steal_pointer (&host->removal), NULL, NULL);
   g_hash_table_remove (grid->hosts, object->name);

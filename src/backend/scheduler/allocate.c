@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "backend/scheduler/fair/quotas.h"
+#include "backend/scheduler/proximity.h"
 
 #define FIT(fits, i) (&g_array_index (fits, SchedFit, i))
 
@@ -23,6 +24,8 @@ consider (const SchedSearch *search, const SchedPe *pe, const SchedQuota *quota,
   if (fit.room < sched_get_host_slots (search->request, pe))
     return FALSE;
   fit.room = MIN (fit.room, pe && pe->rule == SCHED_RULE_FIXED ? pe->host_slots : quota->slots_max);
+  if (search->request->each_host && !sched_is_one_host (pe))
+    fit.room = pe->host_slots;
   if (search->request->has_wishes)
     fit.n_missed = sched_count_missed_wishes (search, instance);
   g_array_append_val (fits, fit);
@@ -187,6 +190,31 @@ choose_hosts (const SchedSearch *search, GArray *fits, const SchedPe *pe, const 
     }
 }
 
+typedef struct
+{
+  const SchedSearch *search;
+  const SchedPe *pe;
+  const SchedQuota *quota;
+  Choice *best;
+} Contest;
+
+static int
+take_offer (GArray *fits, gpointer data)
+{
+  const Contest *contest = data;
+
+  choose_hosts (contest->search, fits, contest->pe, contest->quota, contest->best);
+  return contest->best->slots;
+}
+
+static void
+choose_close_hosts (const SchedSearch *search, GArray *fits, const SchedPe *pe, const SchedQuota *quota,
+                    Choice *best)
+{
+  sched_offer_close_hosts (search, pe, fits, quota->slots_max, take_offer,
+                           &(Contest){ search, pe, quota, best });
+}
+
 /* Moves the instances whose hosts have @version to a new array. */
 static GArray *
 extract_version (GArray *fits, GQuark version)
@@ -213,7 +241,7 @@ choose_version (const SchedSearch *search, GArray *fits, const SchedPe *pe, cons
       g_autoptr (GArray) same = extract_version (fits, first ? search->grid->local_open_mpi
                                                              : FIT (fits, 0)->instance->host->open_mpi);
 
-      choose_hosts (search, same, pe, quota, best);
+      choose_close_hosts (search, same, pe, quota, best);
     }
 }
 
@@ -231,10 +259,12 @@ sched_allocate_in (const SchedSearch *search, SchedPe *pe, SchedAllocation *allo
     return FALSE;
   if (sched_is_one_host (pe))
     best.fits = choose_one_host (fits);
+  else if (search->request->each_host)
+    choose_hosts (search, fits, pe, &quota, &best);
   else if (pe->match_mpi)
     choose_version (search, fits, pe, &quota, &best);
   else
-    choose_hosts (search, fits, pe, &quota, &best);
+    choose_close_hosts (search, fits, pe, &quota, &best);
   *allocation = (SchedAllocation){ pe, best.fits };
   return best.fits != NULL;
 }

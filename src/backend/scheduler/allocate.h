@@ -28,6 +28,7 @@ typedef struct
   gboolean least;         /* takes the low end of a slot range */
   gboolean only_reserved; /* looks only at the instances that have something reserved */
   SchedMeterView meters;
+  gboolean any_network; /* as if all hosts were close and no link had failed */
 } SchedSearch;
 
 /* In the order of checking: the further an instance gets, the nearer it is to taking the job. */

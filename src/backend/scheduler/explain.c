@@ -4,6 +4,7 @@
 
 #include "backend/scheduler/lending.h"
 #include "backend/scheduler/private.h"
+#include "backend/scheduler/proximity.h"
 #include "backend/scheduler/wording.h"
 #include "common/text.h"
 
@@ -168,7 +169,7 @@ find_roomiest_version (const Survey *self)
 static void
 set_other_versions_aside (Survey *self, GQuark version)
 {
-  if (!self->pe || !self->pe->match_mpi || sched_is_one_host (self->pe))
+  if (!self->pe || !self->pe->match_mpi || sched_is_one_host (self->pe) || self->search.request->each_host)
     return;
   if (!version)
     version = find_roomiest_version (self);
@@ -346,9 +347,12 @@ describe_supply (const Survey *self)
 {
   const SchedQuota *quota = &self->quota;
   gboolean ever = self->search.view == SCHED_VIEW_IDEAL;
+  char *obstacle = sched_describe_network_obstacle (&self->search, self->pe, NULL);
   g_autofree char *left = NULL;
   g_autofree char *total = NULL;
 
+  if (obstacle)
+    return obstacle;
   if (quota->pool)
     {
       const SchedResource *unit =
@@ -406,6 +410,11 @@ describe_supply_and_causes (const Survey *self, gint64 reserved_for, char *last_
 static const char *
 get_shortage_remedy (const Survey *self)
 {
+  const char *remedy = NULL;
+  g_autofree char *obstacle = sched_describe_network_obstacle (&self->search, self->pe, &remedy);
+
+  if (obstacle)
+    return remedy;
   if (self->quota.pool)
     return self->quota.resource ? _ ("ask for less, or raise it in the grid’s complex_values")
                                 : _ ("ask for fewer, or raise the parallel environment’s slots");

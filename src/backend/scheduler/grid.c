@@ -199,11 +199,14 @@ configure_pe (SchedGrid *self, const HelmObject *object)
 {
   SchedPe *pe = g_new0 (SchedPe, 1);
   const char *rule = helm_object_get (object, "allocation_rule");
+  const char *closeness = helm_object_get (object, "close_hosts");
   gint64 host_slots;
 
   pe->name = g_strdup (object->name);
   pe->index = self->pes->len;
   pe->match_mpi = helm_object_get_bool (object, "match_mpi");
+  if (!g_str_equal (closeness, "prefer"))
+    pe->closeness = g_str_equal (closeness, "require") ? SCHED_CLOSENESS_REQUIRE : SCHED_CLOSENESS_IGNORE;
   pe->pool = (SchedPool){ helm_object_get_number (object, "slots"), NAN };
   pe->host_slots = 1;
   if (g_str_equal (rule, "$round_robin"))
@@ -562,6 +565,7 @@ sched_grid_clear (SchedGrid *self)
   sched_lending_clear (self);
   g_sequence_free (self->open);
   g_hash_table_unref (self->charged);
+  g_clear_pointer (&self->topology, helm_topology_free);
   g_ptr_array_unref (self->instances);
   g_ptr_array_unref (self->pes);
   g_ptr_array_unref (self->queues);

@@ -5,6 +5,7 @@
 #include "backend/scheduler/calendars.h"
 #include "backend/scheduler/resources.h"
 #include "backend/scheduler/scheduler.h"
+#include "backend/scheduler/topology.h"
 #include "common/lending.h"
 
 #include <math.h>
@@ -70,6 +71,14 @@ typedef enum
   SCHED_RULE_FIXED,
 } SchedRule;
 
+/* Whether a job's hosts are of one close group. */
+typedef enum
+{
+  SCHED_CLOSENESS_PREFER,
+  SCHED_CLOSENESS_REQUIRE,
+  SCHED_CLOSENESS_IGNORE,
+} SchedCloseness;
+
 typedef struct
 {
   char *name;
@@ -77,6 +86,7 @@ typedef struct
   SchedRule rule;
   int host_slots; /* for the fixed rule, else 1 */
   gboolean match_mpi;
+  SchedCloseness closeness;
   SchedPool pool;
 } SchedPe;
 
@@ -146,7 +156,8 @@ typedef struct
   GPtrArray *pes;
   GPtrArray *instances;
   SchedLevel level;
-  SchedQuotas *quotas; /* or NULL */
+  SchedQuotas *quotas;    /* or NULL */
+  HelmTopology *topology; /* NULL unless the network has several groups or a failed link */
 
   GArray *formula; /* of SchedValue, whose numbers are the weights */
   double formula_constant;

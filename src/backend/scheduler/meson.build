@@ -18,6 +18,7 @@ scheduler_sources = files(
   'reservation.c',
   'resources.c',
   'scheduler.c',
+  'topology.c',
   'waiting.c',
   'wording.c',
 )

@@ -18,6 +18,7 @@ enum
   ITEM_SLOTS_MAX = 'x',
   ITEM_BARRED = 'b',
   ITEM_MPIRUN = 'o',
+  ITEM_EACH_HOST = 'e',
   ITEM_RESERVE = 'r',
   ITEM_USER = 'u',
   ITEM_GROUP = 'g',
@@ -363,6 +364,7 @@ compile (SchedRequests *self, SchedRequest *request)
   request->slots_min = get_count (key, ITEM_SLOTS_MIN);
   request->slots_max = get_count (key, ITEM_SLOTS_MAX);
   request->mpirun = next_item (key, ITEM_MPIRUN, NULL) != NULL;
+  request->each_host = next_item (key, ITEM_EACH_HOST, NULL) != NULL;
   request->reserves_at_once = next_item (key, ITEM_RESERVE, NULL) != NULL;
   request->is_wide = request->slots_max > 1;
   compile_demands (request, self->grid);
@@ -414,6 +416,8 @@ sched_requests_take (SchedRequests *self, const HelmCandidate *candidate)
     }
   if (spec->mpirun)
     add_item (text, ITEM_MPIRUN, "");
+  if (spec->each_host)
+    add_item (text, ITEM_EACH_HOST, "");
   if (spec->reserve)
     add_item (text, ITEM_RESERVE, "");
   add_items (text, ITEM_BARRED, candidate->barred);

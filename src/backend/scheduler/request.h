@@ -57,6 +57,7 @@ typedef struct
   int slots_max;
   guint mpirun : 1;
   guint allows_joined : 1;
+  guint each_host : 1;
   guint reserves_at_once : 1;
   guint has_wishes : 1;
   guint is_wide : 1; /* smaller jobs could keep it waiting for ever */

@@ -12,6 +12,7 @@ const char *const helm_migrations[] = {
   "  script_hash, env_hash, name, command, script, args, binary, no_shell, mpirun, interactive,"
   "  interpreter, cwd, stdin_path, stdout_path, stderr_path, [join], umask, env, origin, queues,"
   "  soft_queues, master_queues, resources, soft_resources, pe, slots_min, slots_max, binding, priority,"
+  "  each_host,"
   "  holds, start_after_ms, task_first, task_last, task_step, task_limit, [after], after_tasks,"
   "  after_success, rerun, notify, now, reserve, project, account, job_share, mail_when, mail_to,"
   "  context);"
@@ -38,6 +39,7 @@ const char *const helm_migrations[] = {
   "CREATE TABLE ledger (saved_ms INTEGER, data BLOB NOT NULL);"
   "CREATE TABLE traces (job INTEGER, task INTEGER, data BLOB NOT NULL, PRIMARY KEY (job, task));"
   "CREATE TABLE mirror (kind TEXT, name TEXT, data BLOB NOT NULL, PRIMARY KEY (kind, name)) WITHOUT ROWID;"
+  "CREATE TABLE network (kind TEXT, name TEXT, data BLOB NOT NULL, PRIMARY KEY (kind, name)) WITHOUT ROWID;"
   "CREATE TABLE log (number INTEGER PRIMARY KEY, host TEXT, data BLOB NOT NULL);"
   "CREATE TABLE means (step_ms INTEGER, time_ms INTEGER, host TEXT, data BLOB NOT NULL,"
   "                    PRIMARY KEY (step_ms, time_ms, host)) WITHOUT ROWID;",

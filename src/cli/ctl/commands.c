@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/ctl/ctl.h"
+#include "cli/ctl/network.h"
 #include "cli/ctl/output.h"
 #include "cli/lending/lending.h"
 #include "common/language.h"
@@ -38,6 +39,7 @@ static const struct
   [HELM_CTL_MACHINE_FILE] = { "machine-file", 'm', "FILE",
                               N_ ("Add the hosts of an MPI machine file, with their slots") },
   [HELM_CTL_CACHED] = { "cached", 0, NULL, N_ ("Show the last results and test nothing") },
+  [HELM_CTL_WAIT] = { "wait", 0, NULL, N_ ("Return only when it has finished") },
   [HELM_CTL_REASON] = { "reason", 'r', "TEXT", N_ ("Say why, for others to see") },
   [HELM_CTL_FINISHED] = { "finished", 'n', "N", N_ ("List the newest N finished jobs, or “all”") },
   [HELM_CTL_LAST] = { "last", 0, "N", N_ ("Show the newest N entries, or “all”") },
@@ -100,6 +102,18 @@ static const Command commands[] = {
   { "host", "reject", helm_ctl_host_decide, 1, ANY_NUMBER, 0, "NAME...", N_ ("Turn them away") },
   { "host", "remove", helm_ctl_object_remove, 1, ANY_NUMBER, 0, "NAME...",
     N_ ("Remove hosts, with their running jobs and agents") },
+  { "network", "probe", helm_ctl_network_probe, 0, ANY_NUMBER, WITH (WAIT), "[HOST...]",
+    N_ ("Measure the links between hosts, in a job") },
+  { "network", "show", helm_ctl_network_show, 0, ANY_NUMBER, 0, "[HOST...]",
+    N_ ("Show each pair’s latency, bandwidth and state") },
+  { "network", "problems", helm_ctl_network_part, 0, 0, 0, "",
+    N_ ("Name the hosts behind slow and failed links") },
+  { "network", "groups", helm_ctl_network_part, 0, 0, 0, "", N_ ("List the groups of close hosts") },
+  { "network", "shared", helm_ctl_network_part, 0, 0, 0, "", N_ ("Show which pairs slow each other down") },
+  { "network", "broadcast", helm_ctl_network_part, 0, 0, 0, "", N_ ("Compare MPI_Bcast with three models") },
+  { "network", "forget", helm_ctl_network_forget, 0, ANY_NUMBER, 0, "[HOST...]",
+    N_ ("Take hosts off the map, or clear it") },
+  { "network", "run", helm_ctl_network_run, 0, 0, 0, "", N_ ("Serve as the probe’s job") },
   { "queue", "disable", helm_ctl_queue_control, 1, ANY_NUMBER, 0, "QUEUE[@HOST]...",
     N_ ("Start no new jobs in a queue") },
   { "queue", "enable", helm_ctl_queue_control, 1, ANY_NUMBER, 0, "QUEUE[@HOST]...",

@@ -11,6 +11,7 @@
 #include "backend/hosts/enrolment.h"
 #include "backend/hosts/status.h"
 #include "backend/lending/joins.h"
+#include "backend/network/network.h"
 #include "common/error.h"
 
 #include <glib/gi18n-lib.h>
@@ -135,6 +136,11 @@ static const HelmOperation operations[] = {
   { "host-link", helm_op_host_link, HELM_USERS_READ },
   { "join-list", helm_op_join_list, HELM_USERS_READ },
   { "join-decide", helm_op_join_decide, HELM_MANAGERS_CHANGE },
+  { "network-probe", helm_op_network_probe, HELM_OPERATORS_CHANGE },
+  { "network-forget", helm_op_network_forget, HELM_OPERATORS_CHANGE },
+  { "network-show", helm_op_network_show, HELM_USERS_READ },
+  { "network-plan", helm_op_network_plan, HELM_USERS_READ },
+  { "network-report", helm_op_network_report, HELM_USERS_READ },
   { "queue-list", list_queues, HELM_USERS_READ },
   { "queue-control", helm_op_queue_control, HELM_OPERATORS_CHANGE },
   { "load-history", helm_op_load_history, HELM_USERS_READ },

@@ -3,6 +3,7 @@
 #include "backend/hosts/check/findings.h"
 #include "backend/hosts/check/trial-script.h"
 #include "backend/hosts/check/trial.h"
+#include "backend/network/mpi-output.h"
 #include "common/channel.h"
 #include "common/job.h"
 #include "common/paths.h"
@@ -17,7 +18,6 @@
 /* The job's own limit is for when the master is not there to delete it. */
 #define JOB_LIMIT "h_rt=60"
 #define MAX_OUTPUT_BYTES 4096
-#define MAX_QUOTE_BYTES 300
 
 /* As in trial.sh. */
 #define EXIT_ONLY_LAUNCHED 93
@@ -57,24 +57,14 @@ skip (HelmTrial *self, const char *why)
           helm_finding_new (HELM_CHECK_SKIPPED, _ ("MPI was not tried across %s: %s"), self->both, why));
 }
 
-/* The first paragraph. Open MPI sets its real complaints off with rules, and harmless warnings may come
- * before. */
 static char *
 quote_output (GVariant *reply)
 {
   g_autoptr (GVariant) data =
       reply ? g_variant_lookup_value (reply, "data", G_VARIANT_TYPE_BYTESTRING) : NULL;
   g_autofree char *text = data ? g_strndup (g_variant_get_data (data), g_variant_get_size (data)) : NULL;
-  const char *rule = strstr (helm_or_empty (text), "--------");
-  g_auto (GStrv) lines = g_strsplit (rule ? rule : helm_or_empty (text), "\n", -1);
-  g_autoptr (GString) quote = g_string_new (NULL);
 
-  for (char **line = lines; *line; line++)
-    if (g_strstrip (*line)[strspn (*line, "-*")])
-      g_string_append_printf (quote, "%s%s", quote->len ? " " : "", *line);
-    else if (quote->len > 0)
-      break;
-  return quote->len > 0 ? helm_printable (g_string_truncate (quote, MAX_QUOTE_BYTES)->str) : NULL;
+  return helm_mpi_quote (helm_or_empty (text));
 }
 
 static void
@@ -194,8 +184,6 @@ make_script (void)
   return g_bytes_new_take (script, strlen (script));
 }
 
-/* No parallel environment need spread its slots, so the job reaches both hosts by taking all that they have
- * free. */
 static GVariant *
 pack_job (const HelmTrial *self)
 {
@@ -210,6 +198,7 @@ pack_job (const HelmTrial *self)
   spec->queues = helm_split_list (queues);
   spec->resources = helm_split_list (JOB_LIMIT);
   spec->pe = g_strdup (JOB_PE);
+  spec->each_host = TRUE;
   spec->slots_min = 2;
   spec->slots_max = HELM_MAX_SLOTS;
   spec->rerun = HELM_CHOICE_NO;
