@@ -17,6 +17,7 @@ typedef struct HelmFarewells HelmFarewells;
 typedef struct HelmJoins HelmJoins;
 typedef struct HelmMailer HelmMailer;
 typedef struct HelmNetwork HelmNetwork;
+typedef struct HelmScaling HelmScaling;
 typedef struct HelmSights HelmSights;
 typedef struct HelmSteps HelmSteps;
 
@@ -32,6 +33,7 @@ typedef struct
   HelmEvents *events;
   HelmMailer *mailer;
   HelmNetwork *network;
+  HelmScaling *scaling;
   HelmSights *sights;
   HelmSteps *steps;
   HelmFarewells *farewells;

@@ -56,6 +56,7 @@ typedef enum
   FIELD (INT, n_spinning) /* these three count MPI ranks */                                      \
   FIELD (INT, n_stopped)                                                                         \
   FIELD (INT, n_dead)                                                                            \
-  FIELD (TEXT, stuck) /* a sentence naming the processes that outlive SIGKILL */                 \
+  FIELD (BLOB, evidence) /* a serialized a{sv}, as in diagnosis.h */                             \
+  FIELD (TEXT, stuck)    /* a sentence naming the processes that outlive SIGKILL */              \
   HELM_USAGE_FIELDS (FIELD)
 HELM_DECLARE_RECORD (HelmReport, helm_report, HELM_REPORT_FIELDS)

@@ -33,6 +33,8 @@ static const HelmSetting settings[] = {
     G_MAXINT32 },
   { HELM_NOUN_CONFIG, HELM_SETTING_BOOL, "enforce_project", "false",
     N_ ("Whether every job must belong to a project") },
+  { HELM_NOUN_CONFIG, HELM_SETTING_BOOL, "choose_ranks", "true",
+    N_ ("Whether a job with a range of slots gets the count that past runs show to end soonest") },
   { HELM_NOUN_CONFIG, HELM_SETTING_INT, "maxujobs", "0", N_ ("Most running jobs of one user; 0 is no cap"), 0,
     G_MAXINT32 },
   { HELM_NOUN_CONFIG, HELM_SETTING_INT, "maxgjobs", "0",

@@ -117,6 +117,7 @@ typedef struct
   gboolean unsaved;
   char *stall; /* why it is flagged, or NULL */
   guint spinning_ticks;
+  gint64 expected_ms; /* its run time; 0 until it is worked out, and -1 if nothing tells */
   HelmPlacement *placement;
   HelmPart *parts;
   HelmAccount *account;

@@ -104,6 +104,7 @@ describe_attempt (HelmGrid *grid, const HelmAttempt *attempt, HelmJobRow *row)
   row->pe = attempt->account->pe;
   row->slots = attempt->account->slots;
   row->started_ms = attempt->account->started_ms;
+  row->expected_ms = MAX (attempt->expected_ms, 0);
   for (guint i = 0; i < HELM_N_HOLDS; i++)
     row->holds |= helm_ranges_contains (&attempt->job->held[i], attempt->index) << i;
 }

@@ -98,6 +98,9 @@ helm_store_prune (HelmStore *self, gint64 max_finished, gint64 *n_dropped)
       helm_sql_write (
           self, "DELETE FROM traces WHERE (job, task) IN (SELECT id, task FROM accounts WHERE number <= ?)",
           "x", account);
+      helm_sql_write (
+          self, "DELETE FROM evidence WHERE (job, task) IN (SELECT id, task FROM accounts WHERE number <= ?)",
+          "x", account);
       helm_sql_write (self, "DELETE FROM accounts WHERE number <= ?", "x", account);
     }
   if (!job)
@@ -108,6 +111,10 @@ helm_store_prune (HelmStore *self, gint64 max_finished, gint64 *n_dropped)
                   "DELETE FROM jobs WHERE id IN (SELECT id FROM outcomes WHERE number <= ?) "
                   "AND id NOT IN (SELECT job FROM queue) AND id < (SELECT max (id) FROM jobs)",
                   "x", job);
+  helm_sql_write (self, "DELETE FROM runs WHERE job IN (SELECT id FROM outcomes WHERE number <= ?)", "x",
+                  job);
+  helm_sql_write (self, "DELETE FROM studies WHERE job IN (SELECT id FROM outcomes WHERE number <= ?)", "x",
+                  job);
   helm_sql_write (self, "DELETE FROM outcomes WHERE number <= ?", "x", job);
   *n_dropped += sqlite3_changes (helm_sql_get_db (self));
 
