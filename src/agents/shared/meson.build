@@ -1,0 +1,1 @@
+agent_sources += files('clients.c', 'switchboard.c', 'tenant.c', 'warden.c')
