@@ -36,6 +36,7 @@
 typedef struct
 {
   HelmAgent agent;
+  gboolean for_user;
   struct stat folder;
   HelmRequest hello; /* waits for the first login if its serial is above 0 */
   guint hello_timeout_id;
@@ -119,7 +120,8 @@ answer_hello (gpointer data)
                        NULL);
   agent->greeted = TRUE;
   helm_attempts_set_linked (agent->attempts, TRUE);
-  helm_monitor_begin (agent->monitor);
+  if (!self->for_user)
+    helm_monitor_begin (agent->monitor);
   return G_SOURCE_REMOVE;
 }
 
@@ -154,7 +156,7 @@ handle_hello (Server *self, const HelmMessage *message)
   agent->name = g_strdup (helm_dict_get_text (message->body, "name"));
   agent->grid = g_strdup (helm_dict_get_text (message->body, "grid"));
   /* The first facts should already name the host's Open MPI. */
-  if (helm_login_get_generation (agent->login) > 0)
+  if (self->for_user || helm_login_get_generation (agent->login) > 0)
     answer_hello (self);
   else if (!self->hello_timeout_id)
     self->hello_timeout_id = g_timeout_add (HELLO_WAIT_MS, answer_hello, self);
@@ -290,7 +292,8 @@ on_tick (gpointer data)
   if (fstat (STDERR_FILENO, &file) == 0 && file.st_size > MAX_LOG_BYTES && ftruncate (STDERR_FILENO, 0) == 0)
     g_message ("The log was full, and starts again here");
   helm_lookout_tick (self->agent.lookout);
-  helm_monitor_tick (self->agent.monitor, idle);
+  if (!self->for_user)
+    helm_monitor_tick (self->agent.monitor, idle);
   return G_SOURCE_CONTINUE;
 }
 
@@ -348,6 +351,9 @@ start (Server *self, GError **error)
     return FALSE;
   agent->boot = helm_read_boot ("/proc");
   agent->login = helm_login_new (on_login_ready, self);
+  /* A user's profile only runs on a host that has a job for them. */
+  if (!self->for_user)
+    helm_login_ensure (agent->login);
   agent->attempts = helm_attempts_new (agent);
   return (agent->monitor = helm_monitor_new (agent, error)) && (agent->lookout = helm_lookout_new (agent)) &&
          (agent->relay = helm_relay_new (agent, error)) &&
@@ -365,6 +371,7 @@ helm_agent_main (char **arguments)
   if (pid > 0)
     _exit (EXIT_SUCCESS);
   server.agent.folder = arguments[0];
+  server.for_user = g_strcmp0 (arguments[1], HELM_FOR_USER) == 0;
   if (pid < 0 ? !helm_fail_errno (&error, _ ("Cannot start a process")) : !start (&server, &error))
     {
       (void) fputs (error->message, stdout);

@@ -46,9 +46,9 @@ helm_program_identity (void)
 
 /* The agent closes its standard output once it listens. Anything that it writes there is why it cannot. */
 static gboolean
-start_agent (const char *folder, GError **error)
+start_agent (const char *folder, gboolean for_user, GError **error)
 {
-  const char *arguments[] = { "serve", folder, NULL };
+  const char *arguments[] = { "serve", folder, for_user ? HELM_FOR_USER : NULL, NULL };
   char complaint[1024];
   int output[2];
   ssize_t n;
@@ -89,7 +89,7 @@ greet (const char *folder, GError **error)
 }
 
 static HelmChannel *
-reach_agent (const char *folder, GError **error)
+reach_agent (const char *folder, gboolean for_user, GError **error)
 {
   g_autofree char *lock_path = g_build_filename (folder, HELM_BRIDGE_LOCK, NULL);
   HelmChannel *channel;
@@ -105,7 +105,7 @@ reach_agent (const char *folder, GError **error)
     }
   flock (lock, LOCK_EX);
   channel = greet (folder, NULL);
-  for (int n = 1; !channel && n <= MAX_TRIES && start_agent (folder, error); n++)
+  for (int n = 1; !channel && n <= MAX_TRIES && start_agent (folder, for_user, error); n++)
     channel = greet (folder, n == MAX_TRIES ? error : NULL);
   close (lock);
   return channel;
@@ -138,8 +138,8 @@ watch_lane (const Lane *lane)
                                   : (struct pollfd){ lane->to, POLLOUT, 0 };
 }
 
-static void
-carry (int agent)
+void
+helm_bridge_carry (int agent)
 {
   static Lane down, up;
 
@@ -162,19 +162,42 @@ carry (int agent)
     }
 }
 
+/* A switchboard reads no standard error, and gets a failure as a message. */
+static int
+run_bridge (const char *path, gboolean to_switchboard, gboolean for_user)
+{
+  g_autofree char *folder = g_canonicalize_filename (path, NULL);
+  g_autoptr (GError) error = NULL;
+  g_autoptr (HelmChannel) channel = reach_agent (folder, for_user, &error);
+
+  (void) signal (SIGPIPE, SIG_IGN);
+  if (!error)
+    helm_bridge_carry (helm_channel_get_fd (channel));
+  else if (!to_switchboard)
+    g_printerr ("%s\n", error->message);
+  else
+    {
+      channel = helm_channel_new (STDOUT_FILENO);
+      helm_channel_reply_error (channel, 0, error);
+      helm_channel_try_flush (channel);
+    }
+  return error ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
 int
 helm_bridge_main (char **arguments)
 {
-  g_autofree char *folder = g_canonicalize_filename (arguments[0], NULL);
-  g_autoptr (GError) error = NULL;
-  g_autoptr (HelmChannel) channel = reach_agent (folder, &error);
+  return run_bridge (arguments[0], FALSE, FALSE);
+}
 
-  if (!channel)
-    {
-      g_printerr ("%s\n", error->message);
-      return EXIT_FAILURE;
-    }
-  (void) signal (SIGPIPE, SIG_IGN);
-  carry (helm_channel_get_fd (channel));
-  return EXIT_SUCCESS;
+int
+helm_host_bridge_main (char **arguments)
+{
+  return run_bridge (arguments[0], TRUE, FALSE);
+}
+
+int
+helm_user_bridge_main (char **arguments)
+{
+  return run_bridge (arguments[0], TRUE, TRUE);
 }

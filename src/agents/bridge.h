@@ -8,3 +8,13 @@ char *helm_program_identity (void);
 
 /* The role "bridge FOLDER". */
 int helm_bridge_main (char **arguments);
+/* The roles "host-bridge FOLDER" and "user-bridge FOLDER": the same on a shared grid (shared/switchboard.h).
+ */
+int helm_host_bridge_main (char **arguments);
+int helm_user_bridge_main (char **arguments);
+
+/* After "serve FOLDER": the agent only works for its user, and leaves watching the host to another. */
+#define HELM_FOR_USER "for-user"
+
+/* Copies between standard input and output and the socket @agent, until either side ends. */
+void helm_bridge_carry (int agent);

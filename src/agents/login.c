@@ -227,7 +227,6 @@ helm_login_new (HelmLoginFunc on_ready, gpointer user_data)
   self->site->rdma = TRUE; /* until a survey says otherwise, nothing may be switched off */
   self->on_ready = on_ready;
   self->user_data = user_data;
-  helm_login_ensure (self);
   return self;
 }
 

@@ -11,6 +11,7 @@ typedef struct HelmLogin HelmLogin;
 /* Called when a wait is over, and when the site has changed. */
 typedef void (*HelmLoginFunc) (gpointer user_data);
 
+/* The first login waits for helm_login_ensure (). */
 HelmLogin *helm_login_new (HelmLoginFunc on_ready, gpointer user_data);
 
 /* Returns TRUE if jobs may start now. If not, the callback follows. */

@@ -4,6 +4,7 @@
 #include "agents/agent.h"
 #include "agents/bridge.h"
 #include "agents/child.h"
+#include "agents/shared/warden.h"
 #include "agents/shepherd/shepherd.h"
 #include "agents/site.h"
 
@@ -34,10 +35,19 @@ main (int argc, char **argv)
     int n_arguments;
     int (*run) (char **arguments);
   } roles[] = {
-    { "bridge", 1, helm_bridge_main },     { "serve", 1, helm_agent_main },
-    { "shepherd", 2, helm_shepherd_main }, { "run", 2, helm_run_main },
-    { "check", 2, helm_check_main },       { "survey", 1, helm_survey_main },
-    { "--protocol", 0, print_protocol },   { "--version", 0, print_version },
+    { "bridge", 1, helm_bridge_main },
+    { "serve", 1, helm_agent_main },
+    { "shepherd", 2, helm_shepherd_main },
+    { "run", 2, helm_run_main },
+    { "check", 2, helm_check_main },
+    { "survey", 1, helm_survey_main },
+    { "shared", 0, helm_warden_main },
+    { "door", 0, helm_door_main },
+    { "master", 0, helm_foreground_main },
+    { "host-bridge", 1, helm_host_bridge_main },
+    { "user-bridge", 1, helm_user_bridge_main },
+    { "--protocol", 0, print_protocol },
+    { "--version", 0, print_version },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (roles); i++)

@@ -43,6 +43,7 @@ agent_sources = files(
   'spool.c',
   'tree.c',
 )
+subdir('shared')
 
 agent_dep = declare_dependency(
   link_with: static_library('agent', agent_sources, dependencies: common_dep),

@@ -42,6 +42,7 @@ struct HelmChannel
   Buffer output;
   gsize n_recallable;
   gboolean reading;
+  gboolean paused;
   guint flush_id;
   guint writable_id;
   gboolean free_when_sent;
@@ -59,7 +60,7 @@ static int readers_fd = -1;
 static void
 stop_reading (HelmChannel *self)
 {
-  if (self->reading)
+  if (self->reading && !self->paused)
     epoll_ctl (readers_fd, EPOLL_CTL_DEL, self->fd, NULL);
   self->reading = FALSE;
 }
@@ -122,10 +123,9 @@ finalize (gpointer data)
   g_hash_table_unref (self->calls);
 }
 
-static void
-fail_calls (HelmChannel *self)
+void
+helm_channel_fail_calls (HelmChannel *self, const GError *error)
 {
-  g_autoptr (GError) error = g_error_new (HELM_ERROR, HELM_ERROR_UNREACHABLE, _ ("The connection was lost"));
   g_autoptr (GList) calls = g_hash_table_get_values (self->calls);
 
   g_hash_table_steal_all (self->calls);
@@ -135,6 +135,14 @@ fail_calls (HelmChannel *self)
 
       call->on_reply (NULL, error, call->user_data);
     }
+}
+
+static void
+fail_calls (HelmChannel *self)
+{
+  g_autoptr (GError) error = g_error_new (HELM_ERROR, HELM_ERROR_UNREACHABLE, _ ("The connection was lost"));
+
+  helm_channel_fail_calls (self, error);
 }
 
 static void
@@ -181,6 +189,12 @@ gsize
 helm_channel_get_backlog (const HelmChannel *self)
 {
   return buffer_length (&self->output);
+}
+
+gsize
+helm_channel_get_unread (const HelmChannel *self)
+{
+  return buffer_length (&self->input);
 }
 
 void
@@ -280,22 +294,29 @@ deliver (HelmChannel *self, const HelmMessage *message)
   call->on_reply (error ? NULL : message->body, error, call->user_data);
 }
 
+static void
+deliver_whole (HelmChannel *self, GError **error)
+{
+  while (self->reading && !self->paused)
+    {
+      g_auto (HelmMessage) message = { 0 };
+
+      if (!take_message (self, &message, error) || !message.kind)
+        break;
+      deliver (self, &message);
+    }
+}
+
 /* Uses up a reference, which keeps the channel through its callbacks. */
 static void
 read_and_release (HelmChannel *self)
 {
   g_autoptr (GError) error = NULL;
 
-  if (self->reading)
-    read_some (self, &error);
-  while (!error && self->reading)
-    {
-      g_auto (HelmMessage) message = { 0 };
-
-      if (!take_message (self, &message, &error) || !message.kind)
-        break;
-      deliver (self, &message);
-    }
+  /* What a pause has left comes first, since the next read may find the end. */
+  deliver_whole (self, &error);
+  if (!error && self->reading && !self->paused && read_some (self, &error))
+    deliver_whole (self, &error);
   if (error)
     {
       shut (self);
@@ -336,6 +357,20 @@ start_reading (HelmChannel *self)
   /* Out of descriptors or memory: the owner hears of it as a connection that closed. */
   shutdown (self->fd, SHUT_RDWR);
   g_idle_add_full (G_PRIORITY_DEFAULT, on_attached, g_rc_box_acquire (self), NULL);
+}
+
+void
+helm_channel_set_paused (HelmChannel *self, gboolean paused)
+{
+  if (!self->reading || self->paused == paused)
+    return;
+  self->paused = paused;
+  if (paused)
+    epoll_ctl (readers_fd, EPOLL_CTL_DEL, self->fd, NULL);
+  else
+    start_reading (self);
+  if (!paused && buffer_length (&self->input) > 0)
+    g_idle_add_full (G_PRIORITY_DEFAULT, on_attached, g_rc_box_acquire (self), NULL);
 }
 
 static void schedule_flush (HelmChannel *self);

@@ -41,6 +41,12 @@ void helm_channel_attach (HelmChannel *self, HelmMessageFunc on_message, HelmClo
 int helm_channel_get_fd (const HelmChannel *self);
 /* Bytes sent but not yet written. */
 gsize helm_channel_get_backlog (const HelmChannel *self);
+/* Bytes read of a message that is not yet whole. */
+gsize helm_channel_get_unread (const HelmChannel *self);
+/* A paused channel still writes, but neither reads nor notices its end. */
+void helm_channel_set_paused (HelmChannel *self, gboolean paused);
+/* Answers every call that waits with @error. */
+void helm_channel_fail_calls (HelmChannel *self, const GError *error);
 /* Drops the messages that were sent since the channel last tried to write. */
 void helm_channel_recall (HelmChannel *self);
 

@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "common/paths.h"
 #include "common/record.h"
+#include "common/shared-grid.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -89,6 +90,21 @@ connect_to_master (const char *grid, HelmConnectMode mode, GError **error)
   return NULL;
 }
 
+/* Only root can start its master. */
+static HelmChannel *
+connect_to_shared (GError **error)
+{
+  gboolean absent = FALSE;
+  HelmChannel *channel = meet_master (helm_shared_socket_path (), &absent, error);
+
+  if (absent && helm_shared_master_is_here ())
+    helm_fail (error, HELM_ERROR_UNREACHABLE,
+               _ ("The master of the shared grid is not running; “sudo gridhelmctl setup” starts it"));
+  else if (absent)
+    helm_fail (error, HELM_ERROR_UNREACHABLE, _ ("This host has no connection to the master"));
+  return channel;
+}
+
 HelmChannel *
 helm_client_connect_to (const char *grid, HelmConnectMode mode, GError **error)
 {
@@ -96,7 +112,7 @@ helm_client_connect_to (const char *grid, HelmConnectMode mode, GError **error)
   int fd;
 
   if (helm_is_empty (agent))
-    return connect_to_master (grid, mode, error);
+    return helm_grid_is_shared (grid) ? connect_to_shared (error) : connect_to_master (grid, mode, error);
   fd = helm_socket_connect (agent, error);
   return fd < 0 ? NULL : helm_client_greet (fd);
 }

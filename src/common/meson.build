@@ -24,6 +24,7 @@ common_sources = files(
   'records.c',
   'scaling.c',
   'settings.c',
+  'shared-grid.c',
   'site-server.c',
   'ssh-config.c',
   'streams.c',

@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/paths.h"
+#include "common/shared-grid.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -17,7 +18,9 @@ helm_grid_name (void)
 {
   const char *name = g_getenv ("GRIDHELM_GRID");
 
-  return helm_is_empty (name) ? "default" : name;
+  if (!helm_is_empty (name))
+    return name;
+  return helm_grid_is_shared (HELM_SHARED_GRID) ? HELM_SHARED_GRID : "default";
 }
 
 char *
@@ -107,6 +110,15 @@ helm_socket_listen (const char *path, GError **error)
   return fd;
 }
 
+static gint64
+get_peer_uid (int fd)
+{
+  struct ucred peer;
+
+  return getsockopt (fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer }) == 0 ? (gint64) peer.uid
+                                                                                           : -1;
+}
+
 int
 helm_socket_connect (const char *path, GError **error)
 {
@@ -116,7 +128,7 @@ helm_socket_connect (const char *path, GError **error)
     helm_fail (error, HELM_ERROR_UNREACHABLE, _ ("Nothing listens on %s"), path);
   else if (fd < 0)
     helm_fail_errno (error, _ ("Cannot connect to %s"), path);
-  else if (!helm_socket_peer_is_self (fd))
+  else if (!helm_socket_peer_is_self (fd) && !helm_shared_socket_is_of (path, get_peer_uid (fd)))
     {
       close (fd);
       helm_fail (error, HELM_ERROR_DENIED, _ ("The socket %s belongs to another user"), path);
@@ -128,8 +140,5 @@ helm_socket_connect (const char *path, GError **error)
 gboolean
 helm_socket_peer_is_self (int fd)
 {
-  struct ucred peer;
-  socklen_t size = sizeof peer;
-
-  return getsockopt (fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid ();
+  return get_peer_uid (fd) == geteuid ();
 }

@@ -5,7 +5,7 @@
 
 #define HELM_MASTER_SOCKET "master.sock"
 
-/* $GRIDHELM_GRID, or "default". */
+/* $GRIDHELM_GRID; else "shared" where that is set up (see shared-grid.h), and "default" elsewhere. */
 const char *helm_grid_name (void);
 /* The absolute path of $GRIDHELM_HOME/$GRIDHELM_GRID, which need not exist. */
 char *helm_grid_folder (GError **error);
@@ -20,7 +20,7 @@ char *helm_sibling_program (const char *name);
 
 /* Both take a path of any length and return a descriptor or -1. Listening replaces an old socket and gives a
  * non-blocking descriptor. Connecting fails with HELM_ERROR_UNREACHABLE where nobody listens, and refuses a
- * listener that is another user's. */
+ * listener that is another user's, unless it is the shared grid's. */
 int helm_socket_listen (const char *path, GError **error);
 int helm_socket_connect (const char *path, GError **error);
 
