@@ -1,0 +1,198 @@
+"""Task trees: spawning, waiting, lending, running again, and the quadtree example."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from conftest import HOSTS_DIR, wait_for
+
+PREAMBLE = """#!/bin/bash
+task() { gridhelmctl task "$@"; }
+await() { until [ -e "$1" ]; do sleep 0.05; done; }
+"""
+
+
+def submit(grid, script, *options):
+    return grid.submit("-j", "y", "-o", "out.$JOB_ID", *options, script=PREAMBLE + script)
+
+
+def output(grid, job):
+    grid.wait_state(job, "done", "failed")
+    return (grid.work / f"out.{job}").read_text()
+
+
+def tree(grid, job):
+    return grid.json("task", "tree", job)
+
+
+def wait_lending(grid, job):
+    return wait_for(lambda: (tasks := tree(grid, job))[0]["lending"] and tasks, "the parent to wait")
+
+
+def test_results_come_in_order_and_once(grid):
+    grid.ctl("host", "set", "localhost", "slots=4")
+    job = submit(grid, r"""
+        slow=$(echo slow | task spawn bash -c 'until [ -e go ]; do sleep 0.05; done; cat')
+        quick=$(task spawn -v WHO=quick sh -c 'echo "$WHO $FROM $0"' 'two  blanks')
+        task wait --any; touch go
+        task wait --any; task wait --any; echo "none left: $?"
+        task wait $quick 2>&1 | sed 's/[0-9]\+/N/'
+        task wait 1
+
+        for n in 1 2 3; do ids[n]=$(echo $n | task spawn cat); done
+        task wait ${ids[3]} ${ids[1]}; task wait --headers | sed "s/^${ids[2]} /ID /"
+
+        head -c 4194304 /dev/urandom >big
+        for n in 1 2; do task spawn cat <big >/dev/null; done
+        task wait | cmp - <(cat big big) && echo whole
+        echo | cat big - | task spawn cat
+        task spawn yes >/dev/null; task spawn sh -c 'echo part; echo oops >&2; exit 100' >/dev/null
+        task wait >results 2>complaints; echo "failed: $? $(cat results)"
+        task spawn -t 1-2 true 2>/dev/null; echo "array: $?"
+        task spawn -pe smp 99 true 2>/dev/null; echo "too wide: $?"
+        """, "-v", "FROM=root")
+    assert output(grid, job).splitlines() == [
+        "quick root two  blanks", "slow", "none left: 3",
+        "gridhelmctl task wait: The result of task N has already been delivered",
+        "gridhelmctl task wait: Job 1 was not spawned by this run of this job",
+        "3", "1", "ID done 2", "2", "whole", "gridhelmctl: A task’s input may have 4 MiB at most",
+        "failed: 1 part", "array: 2", "too wide: 1"]
+    complaints = (grid.work / "complaints").read_text()
+    assert re.search("larger than 4 MiB.*exit status 100.*: oops", complaints, re.S), complaints
+
+    tasks = tree(grid, job + 1)
+    assert [task["parent"] for task in tasks] == [0] + [job] * 9
+    assert grid.ctl("job", "output", tasks[1]["id"]).stdout == "slow\n"
+    assert grid.ctl("job", "output", "-e", tasks[-1]["id"]).stdout == "oops\n"
+    assert "was dropped" in grid.ctl("job", "output", tasks[6]["id"], check=False).stderr
+    assert re.search(rf"^  {job + 1} +bash +done +head +\d", grid.ctl("task", "tree", job).stdout, re.M)
+    assert sorted(path.name for path in grid.work.iterdir()) == ["big", "complaints", "go", "out.1", "results"]
+    assert "for a running job" in grid.ctl("task", "spawn", "true", check=False).stderr
+
+
+def test_deep_tree_on_one_slot_and_under_caps(grid):
+    """The script spawns itself, down to the limit."""
+    chain = """#$ -o ignored
+        read -r depth
+        if echo $((depth + 1)) | task spawn "$0" >/dev/null 2>why; then task wait; else echo "$depth"; fi"""
+    grid.ctl("host", "set", "localhost", "slots=1")
+    job, later = submit(grid, chain), submit(grid, "cat out.1")
+    assert output(grid, job) == "64\n" and "64 levels" in (grid.work / "why").read_text()
+    assert grid.job(later)["state"] != "failed"
+
+    grid.ctl("host", "set", "localhost", "slots=4")
+    grid.ctl("config", "set", "maxujobs=1", "max_u_jobs=4")
+    grid.wait_state(later, "done")
+    job = submit(grid, """
+        task should-split
+        for n in 1 2 3 4; do task spawn sh -c 'mkdir alone; sleep 0.05; rmdir alone' >/dev/null 2>&1; echo $?; done
+        task wait""")
+    assert output(grid, job).split() == ["1", "0", "0", "0", "25"] and grid.job(job)["state"] == "done"
+
+    grid.ctl("config", "set", "maxujobs=0", "max_u_jobs=0")
+    grid.ctl("resource", "add", "licence", "type=INT", "consumable=yes")
+    grid.ctl("config", "set", "complex_values=licence=1")
+    job = submit(grid, """
+        task should-split; task should-split --max 2; task should-split --work 0.001; echo $?
+        task spawn -l licence=1 echo licensed >/dev/null; task wait""", "-l", "licence=1")
+    assert output(grid, job).split() == ["4", "2", "1", "1", "licensed"]
+    assert grid.json("status")["slots_used"] == 0
+
+
+def test_second_run_gets_results_back_across_a_restart(grid):
+    grid.ctl("host", "set", "localhost", "slots=4")
+    (grid.work / "square").write_text('read -r n; echo "$n$1" >>ran; echo $((n * n))')
+    job = submit(grid, """
+        [ $RESTARTED = 0 ] && numbers="2 3 3" || numbers="3 5 2 3 3"
+        for n in $numbers; do echo $n | task spawn -V ./square >/dev/null; done
+        [ $RESTARTED = 0 ] || echo 2 | task spawn -V ./square again >/dev/null
+        results=$(task wait)
+        task spawn bash -c 'echo once >>ran; until [ -e go ]; do sleep 0.05; done; echo late' >/dev/null
+        [ $RESTARTED = 0 ] && exit 99
+        touch waiting; echo $results $(task wait)""")
+    wait_for((grid.work / "waiting").exists)
+    wait_lending(grid, job)
+    wait_for(lambda: "once" in (grid.work / "ran").read_text())
+    grid.kill_master()
+    (grid.work / "go").touch()
+    assert output(grid, job).splitlines()[0] == "9 25 4 9 9 4 late"
+    assert sorted((grid.work / "ran").read_text().split()) == ["2", "2again", "3", "3", "3", "5", "once"]
+    assert [task["n_reused"] for task in tree(grid, job)] == [0, 1, 1, 1, 1, 0, 0, 0]
+
+
+def test_deleting_a_job_deletes_its_subtree(grid):
+    grid.ctl("host", "set", "localhost", "slots=8")
+    job = submit(grid, """
+        case $1 in
+          leaf) exec sleep 1000;;
+          branch) task spawn "$0" leaf; task spawn -h "$0" leaf; task wait;;
+          *) task spawn "$0" branch; task spawn "$0" branch; task wait --any; touch "woken.$?"; task wait;;
+        esac""")
+    wait_for(lambda: sorted(task["state"] for task in tree(grid, job)) == ["held"] * 2 + ["running"] * 5)
+    branch = next(task["parent"] for task in tree(grid, job) if task["depth"] == 2)
+    grid.run("qdel", branch)
+    wait_for((grid.work / "woken.1").exists)
+    assert {task["id"] for task in tree(grid, job) if task["state"] == "deleted"} == {
+        task["id"] for task in tree(grid, job) if branch in (task["id"], task["parent"])}
+    grid.run("qdel", job)
+    assert {task["state"] for task in tree(grid, job)} == {"deleted"}
+    wait_for(lambda: grid.json("status")["slots_used"] == 0)
+
+
+def test_a_child_that_misses_ends_on_its_parents_host(grid):
+    grid.ctl("host", "set", "localhost", "slots=1")
+    grid.add_hosts("node1", "node2", slots=3)
+    only_here = Path("/var/tmp") / f"only-on-head-{os.getpid()}"
+    shutil.copy("/bin/hostname", only_here)
+    job = submit(grid, f"""
+        away="-soft -q *@node*"; set -f
+        stuck='[ $HOSTNAME = head ] || sleep 1000; hostname'
+        task spawn $away --deadline 0.2 sh -c "$stuck; sleep 1.3" >/dev/null
+        task spawn $away {only_here} >/dev/null
+        task spawn $away -hard -l h_rt=1 sleep 1000 >/dev/null
+        task wait 2>/dev/null""", "-q", "all.q@head")
+    assert output(grid, job).split() == ["head", "head"]
+    children = tree(grid, job)[1:]
+    assert [(task["state"], task["hosts"], task["n_misses"]) for task in children] == [
+        ("done", "head", 2), ("done", "head", 2), ("failed", "head", 2)]
+    runs = grid.job(children[0]["id"])["attempts"]
+    assert sorted(run["hosts"][0] for run in runs) == ["head", "node1", "node2"]
+    only_here.unlink()
+
+
+def cells(svg):
+    return sorted(re.findall(r'<rect (x="[^"]*" y="[^"]*" width="[^"]*")', svg.read_text()))
+
+
+@pytest.mark.own_hosts(4, private_home=True)
+def test_quadtree_gives_the_serial_answer_though_a_host_crashes(grid, hostctl, build_dir):
+    names = [f"node{number}" for number in range(1, 5)]
+    for name in names:
+        shutil.copy(build_dir / "quadtree", HOSTS_DIR / name / "home")
+    grid.ctl("config", "set", "lease_time=4")
+    grid.ctl("host", "disable", "localhost")
+    grid.add_hosts(*names, slots=1)
+    serial = grid.run(build_dir / "quadtree", "--points", 3000, "--cost", 0, "--svg", "serial.svg").stdout
+
+    job = int(grid.run("qsub", "-terse", "-q", "all.q@node1", "-b", "y", "./quadtree", "--points", 3000,
+                       "--cost", 3000, "--sleep", "--svg", "tree.svg").stdout)
+
+    def find_victim():
+        """Suspending it first makes sure that the crash finds it unfinished."""
+        for task in tree(grid, job):
+            if task["state"] == "running" and task["hosts"] != "node1":
+                grid.run("qmod", "-sj", task["id"], check=False)
+                if (now := grid.job(task["id"]))["state"] == "suspended":
+                    return task["id"], now["hosts"][0]
+
+    victim, host = wait_for(find_victim)
+    hostctl("crash", host)
+    hostctl("boot", host)
+    grid.wait_state(job, "done")
+    assert grid.ctl("job", "output", job).stdout == serial
+    svg = HOSTS_DIR / "node1/home/tree.svg"
+    assert cells(svg) == cells(grid.work / "serial.svg") and len(cells(svg)) > 3000
+    assert len([name for name in names if f">{name}:" in svg.read_text()]) >= 2
+    assert next(task["n_misses"] for task in tree(grid, job) if task["id"] == victim) >= 1
