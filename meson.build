@@ -60,6 +60,7 @@ executable('gridhelm-agent', 'src/agents/main.c',
 executable('gridhelmctl', 'src/cli/main.c',
   dependencies: [cli_dep, tool_glib_dep], link_args: tool_link_args, install: true)
 executable('gridhelm-pingpong', pingpong_sources, dependencies: pingpong_deps, install: true)
+executable('quadtree', quadtree_sources)
 if is_variable('primes_sources')
   executable('gridhelm-primes', primes_sources, dependencies: primes_deps, install: true)
 endif

@@ -1,3 +1,5 @@
+quadtree_sources = files('quadtree/cells.c', 'quadtree/quadtree.c')
+
 mpi_dep = dependency('mpi', language: 'c', required: false)
 
 if mpi_dep.found()

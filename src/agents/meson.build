@@ -26,6 +26,7 @@ agent_sources = files(
   'offload.c',
   'pool.c',
   'relay.c',
+  'shepherd/capture.c',
   'shepherd/environment.c',
   'shepherd/lease.c',
   'shepherd/limits.c',

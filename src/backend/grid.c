@@ -20,6 +20,7 @@
 #include "backend/jobs/suspension.h"
 #include "backend/lending/lending.h"
 #include "backend/network/network.h"
+#include "backend/trees/trees.h"
 #include "common/error.h"
 
 #include <glib/gi18n-lib.h>
@@ -104,6 +105,7 @@ on_tick (gpointer data)
 
   helm_hosts_tick (self);
   helm_leases_tick (self);
+  helm_trees_tick (self->trees);
   helm_progress_tick (self);
   helm_farewells_tick (self->farewells);
   helm_history_tick (self);
@@ -304,6 +306,7 @@ helm_grid_new (HelmServer *server, const char *folder, gboolean paused, GError *
   self->network = helm_network_new (self);
   self->sights = helm_sights_new (self);
   self->steps = helm_steps_new (self);
+  self->trees = helm_trees_new (self);
   self->enrolments = g_ptr_array_new ();
   self->threshold_steps = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   self->hosts = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) helm_host_free);
@@ -311,6 +314,7 @@ helm_grid_new (HelmServer *server, const char *folder, gboolean paused, GError *
   helm_queue_load (self);
   helm_past_use_load (self);
   helm_lending_tick (self);
+  helm_trees_load (self->trees);
 
   /* Agents are only met with a database that is known to work. */
   if (!helm_store_commit (self->store, error))
@@ -343,6 +347,7 @@ helm_grid_free (HelmGrid *self)
   helm_sights_free (self->sights);
   helm_events_free (self->events);
   helm_scheduler_free (self->scheduler);
+  helm_trees_free (self->trees);
   helm_queue_unload (self);
   helm_catalog_free (self->catalog);
   helm_catalog_free (self->defaults);

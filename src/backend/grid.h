@@ -20,6 +20,7 @@ typedef struct HelmNetwork HelmNetwork;
 typedef struct HelmScaling HelmScaling;
 typedef struct HelmSights HelmSights;
 typedef struct HelmSteps HelmSteps;
+typedef struct HelmTrees HelmTrees;
 
 typedef struct
 {
@@ -36,6 +37,7 @@ typedef struct
   HelmScaling *scaling;
   HelmSights *sights;
   HelmSteps *steps;
+  HelmTrees *trees;
   HelmFarewells *farewells;
   HelmJoins *joins;
   HelmSuspicion *suspicion;

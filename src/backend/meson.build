@@ -4,6 +4,7 @@ subdir('fairness')
 subdir('hosts/check')
 subdir('hosts/link')
 subdir('network')
+subdir('trees')
 
 backend_sources = files(
   'daemon.c',
@@ -62,7 +63,9 @@ backend_sources = files(
   'store/records.c',
   'store/schema.c',
   'store/store.c',
+  'store/trees.c',
 )
+backend_sources += trees_sources
 
 backend_sources += access_sources
 

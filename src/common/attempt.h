@@ -7,8 +7,10 @@
 #define HELM_LAUNCH_FIELDS(FIELD)                                                            \
   FIELD (TEXT, key) /* EPOCH.JOB.TASK.ATTEMPT, in hexadecimal digits and dots */             \
   FIELD (INT, id)                                                                            \
-  FIELD (INT, task)  /* 0 outside arrays */                                                  \
-  FIELD (BOOL, lead) /* this host runs the script; the others only run steps */              \
+  FIELD (INT, task)   /* 0 outside arrays */                                                 \
+  FIELD (BOOL, lead)  /* this host runs the script; the others only run steps */             \
+  FIELD (INT, parent) /* of a child in a task tree, whose streams are no files */            \
+  FIELD (BLOB, input) /* that child's */                                                     \
   FIELD (BOOL, restarted)                                                                    \
   FIELD (BOOL, rerunnable)                                                                   \
   FIELD (TEXT, queue)                                                                        \
@@ -58,5 +60,7 @@ typedef enum
   FIELD (INT, n_dead)                                                                            \
   FIELD (BLOB, evidence) /* a serialized a{sv}, as in diagnosis.h */                             \
   FIELD (TEXT, stuck)    /* a sentence naming the processes that outlive SIGKILL */              \
+  FIELD (BLOB, output)   /* these two come at the end of a child in a task tree */               \
+  FIELD (BLOB, errors)                                                                           \
   HELM_USAGE_FIELDS (FIELD)
 HELM_DECLARE_RECORD (HelmReport, helm_report, HELM_REPORT_FIELDS)

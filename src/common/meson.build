@@ -29,6 +29,7 @@ common_sources = files(
   'ssh-config.c',
   'streams.c',
   'table.c',
+  'task-tree.c',
   'text.c',
   'unlent.c',
 )

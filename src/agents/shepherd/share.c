@@ -3,6 +3,7 @@
 #include "agents/cgroup.h"
 #include "agents/child.h"
 #include "agents/files.h"
+#include "agents/shepherd/capture.h"
 #include "agents/shepherd/setup.h"
 #include "agents/shepherd/steps.h"
 #include "agents/shepherd/usage.h"
@@ -52,6 +53,7 @@ finish (HelmShare *self)
   if (note && report->end != HELM_END_UNSEEN_PATH && report->end != HELM_END_HOST_FAULT)
     write_to_error_file (self, note);
   helm_steps_abort (self->steps);
+  helm_capture_finish (self->capture);
   helm_share_tear_down (self);
   helm_usage_settle (report, &self->reaped);
   g_clear_pointer (&report->stuck, g_free);
@@ -357,6 +359,7 @@ begin (HelmShare *self)
     {
       helm_share_plan (self, &plan, NULL, NULL);
       helm_share_plan_files (self, &plan);
+      helm_capture_plan (self->capture, &plan);
     }
   /* Last of all, since planning may have waited for a file server. */
   if (helm_lease_has_expired (self->lease))
@@ -432,7 +435,8 @@ helm_share_start (HelmShepherd *shepherd, GVariant *body)
   g_autoptr (GError) error = NULL;
   HelmShare *self = shepherd->share = share_new (shepherd, body, &error);
 
-  if (error || !take_lease (self, &error) || !helm_share_set_up (self, &error))
+  if (error || !take_lease (self, &error) || !helm_share_set_up (self, &error) ||
+      !helm_capture_open (self, &error))
     {
       self->report->failed = HELM_FAILED_BEFORE_JOB;
       helm_share_stop (self, HELM_END_HOST_FAULT, error->message);
@@ -456,6 +460,7 @@ helm_share_free (HelmShare *self)
   g_clear_pointer (&self->lease, helm_lease_free);
   helm_progress_free (self->progress);
   helm_steps_free (self->steps);
+  helm_capture_free (self->capture);
   helm_launch_free (self->launch);
   helm_job_spec_free (self->spec);
   helm_claim_free (self->claim);

@@ -7,6 +7,7 @@
 #include "agents/shepherd/shepherd.h"
 #include "agents/spool.h"
 
+typedef struct HelmCapture HelmCapture;
 typedef struct HelmSteps HelmSteps;
 
 struct HelmShare
@@ -19,6 +20,7 @@ struct HelmShare
   HelmReport reaped; /* only the usage */
   HelmLimits limits;
   HelmSteps *steps;
+  HelmCapture *capture; /* NULL unless it is a child in a task tree */
   HelmProgress *progress;
   HelmLease *lease; /* NULL unless it is rerunnable */
 

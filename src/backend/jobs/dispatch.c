@@ -10,6 +10,7 @@
 #include "backend/jobs/sights.h"
 #include "backend/lending/lending.h"
 #include "backend/store/jobs.h"
+#include "backend/trees/trees.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -139,6 +140,7 @@ send_parts (HelmGrid *grid, HelmAttempt *attempt, guint first, guint end)
       return;
     }
   helm_job_fingerprint (attempt->job, spec);
+  helm_trees_fill_launch (grid->trees, attempt, launch);
   for (guint i = first; i < end; i++)
     {
       HelmHost *host = helm_hosts_find_for_part (grid, attempt, i);

@@ -15,12 +15,12 @@
 #include "backend/jobs/sights.h"
 #include "backend/log.h"
 #include "backend/store/jobs.h"
+#include "backend/trees/trees.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
 #include <signal.h>
 
-#define EXIT_REQUEUE 99
 #define EXIT_ERROR 100
 /* So that a script that always exits 99 does not spin. */
 #define REQUEUE_PAUSE_MS 500
@@ -51,6 +51,7 @@ check_end (HelmGrid *grid, HelmJob *job)
       helm_queue_count (grid, job, -1);
       helm_store_put_outcome (grid->store, row);
       helm_events_job_finished (grid->events, row);
+      helm_trees_job_finished (grid->trees, row);
     }
   helm_steps_job_changed (grid->steps, job->id);
   for (; job->waiters; job->waiters = g_slist_delete_link (job->waiters, job->waiters))
@@ -136,6 +137,7 @@ helm_lifecycle_delete_tasks (HelmGrid *grid, HelmJob *job, const HelmRanges *ind
   account->reason = g_strdup (reason);
   helm_store_put_account (grid->store, account, helm_job_get_task (job, deleted.runs[0].first));
   count_ended (job, account, helm_ranges_count (&deleted));
+  helm_trees_tasks_ended (grid->trees, job, &deleted);
   check_end (grid, job);
   return TRUE;
 }
@@ -216,7 +218,7 @@ log_mishap (HelmGrid *grid, const HelmAttempt *attempt)
 {
   const HelmAccount *account = attempt->account;
   gboolean lost = account->failed == HELM_FAILED_NO_RESULT ||
-                  (account->state == HELM_JOB_WAITING && account->exit_status != EXIT_REQUEUE);
+                  (account->state == HELM_JOB_WAITING && account->exit_status != HELM_EXIT_REQUEUE);
 
   if (lost || (account->state == HELM_JOB_ERROR && attempt->job->errors.n_runs == 0))
     helm_log (grid,
@@ -236,6 +238,8 @@ conclude (HelmGrid *grid, HelmAttempt *attempt, HelmJobState state, HelmFailedCo
   replace (&account->reason, reason);
   if (!account->ended_ms)
     account->ended_ms = MAX (helm_now_ms (), account->started_ms);
+  helm_trees_attempt_ends (grid->trees, attempt);
+  state = account->state;
   close_attempt (grid, attempt);
   record (grid, attempt);
   helm_mailer_attempt_ended (grid->mailer, attempt);
@@ -245,7 +249,11 @@ conclude (HelmGrid *grid, HelmAttempt *attempt, HelmJobState state, HelmFailedCo
   grid->n_ended += helm_job_state_is_final (state);
 
   if (helm_job_state_is_final (state))
-    count_ended (job, account, 1);
+    {
+      count_ended (job, account, 1);
+      helm_trees_tasks_ended (grid->trees, job,
+                              &(HelmRanges){ &(HelmRun){ attempt->index, attempt->index }, 1 });
+    }
   else
     helm_ranges_add (state == HELM_JOB_ERROR ? &job->errors : &job->waiting, attempt->index, attempt->index);
   if (state == HELM_JOB_WAITING)
@@ -406,7 +414,7 @@ judge_exit (HelmGrid *grid, HelmAttempt *attempt, const HelmReport *report)
       conclude (grid, attempt, HELM_JOB_FAILED, HELM_FAILED_AFTER_JOB,
                 report->reason ? report->reason : reason);
     }
-  else if (batch && report->exit_status == EXIT_REQUEUE)
+  else if (batch && report->exit_status == HELM_EXIT_REQUEUE)
     {
       attempt->job->tally->not_before_ms =
           MAX (attempt->job->tally->not_before_ms, helm_now_ms () + REQUEUE_PAUSE_MS);
@@ -466,8 +474,8 @@ judge_lead (HelmGrid *grid, HelmAttempt *attempt)
     unheard |= attempt->parts[i].state != HELM_PART_GONE;
   if (lost)
     note_loss (attempt, lost->name, _ ("The job failed while that host was unreachable."));
-  if (report->exit_status == 0 || report->exit_status == EXIT_REQUEUE || report->exit_status == EXIT_ERROR ||
-      (!unheard && !attempt->account->reason))
+  if (report->exit_status == 0 || report->exit_status == HELM_EXIT_REQUEUE ||
+      report->exit_status == EXIT_ERROR || (!unheard && !attempt->account->reason))
     judge_exit (grid, attempt, report);
   else if (attempt->account->reason && attempt->flags.lease_s > 0)
     judge_loss (grid, attempt);

@@ -12,6 +12,9 @@
 #include "backend/grid.h"
 #include "backend/jobs/job.h"
 
+/* By which a script asks to run again. */
+#define HELM_EXIT_REQUEUE 99
+
 /* Takes @job, whose request is in the store, into the queue. */
 void helm_lifecycle_admit (HelmGrid *grid, HelmJob *job);
 

@@ -4,6 +4,7 @@
 #include "backend/jobs/lifecycle.h"
 #include "backend/jobs/progress.h"
 #include "backend/log.h"
+#include "backend/trees/trees.h"
 #include "common/quantity.h"
 
 #include <glib/gi18n-lib.h>
@@ -143,7 +144,8 @@ static char *
 explain_stall (HelmGrid *grid, HelmAttempt *attempt, double stall_s)
 {
   gboolean watched = stall_s > 0 && !attempt->job->spec->interactive &&
-                     !helm_attempt_is_suspended (attempt) && !attempt->flags.deleting;
+                     !helm_attempt_is_suspended (attempt) && !attempt->flags.deleting &&
+                     !helm_trees_has_waited (grid->trees, attempt, stall_s);
   g_autofree char *obstacle = watched ? explain_spinning (grid, attempt) : NULL;
   g_autofree char *time = NULL;
 

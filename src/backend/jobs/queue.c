@@ -10,6 +10,7 @@
 #include "backend/jobs/sights.h"
 #include "backend/store/jobs.h"
 #include "backend/store/records.h"
+#include "backend/trees/trees.h"
 
 #include <fnmatch.h>
 #include <glib/gi18n-lib.h>
@@ -236,7 +237,9 @@ update_offer (HelmGrid *grid, HelmJob *job)
   else
     {
       barred = helm_sights_dup_barred (grid->sights, job->spec, job->id);
+      helm_trees_add_bars (grid->trees, job, &barred);
       candidate.barred = (const char *const *) barred;
+      candidate.depth = helm_trees_get_depth (grid->trees, job->id);
       helm_scheduler_offer (grid->scheduler, &candidate);
     }
   job->offered = TRUE;

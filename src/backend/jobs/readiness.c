@@ -3,6 +3,7 @@
 #include "backend/jobs/dependencies.h"
 #include "backend/jobs/readiness.h"
 #include "backend/jobs/sights.h"
+#include "backend/trees/trees.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -97,9 +98,13 @@ helm_job_explain_wait (HelmGrid *grid, const HelmJob *job, gint64 holds)
 {
   char *reason = explain_own_wait (grid, job, holds);
   g_auto (GStrv) barred = reason ? NULL : helm_sights_dup_barred (grid->sights, job->spec, 0);
-  HelmCandidate candidate = { job->id, job->owner, job->group, job->spec, 1, (const char *const *) barred };
+  HelmCandidate candidate = { job->id, job->owner, job->group, job->spec, 1 };
 
-  return reason ? reason : helm_scheduler_explain (grid->scheduler, &candidate, helm_steady_ms ());
+  if (reason)
+    return reason;
+  helm_trees_add_bars (grid->trees, job, &barred);
+  candidate.barred = (const char *const *) barred;
+  return helm_scheduler_explain (grid->scheduler, &candidate, helm_steady_ms ());
 }
 
 char *

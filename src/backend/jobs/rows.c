@@ -7,6 +7,7 @@
 #include "backend/jobs/readiness.h"
 #include "backend/jobs/rows.h"
 #include "backend/lending/lending.h"
+#include "backend/trees/trees.h"
 
 #include "common/text.h"
 
@@ -86,6 +87,8 @@ explain_attempt (HelmGrid *grid, const HelmAttempt *attempt, HelmJobState state)
     return g_strdup (_ ("Suspended with its queue."));
   if (attempt->flags.by_threshold)
     return g_strdup (_ ("Suspended while its host is past a suspend threshold."));
+  if (helm_trees_is_lending (grid->trees, attempt))
+    return g_strdup (_ ("Waits for its children, and lends its slots meanwhile."));
   return state == HELM_JOB_WAITING ? g_strdup_printf (_ ("Starting on %s."), attempt->account->hosts) : NULL;
 }
 

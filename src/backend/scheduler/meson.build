@@ -9,6 +9,7 @@ scheduler_sources = files(
   'formula.c',
   'grid.c',
   'lending.c',
+  'idle.c',
   'lineup.c',
   'load.c',
   'pass.c',

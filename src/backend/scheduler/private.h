@@ -52,6 +52,7 @@ typedef struct
 typedef struct
 {
   gint64 id;
+  gint64 order; /* among its lane's jobs */
   gint64 n_ready;
   gint64 since_ms; /* when a pass first saw it ready, or SCHED_NOT_YET */
   SchedClass *class;

@@ -49,6 +49,7 @@ typedef struct
   const HelmJobSpec *spec;
   gint64 n_ready;            /* tasks that may start now */
   const char *const *barred; /* HOST=CLAUSE, such as "node3=cannot see /data/run"; or NULL */
+  gint64 depth;              /* in a task tree: of one user's jobs at one priority, the deepest go first */
 } HelmCandidate;
 
 /* Settings */

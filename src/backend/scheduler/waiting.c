@@ -5,6 +5,7 @@
 
 /* Needs are understated by this part, as sums of fractions may leave a little less than they should. */
 #define ROUNDING 1e-9
+#define ABOVE_ALL_IDS (G_GINT64_CONSTANT (1) << 48)
 
 /* Lanes */
 
@@ -135,7 +136,7 @@ compare_jobs (gconstpointer a, gconstpointer b)
 {
   const SchedJob *x = a, *y = b;
 
-  return (x->id > y->id) - (x->id < y->id);
+  return (x->order > y->order) - (x->order < y->order);
 }
 
 /* Describes the class as one that has never been tried. */
@@ -238,7 +239,7 @@ sched_class_sync (HelmScheduler *self, SchedClass *class)
     {
       summary->needs[SCHED_NEED_SINCE] = get_since (self, class, first);
 
-      sched_lineup_put (&class->lane->classes[class->tree], &class->node, (SchedKey){ .id = first->id });
+      sched_lineup_put (&class->lane->classes[class->tree], &class->node, (SchedKey){ .id = first->order });
     }
   else
     {
@@ -347,7 +348,7 @@ sched_job_set_ready (HelmScheduler *self, SchedJob *job, gint64 n_ready)
       if (job->since_ms == SCHED_NOT_YET)
         g_array_append_val (self->newcomers, job->id);
     }
-  if (!class->node.linked || job->id <= class->node.key.id)
+  if (!class->node.linked || job->order <= class->node.key.id)
     sched_class_sync (self, class);
 }
 
@@ -363,7 +364,7 @@ sched_waiting_stamp_newcomers (HelmScheduler *self)
       if (!job || job->n_ready == 0 || job->since_ms != SCHED_NOT_YET)
         continue;
       job->since_ms = self->grid.now_ms;
-      if (job->class->request->is_wide && job->id == job->class->node.key.id)
+      if (job->class->request->is_wide && job->order == job->class->node.key.id)
         sched_class_sync (self, job->class);
     }
   g_array_set_size (self->newcomers, 0);
@@ -381,6 +382,7 @@ helm_scheduler_offer (HelmScheduler *self, const HelmCandidate *candidate)
     {
       job = g_new0 (SchedJob, 1);
       job->id = candidate->id;
+      job->order = candidate->id - candidate->depth * ABOVE_ALL_IDS;
       job->since_ms = SCHED_NOT_YET;
       g_hash_table_add (self->jobs, job);
     }

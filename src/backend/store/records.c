@@ -1,5 +1,6 @@
 #include "backend/store/records.h"
 #include "backend/store/sql.h"
+#include "backend/store/trees.h"
 
 #define MAX_LOG_ENTRIES ((gint64) 100000)
 #define PRUNE_BATCH ((gint64) 5000)
@@ -106,6 +107,7 @@ helm_store_prune (HelmStore *self, gint64 max_finished, gint64 *n_dropped)
   if (!job)
     return;
 
+  helm_store_prune_trees (self, job);
   /* The highest id stays, because the next one counts on from it. */
   helm_sql_write (self,
                   "DELETE FROM jobs WHERE id IN (SELECT id FROM outcomes WHERE number <= ?) "

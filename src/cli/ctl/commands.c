@@ -5,6 +5,7 @@
 #include "cli/ctl/ctl.h"
 #include "cli/ctl/network.h"
 #include "cli/ctl/output.h"
+#include "cli/ctl/task.h"
 #include "cli/lending/lending.h"
 #include "common/language.h"
 #include "common/quantity.h"
@@ -140,6 +141,13 @@ static const Command commands[] = {
   { "job", "errors", helm_ctl_job_errors, 0, 0, 0, "", N_ ("Group the jobs in error by cause") },
   { "job", "retry", helm_ctl_job_retry, 0, ANY_NUMBER, 0, "[CAUSE]",
     N_ ("Queue them again: all, or those of one cause") },
+  { "task", "spawn", helm_ctl_task_spawn, 0, ANY_NUMBER, 0, "[QSUB OPTION...] COMMAND...",
+    N_ ("Inside a job: hand part of its work to a child") },
+  { "task", "wait", helm_ctl_task_wait, 0, ANY_NUMBER, 0, "[--any] [ID...]",
+    N_ ("Inside a job: print its children’s results") },
+  { "task", "should-split", helm_ctl_task_should_split, 0, ANY_NUMBER, 0, "[--work TIME]",
+    N_ ("Inside a job: say into how many pieces to split") },
+  { "task", "tree", helm_ctl_task_tree, 0, ANY_NUMBER, 0, "ID", N_ ("Show the tree that a job belongs to") },
   { 0 },
 };
 
@@ -256,6 +264,12 @@ option_of_code (int code)
   return -1;
 }
 
+static gboolean
+reads_own_options (const GPtrArray *words)
+{
+  return words->len == 2 && g_str_equal (words->pdata[0], "task");
+}
+
 /* Options may stand anywhere. What is left goes to @words. */
 static gboolean
 parse_options (int argc, char **argv, HelmCtlLine *line, GPtrArray *words)
@@ -272,7 +286,8 @@ parse_options (int argc, char **argv, HelmCtlLine *line, GPtrArray *words)
         g_string_append_printf (letters, "%c%s", options[i].letter, options[i].argument ? ":" : "");
     }
   argv[0] = (char *) g_get_prgname ();
-  while ((code = getopt_long (argc, argv, letters->str, long_options, NULL)) != -1)
+  while (!reads_own_options (words) &&
+         (code = getopt_long (argc, argv, letters->str, long_options, NULL)) != -1)
     if (code == 1)
       g_ptr_array_add (words, optarg);
     else if (option_of_code (code) >= 0)

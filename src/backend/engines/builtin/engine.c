@@ -12,6 +12,7 @@
 #include "backend/hosts/status.h"
 #include "backend/lending/joins.h"
 #include "backend/network/network.h"
+#include "backend/trees/trees.h"
 #include "common/error.h"
 
 #include <glib/gi18n-lib.h>
@@ -111,6 +112,7 @@ session_closed (HelmEngine *engine, HelmSession *session)
   helm_enrolments_session_closed (grid, session);
   helm_joins_session_closed (grid, session);
   helm_steps_session_closed (grid->steps, session);
+  helm_trees_session_closed (grid->trees, session);
 }
 
 static void
@@ -162,6 +164,10 @@ static const HelmOperation operations[] = {
   { "job-wait", helm_op_job_wait, HELM_USERS_READ },
   { "job-output", helm_op_job_output, HELM_USERS_READ },
   { "account-list", helm_op_account_list, HELM_USERS_READ },
+  { "task-spawn", helm_op_task_spawn, HELM_USERS_READ }, /* a job's own traffic, from any host that runs it */
+  { "task-wait", helm_op_task_wait, HELM_USERS_READ },
+  { "task-split", helm_op_task_split, HELM_USERS_READ },
+  { "task-tree", helm_op_task_tree, HELM_USERS_READ },
   { "step-attach", attach_step, HELM_USERS_READ },
   { "step-io", route_step, HELM_USERS_READ },
   { NULL },

@@ -11,6 +11,7 @@
 #include "backend/jobs/rows.h"
 #include "backend/jobs/sights.h"
 #include "backend/store/jobs.h"
+#include "backend/trees/trees.h"
 #include "common/error.h"
 #include "common/text.h"
 
@@ -255,8 +256,11 @@ helm_op_job_output (HelmEngine *engine, HelmRequest *request, GError **error)
   const HelmAccount *account = running ? attempt->account : ended;
   g_auto (GVariantDict) body = G_VARIANT_DICT_INIT (request->body);
   g_autofree char *lead = NULL;
+  GVariant *reply = NULL;
   HelmHost *host;
 
+  if (helm_trees_read_output (grid->trees, request, &reply, error))
+    return reply;
   if (!account)
     {
       helm_fail (error, HELM_ERROR_NOT_FOUND, _ ("Job %ld has no output, because it has not run"), (long) id);
