@@ -508,7 +508,7 @@ helm_scheduler_has_place_for (HelmScheduler *self, const HelmCandidate *candidat
   SchedSearch drained = { &self->grid, .view = SCHED_VIEW_DRAINED, .least = TRUE };
 
   sched_update (self, now_ms);
-  drained.request = sched_borrow_request (self, candidate->spec, candidate->barred);
+  drained.request = sched_borrow_request (self, candidate);
   return sched_allocate (&drained, NULL);
 }
 
