@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "common/job-command.h"
+#include "common/r-script.h"
 #include "common/text.h"
 
 #include <unistd.h>
@@ -54,20 +55,36 @@ helm_command_for_shell (const char *shell, const char *const *words)
   return g_strdupv ((char **) argv);
 }
 
+static void
+add_script (GStrvBuilder *argv, const HelmJobSpec *spec, const char *script)
+{
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_auto (GStrv) interpreter = NULL;
+  g_auto (GStrv) with_mpi = NULL;
+
+  if (spec->interpreter)
+    g_strv_builder_add (builder, spec->interpreter);
+  else if (!spec->script || !add_interpreter_line (builder, spec->script))
+    g_strv_builder_add (builder, helm_is_r_file_name (spec->command) ? "Rscript" : bourne_shell ());
+  interpreter = g_strv_builder_end (builder);
+  with_mpi = helm_r_command_with_mpi (spec, helm_strv (interpreter), script);
+  g_strv_builder_addv (argv, (const char **) (with_mpi ? with_mpi : interpreter));
+  if (!with_mpi)
+    g_strv_builder_add (argv, script);
+}
+
 GStrv
 helm_command_for_job (const HelmJobSpec *spec, const char *script)
 {
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   g_auto (GStrv) words = NULL;
 
-  if (!spec->binary)
-    {
-      if (spec->interpreter || !spec->script || !add_interpreter_line (builder, spec->script))
-        g_strv_builder_add (builder, spec->interpreter ? spec->interpreter : bourne_shell ());
-    }
-  else if (spec->mpirun)
+  if (spec->binary && spec->mpirun)
     g_strv_builder_add (builder, "mpirun");
-  g_strv_builder_add (builder, spec->binary ? helm_or_empty (spec->command) : script);
+  if (spec->binary)
+    g_strv_builder_add (builder, helm_or_empty (spec->command));
+  else
+    add_script (builder, spec, script);
   g_strv_builder_addv (builder, (const char **) helm_strv (spec->args));
   words = g_strv_builder_end (builder);
   return spec->binary && !spec->no_shell ? helm_command_for_shell (spec->interpreter, helm_strv (words))

@@ -19,6 +19,7 @@ common_sources = files(
   'paths.c',
   'quantity.c',
   'quota-rule.c',
+  'r-script.c',
   'ranges.c',
   'record.c',
   'records.c',
