@@ -35,7 +35,9 @@
   "  --serial     work alone, even inside a job\n"                            \
   "  --even N     cut the square N times in advance, into 4^N children that work alone\n"
 
+#ifndef _GNU_SOURCE
 extern char **environ;
+#endif
 
 typedef struct
 {
