@@ -29,7 +29,7 @@ helm_scheduler_count_idle (HelmScheduler *self, const HelmCandidate *candidate, 
   *speed = 0;
   if (!helm_scheduler_preview (self, candidate, now_ms, NULL))
     return 0;
-  search = sched_search_now (self, sched_borrow_request (self, candidate->spec, candidate->barred),
+  search = sched_search_now (self, sched_borrow_request (self, candidate),
                              sched_must_yield (self, (int) candidate->spec->priority, user->turn));
   for (guint i = 0; i < self->grid.hosts->len; i++)
     {
