@@ -77,4 +77,5 @@ if get_option('tests')
   endforeach
   subdir('tests/network')
   subdir('bench')
+  subdir('bindings/r')
 endif

@@ -23,6 +23,7 @@ cli_sources = files(
   'ctl/object-changes.c',
   'ctl/object-reports.c',
   'ctl/output.c',
+  'ctl/r.c',
   'ctl/reference.c',
   'ctl/requests.c',
   'ctl/system.c',

@@ -74,6 +74,8 @@ static const Command commands[] = {
   { "settings", NULL, helm_ctl_settings, 0, 1, WITH (MARKDOWN), "[NOUN]", N_ ("Explain the settings") },
   { "log", NULL, helm_ctl_log, 0, 1, WITH (LAST) | WITH (FOLLOW), "[HOST]",
     N_ ("Show what has happened to the grid") },
+  { "r", NULL, helm_ctl_r, 0, ANY_NUMBER, 0, "[-n RANKS] [QSUB OPTION...] SCRIPT",
+    N_ ("Submit an R script, to run in this folder") },
   { "backup", NULL, helm_ctl_backup, 1, 1, 0, "FILE",
     N_ ("Save settings, queue and records while the grid runs") },
   { "restore", NULL, helm_ctl_restore, 1, 1, WITH (HERE), "FILE",
@@ -267,7 +269,8 @@ option_of_code (int code)
 static gboolean
 reads_own_options (const GPtrArray *words)
 {
-  return words->len == 2 && g_str_equal (words->pdata[0], "task");
+  return (words->len == 2 && g_str_equal (words->pdata[0], "task")) ||
+         (words->len == 1 && g_str_equal (words->pdata[0], "r"));
 }
 
 /* Options may stand anywhere. What is left goes to @words. */

@@ -46,6 +46,7 @@ int helm_ctl_status (const HelmCtlLine *line);
 int helm_ctl_env (const HelmCtlLine *line);
 int helm_ctl_settings (const HelmCtlLine *line);
 int helm_ctl_log (const HelmCtlLine *line);
+int helm_ctl_r (const HelmCtlLine *line);
 int helm_ctl_backup (const HelmCtlLine *line);
 int helm_ctl_restore (const HelmCtlLine *line);
 int helm_ctl_autostart (const HelmCtlLine *line);

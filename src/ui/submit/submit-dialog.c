@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/quantity.h"
+#include "common/r-script.h"
 #include "common/text.h"
 #include "ui/grids/site-note.h"
 #include "ui/submit/draft.h"
@@ -93,10 +94,11 @@ fill_form (HelmSubmitDialog *self, const HelmJobSpec *spec)
   g_auto (GStrv) options = helm_options_form_dup_changes (self->advanced);
   gboolean has_pe = !helm_is_empty (helm_pairs_get (options, "-pe"));
   g_autofree char *queues = spec->queues ? g_strjoinv (",", spec->queues) : NULL;
-  const char *hint = !spec->script ? _ ("The program is started by mpirun")
-                     : spec->slots_max > spec->slots_min
-                         ? _ ("At least; the script takes more if they are free")
-                         : _ ("Slots for the script’s mpirun");
+  const char *hint =
+      !spec->script                         ? _ ("The program is started by mpirun")
+      : helm_is_r_file_name (spec->command) ? _ ("One for the script, and the rest for its workers")
+      : spec->slots_max > spec->slots_min   ? _ ("At least; the script takes more if they are free")
+                                            : _ ("Slots for the script’s mpirun");
 
   self->filling = TRUE;
   helm_options_form_show_job (self->advanced, spec);
