@@ -1,0 +1,6 @@
+agent_sources += files(
+  'cache.c',
+  'courier.c',
+  'phases.c',
+  'stager.c',
+)

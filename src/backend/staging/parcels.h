@@ -1,0 +1,23 @@
+/* Results on their way from the master to their owners' folders.
+ *
+ * A host's "stage-return" is answered once its parcel has been delivered, or is kept for its owner to fetch.
+ * The lead host's goes last: it first has the job's other hosts send theirs. So a job ends only when all of
+ * its results are in place, and of two files with one name the lead's stays. */
+#pragma once
+
+#include "backend/jobs/job.h"
+#include "backend/staging/depot.h"
+
+typedef struct HelmParcels HelmParcels;
+
+HelmParcels *helm_parcels_new (HelmGrid *grid, HelmDepot *depot);
+void helm_parcels_free (HelmParcels *self);
+void helm_parcels_tick (HelmParcels *self);
+
+/* Defers @request, or fails. */
+void helm_parcels_receive (HelmParcels *self, const HelmAttempt *attempt, guint part, HelmRequest *request,
+                           GError **error);
+/* Records that a parcel was delivered or, with @problem, that it could not be. */
+void helm_parcels_settle (HelmParcels *self, const char *name, const char *problem);
+/* Why the lead's parcel is not yet in place, or NULL. */
+char *helm_parcels_explain (const HelmParcels *self, const HelmAttempt *attempt);

@@ -1,0 +1,343 @@
+#include "config.h"
+
+#include "backend/access/jobs.h"
+#include "backend/engines/builtin/events.h"
+#include "backend/engines/builtin/operations.h"
+#include "backend/staging/couriers.h"
+#include "backend/staging/parcels.h"
+#include "backend/staging/staging.h"
+#include "backend/store/jobs.h"
+#include "backend/store/parcels.h"
+#include "common/error.h"
+#include "common/submit/staging.h"
+#include "common/text.h"
+
+#include <glib/gi18n-lib.h>
+
+/* /tmp is often in memory. */
+#define DEFAULT_BASE "/var/tmp"
+
+struct HelmStaging
+{
+  HelmGrid *grid;
+  HelmDepot *depot;
+  HelmParcels *parcels;
+  GHashTable *transfers; /* the session of a stager → Transfer */
+};
+
+typedef struct
+{
+  char *key;
+  HelmTransfer *row;
+} Transfer;
+
+static void
+transfer_free (gpointer data)
+{
+  Transfer *transfer = data;
+
+  helm_transfer_free (transfer->row);
+  g_free (transfer->key);
+  g_free (transfer);
+}
+
+HelmStaging *
+helm_staging_new (HelmGrid *grid)
+{
+  HelmStaging *self = g_new0 (HelmStaging, 1);
+
+  self->grid = grid;
+  self->depot = helm_depot_new (grid);
+  self->parcels = helm_parcels_new (grid, self->depot);
+  self->transfers = g_hash_table_new_full (NULL, NULL, NULL, transfer_free);
+  return self;
+}
+
+void
+helm_staging_free (HelmStaging *self)
+{
+  helm_parcels_free (self->parcels);
+  helm_depot_free (self->depot);
+  g_hash_table_unref (self->transfers);
+  g_free (self);
+}
+
+void
+helm_staging_tick (HelmStaging *self)
+{
+  helm_depot_tick (self->depot);
+  helm_parcels_tick (self->parcels);
+}
+
+static void
+end_transfer (HelmStaging *self, const HelmSession *session)
+{
+  const Transfer *transfer = g_hash_table_lookup (self->transfers, session);
+
+  if (transfer && g_hash_table_contains (self->grid->attempts, transfer->key))
+    helm_events_job_changed (self->grid->events, transfer->row->id);
+  g_hash_table_remove (self->transfers, session);
+}
+
+void
+helm_staging_session_closed (HelmStaging *self, HelmSession *session)
+{
+  /* Hosts are taken down, and their clients with them, after this has been freed. */
+  if (!self)
+    return;
+  helm_depot_session_closed (self->depot, session);
+  end_transfer (self, session);
+}
+
+static gboolean
+relays (gpointer name, gpointer host, gpointer session)
+{
+  HelmConnection *connection = ((HelmHost *) host)->connection;
+
+  return connection && helm_connection_get_channel (connection) == ((HelmSession *) session)->channel;
+}
+
+/* NULL on the master's socket. */
+static const char *
+get_host (HelmGrid *grid, const HelmSession *session)
+{
+  const HelmHost *host =
+      session->relay && !session->host ? g_hash_table_find (grid->hosts, relays, (gpointer) session) : NULL;
+
+  return host ? host->name : session->host;
+}
+
+gboolean
+helm_staging_admit (HelmStaging *self, const HelmSession *session, HelmJobSpec *spec, GError **error)
+{
+  if (!helm_spec_is_staged (spec))
+    return TRUE;
+  if (spec->interactive)
+    return helm_fail (error, HELM_ERROR_INVALID, _ ("Files cannot be staged for an interactive job"));
+  if (!spec->cwd)
+    return helm_fail (error, HELM_ERROR_INVALID, _ ("The job’s folder must be an absolute path"));
+  if (spec->stage_in && !spec->stage_manifest)
+    return helm_fail (error, HELM_ERROR_INVALID,
+                      _ ("The files of --stage-in have not been sent to the master"));
+  g_free (spec->stage_host);
+  spec->stage_host = g_strdup (get_host (self->grid, session));
+  return !spec->stage_manifest ||
+         helm_depot_claim (self->depot, helm_session_get_user (session), spec->stage_manifest, error);
+}
+
+/* mpirun names the folder and the program to the other hosts, so the path is the same on each. */
+void
+helm_staging_fill_launch (const HelmStaging *self, const HelmJobSpec *spec, const HelmObject *queue,
+                          HelmLaunch *launch)
+{
+  const char *base;
+
+  if (!helm_spec_is_staged (spec))
+    return;
+  base = queue ? helm_object_get (queue, "tmpdir") : NULL;
+  launch->stage =
+      g_strconcat (helm_is_empty (base) ? DEFAULT_BASE : base, "/gridhelm-stage-", launch->key, NULL);
+  launch->cache_bytes =
+      (gint64) MIN (helm_grid_get_number (self->grid, "stage_cache"), (double) (G_MAXINT64 / 2));
+}
+
+static gint64
+count_left (const Transfer *transfer)
+{
+  return transfer->row->total_bytes - transfer->row->done_bytes;
+}
+
+char *
+helm_staging_explain (const HelmStaging *self, const HelmAttempt *attempt)
+{
+  const Transfer *transfer, *slowest = NULL;
+  GHashTableIter iter;
+
+  if (!helm_spec_is_staged (attempt->job->spec))
+    return NULL;
+  g_hash_table_iter_init (&iter, self->transfers);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &transfer))
+    if (g_str_equal (transfer->key, attempt->key) &&
+        (!slowest || count_left (transfer) > count_left (slowest)))
+      slowest = transfer;
+  return slowest ? g_strdup (slowest->row->reason) : helm_parcels_explain (self->parcels, attempt);
+}
+
+char *
+helm_staging_dup_home (const HelmStaging *self, const HelmAccount *account)
+{
+  g_autoptr (HelmJob) job = helm_store_load_request (self->grid->store, account->id);
+  gboolean staged = job && helm_spec_is_staged (job->spec) && job->spec->cwd;
+  g_autofree char *inside = staged ? helm_path_within (job->spec->cwd, account->stdout_path) : NULL;
+  const HelmHost *home = inside ? helm_courier_find_home (self->grid, job->spec->stage_host) : NULL;
+
+  return home ? g_strdup (home->name) : NULL;
+}
+
+/* The attempt that a stager works for, which must have a part on the host that it speaks from. */
+static const HelmAttempt *
+find_attempt (HelmEngine *engine, const HelmRequest *request, int *part, GError **error)
+{
+  const HelmAttempt *attempt = g_hash_table_lookup (
+      HELM_GRID (engine)->attempts, helm_or_empty (helm_dict_get_text (request->body, "key")));
+
+  *part = attempt ? helm_attempt_find_part (attempt,
+                                            helm_or_empty (get_host (HELM_GRID (engine), request->session)))
+                  : -1;
+  if (*part < 0 || !helm_spec_is_staged (attempt->job->spec))
+    helm_fail (error, HELM_ERROR_NOT_FOUND, _ ("The job has ended"));
+  else if (helm_session_may (request->session, HELM_JOB_ENTER, attempt->job, error))
+    return attempt;
+  return NULL;
+}
+
+static GVariant *
+ask_depot (void (*serve) (HelmDepot *, const char *, HelmRequest *, GError **), HelmEngine *engine,
+           HelmRequest *request, GError **error)
+{
+  const HelmAttempt *attempt = NULL;
+  int part;
+
+  if (!helm_dict_get_text (request->body, "key") || (attempt = find_attempt (engine, request, &part, error)))
+    serve (HELM_GRID (engine)->staging->depot,
+           attempt ? attempt->job->owner : helm_session_get_user (request->session), request, error);
+  return NULL;
+}
+
+GVariant *
+helm_op_stage_offer (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  return ask_depot (helm_depot_offer, engine, request, error);
+}
+
+GVariant *
+helm_op_stage_write (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  return ask_depot (helm_depot_write, engine, request, error);
+}
+
+GVariant *
+helm_op_stage_keep (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  return ask_depot (helm_depot_keep, engine, request, error);
+}
+
+GVariant *
+helm_op_stage_read (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  return ask_depot (helm_depot_read, engine, request, error);
+}
+
+static char *
+describe_transfer (const HelmTransfer *row, const char *obstacle)
+{
+  g_autofree char *progress = helm_format_progress (row->done_bytes, row->total_bytes);
+  g_autofree char *cause = helm_printable (obstacle);
+
+  if (obstacle)
+    return g_strdup_printf (_ ("Its results wait on %s. %s."), row->host, cause);
+  if (row->results)
+    return g_strdup_printf (_ ("Copying results from %s: %s."), row->host, progress);
+  return g_strdup_printf (_ ("Copying inputs to %s: %s."), row->host, progress);
+}
+
+GVariant *
+helm_op_stage_progress (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  HelmGrid *grid = HELM_GRID (engine);
+  int part;
+  const HelmAttempt *attempt = find_attempt (engine, request, &part, error);
+  Transfer *transfer;
+  HelmTransfer *row;
+
+  if (!attempt)
+    return NULL;
+  row = helm_transfer_new ();
+  row->id = attempt->job->id;
+  row->task = helm_job_get_task (attempt->job, attempt->index);
+  row->host = g_strdup (helm_attempt_get_share (attempt, part)->host);
+  row->results = helm_dict_get_bool (request->body, "results");
+  row->total_bytes = MAX (helm_dict_get_int (request->body, "total_bytes"), 0);
+  row->done_bytes = CLAMP (helm_dict_get_int (request->body, "done_bytes"), 0, row->total_bytes);
+  row->reason = describe_transfer (row, helm_dict_get_text (request->body, "obstacle"));
+  transfer = g_new (Transfer, 1);
+  *transfer = (Transfer){ g_strdup (attempt->key), row };
+  g_hash_table_insert (grid->staging->transfers, request->session, transfer);
+  helm_events_job_changed (grid->events, row->id);
+  return NULL;
+}
+
+GVariant *
+helm_op_stage_return (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  HelmStaging *self = HELM_GRID (engine)->staging;
+  int part;
+  const HelmAttempt *attempt = find_attempt (engine, request, &part, error);
+
+  end_transfer (self, request->session);
+  if (attempt)
+    helm_parcels_receive (self->parcels, attempt, part, request, error);
+  return NULL;
+}
+
+static HelmParcel *
+load_parcel (HelmEngine *engine, const HelmRequest *request, HelmJobSpec **wishes, GError **error)
+{
+  g_autoptr (HelmParcel) parcel = helm_store_load_parcel (
+      HELM_GRID (engine)->store, helm_or_empty (helm_dict_get_text (request->body, "name")), wishes);
+
+  if (!parcel)
+    helm_fail (error, HELM_ERROR_NOT_FOUND, _ ("The master no longer has those results"));
+  else if (helm_session_may_finished (request->session, HELM_JOB_ENTER, parcel->id, parcel->owner, error))
+    return g_steal_pointer (&parcel);
+  return NULL;
+}
+
+GVariant *
+helm_op_stage_parcel (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  g_autoptr (HelmJobSpec) wishes = NULL;
+  g_autoptr (HelmParcel) parcel = load_parcel (engine, request, &wishes, error);
+
+  return parcel
+             ? helm_dict_new ("parcel", helm_parcel_pack (parcel), "spec", helm_job_spec_pack (wishes), NULL)
+             : NULL;
+}
+
+GVariant *
+helm_op_stage_settle (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  g_autoptr (HelmParcel) parcel = load_parcel (engine, request, NULL, error);
+
+  if (parcel)
+    helm_parcels_settle (HELM_GRID (engine)->staging->parcels, parcel->name,
+                         helm_dict_get_text (request->body, "problem"));
+  return NULL;
+}
+
+GVariant *
+helm_op_stage_list (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  HelmGrid *grid = HELM_GRID (engine);
+  gint64 id = helm_dict_get_int (request->body, "id");
+  g_autoptr (GPtrArray) stored =
+      helm_store_load_parcels (grid->store, helm_session_get_user (request->session));
+  HelmTableBuilder *transfers = helm_table_builder_new (helm_transfer_type ());
+  HelmTableBuilder *parcels = helm_table_builder_new (helm_parcel_type ());
+  const Transfer *transfer;
+  GHashTableIter iter;
+
+  g_hash_table_iter_init (&iter, grid->staging->transfers);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &transfer))
+    if (!id || transfer->row->id == id)
+      helm_table_builder_add (transfers, transfer->row);
+  for (guint i = 0; i < stored->len; i++)
+    {
+      const HelmParcel *parcel = stored->pdata[i];
+
+      if (parcel->state != HELM_PARCEL_DELIVERED && (!id || parcel->id == id))
+        helm_table_builder_add (parcels, parcel);
+    }
+  return helm_dict_new ("transfers", helm_table_builder_end (transfers), "parcels",
+                        helm_table_builder_end (parcels), NULL);
+}

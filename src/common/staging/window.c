@@ -1,0 +1,29 @@
+#include "common/staging/window.h"
+
+#define MIN_BYTES (4 << 10)
+#define FIRST_BYTES (16 << 10)
+#define MAX_BYTES (2 << 20)
+#define N_CHUNKS 4
+#define QUEUE_US 50000
+/* A transfer that starts behind others must not take their queue for the length of the link. */
+#define LONGEST_LINK_US 250000
+
+void
+helm_window_init (HelmWindow *self)
+{
+  *self = (HelmWindow){ FIRST_BYTES, LONGEST_LINK_US };
+}
+
+gint64
+helm_window_get_chunk (const HelmWindow *self)
+{
+  return CLAMP (self->n_bytes / N_CHUNKS, MIN_BYTES, HELM_MAX_CHUNK_BYTES);
+}
+
+void
+helm_window_note (HelmWindow *self, gint64 n_bytes, gint64 delay_us)
+{
+  self->fastest_us = MIN (self->fastest_us, delay_us);
+  self->n_bytes += delay_us <= self->fastest_us + QUEUE_US ? n_bytes : -n_bytes / 2;
+  self->n_bytes = CLAMP (self->n_bytes, MIN_BYTES, MAX_BYTES);
+}

@@ -1,0 +1,201 @@
+"""--stage-in and --stage-out, between a folder that only head has and hosts that cannot see it."""
+
+import os
+import pty
+import random
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from conftest import HOSTS_DIR, wait_for
+
+
+@pytest.fixture
+def work(grid):
+    """Each machine has its own /var/tmp."""
+    grid.work = Path(tempfile.mkdtemp(dir="/var/tmp"))
+    grid.env["PWD"] = str(grid.work)
+    yield grid.work
+    grid.work, folder = Path("/"), grid.work
+    shutil.rmtree(folder)
+
+
+def write(path, content, mode=0o644):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else os.fsencode(content))
+    path.chmod(mode)
+    return content
+
+
+def noise(size):
+    return random.Random(size).randbytes(size)
+
+
+def sync(grid, *args, script=None, **options):
+    return grid.run("qsub", "-sync", "y", "-N", "job", *args, input=script, **options)
+
+
+def cached(host):
+    return sorted((HOSTS_DIR / host / "vartmp").glob("gridhelm-*/*/cache/*-*"))
+
+
+def job_folders(host):
+    return list((HOSTS_DIR / host / "vartmp").glob("gridhelm-stage-*"))
+
+
+def received(hostctl, host):
+    return int(re.search(r"eth0:\s*(\d+)", hostctl("exec", host, "cat", "/proc/net/dev").stdout)[1])
+
+
+@pytest.mark.own_hosts(2, private_home=True)
+def test_jobs_run_on_hosts_with_private_homes(grid, hostctl, build_dir):
+    work = grid.work = Path.home() / "project"
+    grid.env["PWD"] = str(work)
+    big = write(work / "data/big", noise(3_000_000))
+    write(work / "data/deep/odd \udcff=name", "odd\n")
+    write(work / "tool", "#!/bin/sh\necho tool\n", 0o755)
+    write(work / "job.sh", """#$ --stage-in data,tool --stage-out out,data
+#$ -N job -q all.q@node1
+test ! -e "$SGE_O_WORKDIR" || exit 9
+./tool; cat data/deep/odd*; echo complaint >&2
+mkdir -p out/empty; cp data/big out/copy; echo scratch >litter
+""")
+    grid.add_hosts("node1", "node2", slots=2)
+    before = (work / "data/big").stat().st_ino
+    grid.run("qsub", "-sync", "y", "job.sh")
+    assert (work / "job.o1").read_text() == "tool\nodd\n"
+    assert (work / "job.e1").read_text() == "complaint\n"
+    assert (work / "out/copy").read_bytes() == big and (work / "out/empty").is_dir()
+    assert (work / "data/big").stat().st_ino == before, "an input that did not change is not brought back"
+    assert {path.name for path in work.iterdir()} == {"data", "tool", "job.sh", "out", "job.o1", "job.e1"}
+    assert grid.ctl("job", "output", 1).stdout == "tool\nodd\n"
+    assert not job_folders("node1")
+
+    # An array: each task has its own input, all share one log, and the common input crosses to node2 once.
+    for task in range(1, 5):
+        write(work / f"in.{task}", f"{task}\n")
+    at_first = [received(hostctl, host) for host in ("node1", "node2")]
+    sync(grid, "-t", "1-4", "-q", "all.q@node?", "--stage-in", "data/big,in.$TASK_ID", "-j", "y", "-o", "log",
+         "--stage-out", "sum.$TASK_ID", script="cat in.*; wc -c <data/big >sum.$SGE_TASK_ID; echo spoilt >data/big")
+    assert sorted((work / "log").read_text().split()) == ["1", "2", "3", "4"]
+    assert [(work / f"sum.{task}").read_text() for task in range(1, 5)] == ["3000000\n"] * 4
+    assert received(hostctl, "node1") - at_first[0] < len(big) / 2
+    assert received(hostctl, "node2") - at_first[1] < len(big) * 1.5
+
+    # MPI: the program goes to both hosts, and each host's files come back.
+    shutil.copy(build_dir / "gridhelm-primes", work / "primes")
+    sync(grid, "--stage", "y", "-pe", "mpi", "4", "-q", "all.q@node?", "primes", "1000")
+    assert "168" in (work / "job.o3").read_text()
+    sync(grid, "--stage-in", "tool", "--stage-out", "rank.*,last,both", "-pe", "mpi", "4", "-q", "all.q@node?",
+         script="""mpirun sh -c 'r=$OMPI_COMM_WORLD_RANK; ./tool >rank.$r; hostname >both; [ $r != 3 ] || touch last'""")
+    assert [(work / f"rank.{rank}").read_text() for rank in range(4)] == ["tool\n"] * 4
+    assert (work / "both").read_text().strip() == grid.job(4)["hosts"][0]
+
+
+def test_mistakes_and_limits_are_named_and_lose_nothing(grid, work):
+    grid.add_hosts("node1")
+    here = ("-q", "all.q@node1")
+    refused = grid.run("qsub", "--stage-in", "absent", input="true", check=False)
+    assert refused.returncode == 1 and f"no file or folder {work}/absent" in refused.stderr
+    missing = sync(grid, *here, "--stage-out", "typo,made", script="touch made", check=False)
+    assert missing.returncode == 1 and "did not make “typo”" in missing.stderr and (work / "made").exists()
+
+    # A link must not lead results out of the folder. They are kept, and can be fetched.
+    outside = grid.home.parent / "outside"
+    outside.mkdir()
+    (work / "out").symlink_to(outside)
+    linked = sync(grid, *here, "--stage-out", "out", script="mkdir out; echo dear >out/file; echo said", check=False)
+    assert linked.returncode == 1 and "gridhelmctl stage fetch 2" in linked.stderr
+    assert not list(outside.iterdir())
+    grid.kill_master()
+    assert [kept["id"] for kept in grid.json("stage", "list")["results"]] == [2]
+    (work / "out").unlink()
+    grid.ctl("stage", "fetch", 2)
+    assert (work / "out/file").read_text() == "dear\n" and (work / "job.o2").read_text() == "said\n"
+    assert grid.json("stage", "list") == {"transfers": [], "results": []}
+
+    # Both stores keep to their sizes, but not at the cost of a job that waits.
+    grid.ctl("config", "set", "stage_space=1M", "stage_cache=500K")
+    write(work / "large", noise(2_000_000))
+    assert "stage_space allows 1M" in grid.run("qsub", "--stage-in", "large", input="true", check=False).stderr
+    write(work / "input", noise(300_000))
+    held = grid.submit(*here, "-N", "held", "-h", "--stage-in", "input", script="wc -c <input")
+    for size in range(300_001, 300_005):
+        write(work / "input", noise(size))
+        sync(grid, *here, "--stage-in", "input", script="true")
+        assert sum(path.stat().st_size for path in cached("node1")) <= 500 << 10
+        assert sum(path.stat().st_size for path in grid.home.glob("*/staged/*/*")) <= 1 << 20
+    for path in cached("node1"):
+        path.write_text("damaged")
+    sync(grid, *here, "--stage-in", "input", script='[ "$(wc -c <input)" = 300004 ]')
+    grid.run("qrls", held)
+    grid.wait_state(held, "done")
+    assert (work / f"held.o{held}").read_text() == "300000\n"
+
+    # Results that do not fit wait for room. The master's machine need not be a host to get them.
+    grid.ctl("host", "remove", "localhost")
+    job = grid.submit("--stage-out", "zeros", script="head -c 2000000 /dev/zero >zeros")
+    wait_for(lambda: "stage_space allows 1M" in grid.job(job)["reason"])
+    grid.ctl("config", "set", "stage_space=")
+    grid.wait_state(job, "done")
+    assert (work / "zeros").stat().st_size == 2_000_000
+
+    # A job that is deleted still gives up its output.
+    job = grid.submit("-N", "gone", "--stage-out", "half", script="touch half; echo so far; sleep 600")
+    wait_for(lambda: grid.ctl("job", "output", job, check=False).stdout)
+    grid.run("qdel", job)
+    wait_for(lambda: (work / f"gone.o{job}").exists() and not job_folders("node1"))
+    assert (work / f"gone.o{job}").read_text() == "so far\n" and not (work / "half").exists()
+
+
+def test_transfers_outlast_a_cut_link_and_a_lost_master(grid, work, hostctl):
+    grid.add_hosts("node1")
+    content = write(work / "input", noise(12_000_000))
+    write(work / "result", "old")
+    hostctl("rate", "node1", "500kbit")
+    gate = grid.home.parent / "gate"
+    terminal, inner = pty.openpty()
+    os.set_blocking(terminal, False)
+    shown = bytearray()
+
+    def has_shown(text):
+        try:
+            shown.extend(os.read(terminal, 1 << 16))
+        except BlockingIOError:
+            pass
+        return re.search(text.encode(), shown)
+
+    write(work / "job.sh", f"touch {gate}.near; until [ -e {gate} ]; do sleep 0.1; done; cat input input >result")
+    with grid.popen("qsub", "-sync", "y", "-q", "all.q@node1", "--stage-in", "input", "--stage-out", "result",
+                    "job.sh", stdout=subprocess.DEVNULL, stderr=inner) as qsub:
+        try:
+            wait_for(lambda: has_shown(r"Copying inputs to node1: [1-9].* of 11.4M"), lambda: shown)
+            # The link would take minutes, and other jobs get past the transfer meanwhile.
+            grid.ctl("host", "set", "node1", "slots=2")
+            sync(grid, "-q", "all.q@node1", "-o", "/dev/null", "-j", "y", script="true")
+            assert grid.job(1)["state"] == "waiting"
+            assert "node1 is unreachable" not in grid.ctl("log").stdout
+            grid.kill_master()
+            hostctl("rate", "node1", "off")
+            wait_for(gate.with_suffix(".near").exists)
+
+            hostctl("rate", "node1", "500kbit")
+            gate.touch()
+            wait_for(lambda: re.match(r"Copying results from node1: [1-9]", grid.job(1)["reason"]))
+            hostctl("cut", "node1")
+            grid.wait_host("node1", "unreachable")
+            grid.kill_master()
+            assert (work / "result").read_text() == "old"
+            hostctl("rate", "node1", "off")
+            hostctl("restore", "node1")
+            assert qsub.wait(60) == 0
+        finally:
+            qsub.kill()
+            os.close(terminal)
+            os.close(inner)
+    assert (work / "result").read_bytes() == content * 2
+    assert not list(work.glob(".*"))
