@@ -10,6 +10,7 @@
 #include "agents/load/monitor.h"
 #include "agents/lookups.h"
 #include "agents/relay.h"
+#include "agents/staging/courier.h"
 #include "common/error.h"
 #include "common/paths.h"
 #include "common/text.h"
@@ -211,7 +212,7 @@ on_master_message (HelmChannel *channel, const HelmMessage *message, gpointer da
   g_autoptr (GError) error = NULL;
 
   if (helm_attempts_handle (agent->attempts, message) || helm_relay_handle (agent->relay, message) ||
-      helm_lookups_handle (agent, message))
+      helm_courier_handle (agent, message) || helm_lookups_handle (agent, message))
     return;
   if (g_str_equal (message->kind, "hello"))
     handle_hello (self, message);

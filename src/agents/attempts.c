@@ -486,6 +486,15 @@ helm_attempts_set_reclaimed (HelmAttempts *self, gboolean reclaimed)
 }
 
 static void
+handle_gather (HelmAttempts *self, const HelmMessage *message)
+{
+  const Attempt *attempt = find_attempt (self, helm_dict_get_text (message->body, "key"));
+
+  if (attempt && attempt->worker)
+    helm_channel_send (attempt->worker->channel, message->kind, 0, NULL);
+}
+
+static void
 handle_renew (HelmAttempts *self, const HelmMessage *message)
 {
   g_auto (GStrv) keys = helm_dict_dup_texts (message->body, "keys");
@@ -563,10 +572,10 @@ helm_attempts_handle (HelmAttempts *self, const HelmMessage *message)
     const char *kind;
     void (*handle) (HelmAttempts *self, const HelmMessage *message);
   } handlers[] = {
-    { "start", handle_start },       { "forget", handle_forget },    { "kill", handle_kill },
-    { "suspend", handle_suspend },   { "step-io", handle_for_step }, { "step-detach", handle_for_step },
-    { "step-attach", ask_shepherd }, { "processes", ask_shepherd },  { "renew", handle_renew },
-    { "yield", handle_yield },
+    { "start", handle_start },       { "forget", handle_forget },       { "kill", handle_kill },
+    { "suspend", handle_suspend },   { "step-io", handle_for_step },    { "step-detach", handle_for_step },
+    { "step-attach", ask_shepherd }, { "processes", ask_shepherd },     { "renew", handle_renew },
+    { "yield", handle_yield },       { "stage-gather", handle_gather },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (handlers); i++)

@@ -7,6 +7,8 @@
 #include "agents/shared/warden.h"
 #include "agents/shepherd/shepherd.h"
 #include "agents/site.h"
+#include "agents/staging/courier.h"
+#include "agents/staging/stager.h"
 
 #include <glib/gi18n-lib.h>
 #include <stdio.h>
@@ -41,6 +43,8 @@ main (int argc, char **argv)
     { "run", 2, helm_run_main },
     { "check", 2, helm_check_main },
     { "survey", 1, helm_survey_main },
+    { "stage", 0, helm_stager_main },
+    { "deliver", 2, helm_courier_main },
     { "shared", 0, helm_warden_main },
     { "door", 0, helm_door_main },
     { "master", 0, helm_foreground_main },

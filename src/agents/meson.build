@@ -46,7 +46,9 @@ agent_sources = files(
 )
 subdir('shared')
 
+subdir('staging')
+
 agent_dep = declare_dependency(
   link_with: static_library('agent', agent_sources, dependencies: common_dep),
-  dependencies: common_dep,
+  dependencies: [common_dep, tool_crypto_dep],
 )

@@ -26,6 +26,8 @@ helm_claim_remove_scratch (const HelmClaim *self)
 {
   for (const char *const *path = helm_strv (self->scratch); *path; path++)
     helm_remove_tree (*path);
+  if (self->stage)
+    helm_remove_tree (self->stage);
 }
 
 gboolean

@@ -12,6 +12,7 @@
   FIELD (TEXT, boot)                                          \
   FIELD (STRING, cgroup)                                      \
   FIELD (STRINGS, scratch) /* folders that go with the job */ \
+  FIELD (STRING, stage)    /* and that of a staged job */     \
   FIELD (TEXT, cpus)       /* "2 3": where -binding pinned it */
 HELM_DECLARE_RECORD (HelmClaim, helm_claim, HELM_CLAIM_FIELDS)
 

@@ -20,6 +20,7 @@
 #include "backend/jobs/suspension.h"
 #include "backend/lending/lending.h"
 #include "backend/network/network.h"
+#include "backend/staging/staging.h"
 #include "backend/trees/trees.h"
 #include "common/error.h"
 
@@ -112,6 +113,7 @@ on_tick (gpointer data)
   helm_past_use_tick (self);
   helm_queue_wake_sleepers (self);
   helm_sights_tick (self->sights);
+  helm_staging_tick (self->staging);
   helm_suspension_tick (self);
   helm_lending_tick (self);
   helm_events_tick (self->events);
@@ -305,6 +307,7 @@ helm_grid_new (HelmServer *server, const char *folder, gboolean paused, GError *
   self->mailer = helm_mailer_new (self);
   self->network = helm_network_new (self);
   self->sights = helm_sights_new (self);
+  self->staging = helm_staging_new (self);
   self->steps = helm_steps_new (self);
   self->trees = helm_trees_new (self);
   self->enrolments = g_ptr_array_new ();
@@ -338,6 +341,7 @@ helm_grid_free (HelmGrid *self)
       helm_history_save (self);
       helm_store_commit (self->store, NULL);
     }
+  g_clear_pointer (&self->staging, helm_staging_free);
   helm_farewells_free (self->farewells);
   helm_enrolments_drop (self);
   g_hash_table_unref (self->hosts);

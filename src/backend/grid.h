@@ -19,6 +19,7 @@ typedef struct HelmMailer HelmMailer;
 typedef struct HelmNetwork HelmNetwork;
 typedef struct HelmScaling HelmScaling;
 typedef struct HelmSights HelmSights;
+typedef struct HelmStaging HelmStaging;
 typedef struct HelmSteps HelmSteps;
 typedef struct HelmTrees HelmTrees;
 
@@ -36,6 +37,7 @@ typedef struct
   HelmNetwork *network;
   HelmScaling *scaling;
   HelmSights *sights;
+  HelmStaging *staging;
   HelmSteps *steps;
   HelmTrees *trees;
   HelmFarewells *farewells;

@@ -5,6 +5,7 @@ subdir('hosts/check')
 subdir('hosts/link')
 subdir('network')
 subdir('trees')
+subdir('staging')
 
 backend_sources = files(
   'daemon.c',
@@ -72,6 +73,8 @@ backend_sources += access_sources
 backend_uses = [common_dep, ssh_dep, scheduler_dep, dependency('gio-2.0'), dependency('sqlite3', version: '>= 3.35')]
 backend_uses += gsl_dep
 backend_sources += fit_sources + network_sources
+backend_sources += staging_sources
+backend_uses += crypto_dep
 backend_dep = declare_dependency(
   link_with: static_library('backend', backend_sources, check_sources, fairness_sources, link_sources, dependencies: backend_uses),
   dependencies: backend_uses,

@@ -26,6 +26,7 @@ cli_sources = files(
   'ctl/r.c',
   'ctl/reference.c',
   'ctl/requests.c',
+  'ctl/stage.c',
   'ctl/system.c',
   'ctl/task-call.c',
   'ctl/task-spawn.c',
@@ -63,13 +64,14 @@ cli_sources = files(
   'qsub-sync.c',
   'qsub.c',
   'queues.c',
+  'staging.c',
   'step-client.c',
   'step-terminal.c',
   'submitting.c',
   'tasks.c',
 )
 
-cli_uses = [common_dep, dependency('jansson', static: static_tools)]
+cli_uses = [common_dep, tool_crypto_dep, dependency('jansson', static: static_tools)]
 cli_dep = declare_dependency(
   link_whole: static_library('cli', cli_sources, lending_sources, dependencies: cli_uses),
   dependencies: cli_uses,

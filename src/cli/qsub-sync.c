@@ -2,6 +2,7 @@
 
 #include "cli/control.h"
 #include "cli/qsub-sync.h"
+#include "cli/staging.h"
 #include "common/paths.h"
 
 #include <poll.h>
@@ -52,7 +53,7 @@ pause_for (gint64 id, int fd, int timeout_ms)
 
 /* Returns NULL if the master went away. */
 static GVariant *
-ask (HelmChannel *channel, gint64 id)
+ask (HelmChannel *channel, gint64 id, gboolean staged)
 {
   g_auto (HelmMessage) message = { 0 };
   g_autoptr (GError) error = NULL;
@@ -60,6 +61,8 @@ ask (HelmChannel *channel, gint64 id)
   helm_channel_send (channel, "job-wait", WAIT_SERIAL, helm_dict_new ("id", g_variant_new_int64 (id), NULL));
   if (helm_channel_flush_sync (channel, &error))
     {
+      if (staged)
+        helm_cli_follow_transfers (id, helm_channel_get_fd (channel), interrupt_fd);
       pause_for (id, helm_channel_get_fd (channel), -1);
       if (helm_channel_receive_sync (channel, &message, -1, &error))
         {
@@ -110,7 +113,7 @@ compare_tasks (const void *a, const void *b)
 }
 
 static int
-report (GVariant *reply)
+report (GVariant *reply, gboolean staged)
 {
   g_autoptr (HelmJobRow) row = helm_cli_record (reply, "row", helm_job_row_type ());
   g_autoptr (HelmTable) ends = helm_cli_table (reply, "attempts", helm_account_type ());
@@ -128,13 +131,15 @@ report (GVariant *reply)
   if (!helm_job_state_is_final (row->state))
     helm_cli_warn ("job %" G_GINT64_FORMAT " cannot go on and stays in the queue. %s", row->id,
                    helm_or_empty (row->reason));
+  else if (staged && row->state == HELM_JOB_FAILED) /* perhaps only for its results */
+    helm_cli_warn ("%s", helm_or_empty (row->reason));
   return status == EXIT_SUCCESS && row->state != HELM_JOB_DONE ? EXIT_FAILURE : status;
 }
 
 int
-helm_sync_wait (gint64 id)
+helm_sync_wait (gint64 id, gboolean staged)
 {
-  g_autoptr (GVariant) reply = ask (helm_cli_connect (HELM_CONNECT_ONLY), id);
+  g_autoptr (GVariant) reply = ask (helm_cli_connect (HELM_CONNECT_ONLY), id, staged);
 
   if (!reply)
     helm_cli_warn ("lost the connection to qmaster; still waiting for job %" G_GINT64_FORMAT, id);
@@ -144,7 +149,7 @@ helm_sync_wait (gint64 id)
 
       pause_for (id, -1, RETRY_MS);
       if ((channel = reconnect ()))
-        reply = ask (channel, id);
+        reply = ask (channel, id, staged);
     }
-  return report (reply);
+  return report (reply, staged);
 }

@@ -5,6 +5,7 @@
 #include "cli/qsub-sync.h"
 #include "cli/submitting.h"
 #include "common/submit/options.h"
+#include "common/submit/staging.h"
 
 #include <stdio.h>
 
@@ -44,5 +45,7 @@ helm_qsub_main (int argc, char **argv)
   if (submission->sync)
     helm_sync_catch_signals ();
   status = helm_submit (submission, &id);
-  return status == EXIT_SUCCESS && submission->sync ? helm_sync_wait (id) : status;
+  return status == EXIT_SUCCESS && submission->sync
+             ? helm_sync_wait (id, helm_spec_is_staged (submission->spec))
+             : status;
 }

@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "cli/output.h"
+#include "cli/staging.h"
 #include "cli/submitting.h"
 
 /* Tells workflow tools to submit again later. */
@@ -46,11 +47,14 @@ int
 helm_submit (const HelmSubmission *submission, gint64 *id)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GVariant) reply =
-      helm_cli_try ("job-submit",
-                    helm_dict_new ("spec", helm_job_spec_pack (submission->spec), "strict",
-                                   g_variant_new_boolean (submission->verify == 'e'), NULL),
-                    &error);
+  g_autoptr (GVariant) reply = NULL;
+
+  if (!helm_cli_stage_inputs (submission->spec, &error))
+    return refuse (error->message, "");
+  reply = helm_cli_try ("job-submit",
+                        helm_dict_new ("spec", helm_job_spec_pack (submission->spec), "strict",
+                                       g_variant_new_boolean (submission->verify == 'e'), NULL),
+                        &error);
 
   if (g_error_matches (error, HELM_ERROR, HELM_ERROR_CANNOT_RUN))
     return refuse (error->message, submission->spec->now

@@ -23,6 +23,8 @@
   FIELD (BOOL, hide_gpus)    /* the host has some, and this job gets none */                 \
   FIELD (STRINGS, paths)     /* what must exist on the host */                               \
   FIELD (STRING, tmpdir)     /* where TMPDIR is made; NULL leaves it to the agent */         \
+  FIELD (STRING, stage)      /* the private folder of a staged job */                        \
+  FIELD (INT, cache_bytes)   /* for staged content */                                        \
   FIELD (DOUBLE, lease_s)    /* 0 for none */                                                \
   FIELD (INT, lease_from_ms) /* on the host's clock */                                       \
   FIELD (INT, nice)                                                                          \

@@ -59,6 +59,11 @@ typedef enum
   FIELD (STRING, stdin_path)  /* -i, -o and -e as given: [[HOST]:]PATH,... with $JOB_ID and the like */ \
   FIELD (STRING, stdout_path)                                                                           \
   FIELD (STRING, stderr_path)                                                                           \
+  FIELD (INT, stage) /* HelmChoice; see submit/staging.h */                                             \
+  FIELD (STRINGS, stage_in)                                                                             \
+  FIELD (STRINGS, stage_out)                                                                            \
+  FIELD (TEXT, stage_manifest) /* the id of the list of its inputs */                                   \
+  FIELD (TEXT, stage_host)     /* the one that has cwd; none for the master's machine */                \
   FIELD (BOOL, join)                                                                                    \
   FIELD (INT, umask)      /* the submitter's, plus 01000 so that 0 means not given */                   \
   FIELD (STRINGS, env)    /* NAME=VALUE from -V and -v; later ones win */                               \

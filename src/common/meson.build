@@ -35,6 +35,7 @@ common_sources = files(
   'unlent.c',
 )
 subdir('submit')
+subdir('staging')
 
 common_dep = declare_dependency(
   link_with: static_library('common', common_sources, include_directories: includes, dependencies: common_uses),

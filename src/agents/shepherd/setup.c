@@ -4,6 +4,7 @@
 #include "agents/files.h"
 #include "agents/shepherd/setup.h"
 #include "agents/shepherd/variables.h"
+#include "agents/staging/phases.h"
 #include "common/error.h"
 #include "common/job-command.h"
 #include "common/paths.h"
@@ -82,6 +83,7 @@ helm_share_set_up (HelmShare *self, GError **error)
 {
   self->claim->cgroup = helm_cgroup_make (self->shepherd->cgroup, self->shepherd->name);
   self->claimed = make_scratch (self, error) &&
+                  (!self->launch->stage || (self->phases = helm_phases_new (self, error))) &&
                   helm_spool_claim (self->shepherd->agent_folder, self->claim, self->report, error);
   return self->claimed && (!self->launch->lead || self->spec->binary || save_script (self, error)) &&
          (!self->launch->pe || save_hostfiles (self, error));
@@ -117,7 +119,7 @@ void
 helm_share_plan (HelmShare *self, HelmPlan *plan, const char *cwd, char *const *sent)
 {
   if (!cwd)
-    cwd = self->spec->cwd;
+    cwd = self->launch->stage ? self->launch->stage : self->spec->cwd;
   plan->cwd_is_home = !cwd;
   plan->cwd = g_strdup (cwd ? cwd : get_home (self));
   plan->env = helm_share_make_environment (self, plan->cwd, sent);

@@ -8,6 +8,7 @@
 #include "agents/shepherd/steps.h"
 #include "agents/shepherd/usage.h"
 #include "agents/shepherd/watch.h"
+#include "agents/staging/phases.h"
 #include "agents/tree.h"
 #include "common/boot-clock.h"
 #include "common/error.h"
@@ -50,8 +51,12 @@ finish (HelmShare *self)
   HelmReport *report = self->report;
   const char *note = report->reason ? report->reason : self->kill_reason ? self->kill_reason : self->warning;
 
-  if (note && report->end != HELM_END_UNSEEN_PATH && report->end != HELM_END_HOST_FAULT)
+  if (note && !self->explained && report->end != HELM_END_UNSEEN_PATH && report->end != HELM_END_HOST_FAULT)
     write_to_error_file (self, note);
+  self->explained = TRUE;
+  if (helm_phases_send_results (self->phases))
+    return;
+  helm_phases_conclude (self->phases);
   helm_steps_abort (self->steps);
   helm_capture_finish (self->capture);
   helm_share_tear_down (self);
@@ -138,13 +143,15 @@ helm_share_reap (HelmShare *self)
 
   while ((pid = wait4 (-1, &status, WNOHANG | __WALL, &usage)) > 0)
     {
+      if (helm_phases_reaped (self->phases, pid, status))
+        continue;
       helm_usage_add (&self->reaped, &usage);
       if (pid == self->main_pid)
         end_main (self, status);
       else
         helm_steps_reaped (self->steps, pid, status);
     }
-  if (!self->ending)
+  if (!self->ending || helm_phases_is_sending (self->phases))
     return;
   if (pid == 0)
     {
@@ -240,7 +247,10 @@ helm_share_suspend (HelmShare *self, gboolean suspended)
     return;
   self->suspended = suspended;
   g_clear_handle_id (&self->suspend_id, g_source_remove);
-  if (!suspended)
+  /* Its stager goes on, since other jobs may wait for the same content. */
+  if (self->phases && !self->begun)
+    helm_share_begin (self);
+  else if (!suspended)
     continue_if_free (self);
   else if (self->spec->notify)
     {
@@ -349,17 +359,20 @@ check_paths (HelmShare *self)
   return TRUE;
 }
 
-static void
-begin (HelmShare *self)
+void
+helm_share_begin (HelmShare *self)
 {
   g_auto (HelmPlan) plan = { 0 };
   gboolean has_main = self->launch->lead && !self->spec->interactive;
 
+  if (!helm_phases_bring_inputs (self->phases))
+    return;
   if (has_main)
     {
       helm_share_plan (self, &plan, NULL, NULL);
       helm_share_plan_files (self, &plan);
       helm_capture_plan (self->capture, &plan);
+      helm_phases_prepare_files (self->phases, &plan);
     }
   /* Last of all, since planning may have waited for a file server. */
   if (helm_lease_has_expired (self->lease))
@@ -389,7 +402,7 @@ helm_share_renew (HelmShare *self, gint64 clock_ms)
     return;
   end_pause (self);
   if (!self->begun)
-    begin (self);
+    helm_share_begin (self);
 }
 
 static gboolean
@@ -450,7 +463,7 @@ helm_share_start (HelmShepherd *shepherd, GVariant *body)
       helm_shepherd_release (shepherd);
     }
   else
-    begin (self);
+    helm_share_begin (self);
 }
 
 void
@@ -458,6 +471,7 @@ helm_share_free (HelmShare *self)
 {
   g_clear_handle_id (&self->sweep_id, g_source_remove);
   g_clear_pointer (&self->lease, helm_lease_free);
+  g_clear_pointer (&self->phases, helm_phases_free);
   helm_progress_free (self->progress);
   helm_steps_free (self->steps);
   helm_capture_free (self->capture);

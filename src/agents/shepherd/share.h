@@ -8,6 +8,7 @@
 #include "agents/spool.h"
 
 typedef struct HelmCapture HelmCapture;
+typedef struct HelmPhases HelmPhases;
 typedef struct HelmSteps HelmSteps;
 
 struct HelmShare
@@ -21,6 +22,7 @@ struct HelmShare
   HelmLimits limits;
   HelmSteps *steps;
   HelmCapture *capture; /* NULL unless it is a child in a task tree */
+  HelmPhases *phases;   /* NULL unless it is staged */
   HelmProgress *progress;
   HelmLease *lease; /* NULL unless it is rerunnable */
 
@@ -42,9 +44,10 @@ struct HelmShare
   gboolean running;       /* "started" has been sent */
   gboolean suspended;
   gboolean yielded;
-  gboolean deleted; /* and perhaps still in its grace */
-  gboolean ending;  /* the outcome is known, and what is left is being killed */
-  char *warning;    /* about a soft limit that was passed */
+  gboolean explained; /* its error file says why it ended */
+  gboolean deleted;   /* and perhaps still in its grace */
+  gboolean ending;    /* the outcome is known, and what is left is being killed */
+  char *warning;      /* about a soft limit that was passed */
   int warning_signal;
   char *kill_reason;
 
@@ -58,6 +61,8 @@ struct HelmShare
 /* Sets the shepherd's share. @body is the agent's "start". */
 void helm_share_start (HelmShepherd *shepherd, GVariant *body);
 void helm_share_free (HelmShare *self);
+/* Starts the job, unless it must wait for its inputs or its lease. */
+void helm_share_begin (HelmShare *self);
 
 /* @reason, which may be NULL, is for the job's error file. */
 void helm_share_kill (HelmShare *self, double grace_s, const char *reason);

@@ -7,6 +7,7 @@
 #include "agents/offload.h"
 #include "agents/shepherd/share.h"
 #include "agents/shepherd/steps.h"
+#include "agents/staging/phases.h"
 #include "common/error.h"
 
 #include <fcntl.h>
@@ -78,6 +79,8 @@ handle_for_share (HelmShare *share, const HelmMessage *message)
     helm_share_yield (share, helm_dict_get_bool (message->body, "yielded"));
   else if (g_str_equal (message->kind, "renew"))
     helm_share_renew (share, helm_dict_get_int (message->body, "clock_ms"));
+  else if (g_str_equal (message->kind, "stage-gather"))
+    helm_phases_gather (share->phases);
   else if (g_str_equal (message->kind, "step-io"))
     helm_steps_receive (share->steps, message->body);
   else if (g_str_equal (message->kind, "step-detach"))

@@ -9,6 +9,7 @@
 #include "backend/jobs/queue.h"
 #include "backend/jobs/sights.h"
 #include "backend/lending/lending.h"
+#include "backend/staging/staging.h"
 #include "backend/store/jobs.h"
 #include "backend/trees/trees.h"
 #include "common/text.h"
@@ -87,6 +88,7 @@ new_launch (HelmGrid *grid, const HelmAttempt *attempt)
   launch->subnet = dup_subnet (grid, attempt);
   launch->paths = helm_spec_dup_paths (job->spec);
   launch->notify_s = get_grace_s (grid, attempt);
+  helm_staging_fill_launch (grid->staging, job->spec, find_queue (grid, attempt, 0), launch);
   return launch;
 }
 

@@ -16,6 +16,7 @@
 #include "backend/log.h"
 #include "backend/store/jobs.h"
 #include "backend/trees/trees.h"
+#include "common/submit/staging.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -372,6 +373,12 @@ helm_lifecycle_part_started (HelmGrid *grid, HelmAttempt *attempt, guint part, c
       return;
     }
   note_files (attempt, report);
+  /* Copying its inputs is no part of its run. */
+  if (helm_spec_is_staged (attempt->job->spec) && !attempt->restored)
+    {
+      attempt->account->started_ms = helm_now_ms ();
+      helm_queue_touch_attempt (grid, attempt);
+    }
   if (!attempt->restored)
     helm_mailer_attempt_started (grid->mailer, attempt);
   helm_steps_job_changed (grid->steps, attempt->job->id);

@@ -9,6 +9,7 @@
 #include "backend/lending/lending.h"
 #include "backend/trees/trees.h"
 
+#include "backend/staging/staging.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -69,6 +70,7 @@ static char *
 explain_attempt (HelmGrid *grid, const HelmAttempt *attempt, HelmJobState state)
 {
   char *pause;
+  char *copying;
 
   if (attempt->stall)
     return g_strdup (attempt->stall);
@@ -89,6 +91,8 @@ explain_attempt (HelmGrid *grid, const HelmAttempt *attempt, HelmJobState state)
     return g_strdup (_ ("Suspended while its host is past a suspend threshold."));
   if (helm_trees_is_lending (grid->trees, attempt))
     return g_strdup (_ ("Waits for its children, and lends its slots meanwhile."));
+  if ((copying = helm_staging_explain (grid->staging, attempt)))
+    return copying;
   return state == HELM_JOB_WAITING ? g_strdup_printf (_ ("Starting on %s."), attempt->account->hosts) : NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "backend/hosts/host.h"
 #include "backend/jobs/queue.h"
 #include "backend/jobs/sights.h"
+#include "common/submit/staging.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -43,7 +44,7 @@ helm_spec_dup_paths (const HelmJobSpec *spec)
                      (spec->cwd || g_path_is_absolute (spec->command));
   GStrv paths;
 
-  if (!spec->cwd && !program)
+  if (helm_spec_is_staged (spec) || (!spec->cwd && !program))
     return NULL;
   paths = g_new0 (char *, 3);
   paths[0] = g_strdup (spec->cwd);

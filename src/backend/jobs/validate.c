@@ -61,7 +61,8 @@ check_sizes (const HelmJobSpec *spec, GError **error)
 {
   const GStrv lists[] = { spec->queues,         spec->soft_queues, spec->master_queues, spec->resources,
                           spec->soft_resources, spec->after,       spec->after_tasks,   spec->after_success,
-                          spec->mail_to,        spec->context,     spec->origin };
+                          spec->mail_to,        spec->context,     spec->origin,        spec->stage_in,
+                          spec->stage_out };
   gsize n_bytes = measure (spec->args) + strlen (helm_or_empty (spec->command));
 
   if (spec->script && g_bytes_get_size (spec->script) > HELM_MAX_SCRIPT_BYTES)

@@ -150,6 +150,11 @@ static const Command commands[] = {
   { "task", "should-split", helm_ctl_task_should_split, 0, ANY_NUMBER, 0, "[--work TIME]",
     N_ ("Inside a job: say into how many pieces to split") },
   { "task", "tree", helm_ctl_task_tree, 0, ANY_NUMBER, 0, "ID", N_ ("Show the tree that a job belongs to") },
+  { "stage", "list", helm_ctl_stage_list, 0, 0, 0, "",
+    N_ ("Show files being copied, and results that the master keeps") },
+  { "stage", "fetch", helm_ctl_stage_fetch, 1, 2, 0, "ID[.TASK] [FOLDER]",
+    N_ ("Get results that could not be delivered") },
+  { "stage", "discard", helm_ctl_stage_discard, 1, 1, 0, "ID[.TASK]", N_ ("Give them up") },
   { 0 },
 };
 

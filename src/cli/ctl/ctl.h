@@ -69,6 +69,10 @@ int helm_ctl_job_processes (const HelmCtlLine *line);
 int helm_ctl_job_errors (const HelmCtlLine *line);
 int helm_ctl_job_retry (const HelmCtlLine *line);
 
+int helm_ctl_stage_list (const HelmCtlLine *line);
+int helm_ctl_stage_fetch (const HelmCtlLine *line);
+int helm_ctl_stage_discard (const HelmCtlLine *line);
+
 /* The number, or "all", that @option gives. Dies on anything else. */
 gint64 helm_ctl_get_count (const HelmCtlLine *line, HelmCtlOption option, gint64 min, gint64 fallback);
 /* Reads ID[.TASK], or dies. *@task is 0 if there is none. */

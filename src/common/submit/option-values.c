@@ -5,6 +5,7 @@
 #include "common/quantity.h"
 #include "common/ranges.h"
 #include "common/submit/options.h"
+#include "common/submit/staging.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -314,6 +315,8 @@ apply_option (Draft *draft, const HelmGivenOption *given)
     case HELM_OPTION_LIST:
       add_items (draft, field, value);
       return TRUE;
+    case HELM_OPTION_PATHS:
+      return helm_staging_add_paths (field, value);
     case HELM_OPTION_JOBS:
       add_jobs (draft, field, value);
       return TRUE;

@@ -19,6 +19,12 @@
 
 /* qrsh takes nearly all of qsub's options, because both read the same default files. */
 static const HelmOption options[] = {
+  { "--stage", "y|n", QSUB, SPEC (CHOICE, stage), NULL,
+    "run in a private folder on each host, with no shared disk" },
+  { "--stage-in", "PATH,...", QSUB, SPEC (PATHS, stage_in), NULL,
+    "copy these files and folders there, with the program" },
+  { "--stage-out", "PATH,...", QSUB, SPEC (PATHS, stage_out), NULL,
+    "bring these back, with the output and error files" },
   { "-@", "FILE", ANY_JOB, ONLY (FILE), NULL, "read more options from a file" },
   { "-a", "DATE_TIME", ANY_JOB, SPEC (DATE, start_after_ms), "start time",
     "start no earlier than [[CC]YY]MMDDhhmm[.SS]" },

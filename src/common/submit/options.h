@@ -30,6 +30,7 @@ typedef enum
   HELM_OPTION_DATE,
   HELM_OPTION_TEXT,
   HELM_OPTION_LIST,
+  HELM_OPTION_PATHS,
   HELM_OPTION_JOBS,
   /* These set the field of the submission at the option's offset. */
   HELM_OPTION_OWN_FLAG,

@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "common/quantity.h"
 #include "common/submit/options.h"
+#include "common/submit/staging.h"
 #include "common/submit/text-file.h"
 #include "common/text.h"
 
@@ -184,7 +185,7 @@ complete (HelmSubmission *self, gboolean compiled, const char *folder, GError **
     }
   else if (self->pty == HELM_CHOICE_YES)
     return helm_fail (error, HELM_ERROR_INVALID, _ ("-pty y is refused: only qrsh gives a job a terminal"));
-  return self->inherit || check_folder (spec, error);
+  return self->inherit || (check_folder (spec, error) && helm_staging_complete (spec, folder, error));
 }
 
 static HelmSubmission *

@@ -12,6 +12,7 @@
 #include "backend/hosts/status.h"
 #include "backend/lending/joins.h"
 #include "backend/network/network.h"
+#include "backend/staging/staging.h"
 #include "backend/trees/trees.h"
 #include "common/error.h"
 
@@ -111,6 +112,7 @@ session_closed (HelmEngine *engine, HelmSession *session)
   helm_events_watch (grid->events, session, NULL);
   helm_enrolments_session_closed (grid, session);
   helm_joins_session_closed (grid, session);
+  helm_staging_session_closed (grid->staging, session);
   helm_steps_session_closed (grid->steps, session);
   helm_trees_session_closed (grid->trees, session);
 }
@@ -168,6 +170,15 @@ static const HelmOperation operations[] = {
   { "task-wait", helm_op_task_wait, HELM_USERS_READ },
   { "task-split", helm_op_task_split, HELM_USERS_READ },
   { "task-tree", helm_op_task_tree, HELM_USERS_READ },
+  { "stage-offer", helm_op_stage_offer, HELM_USERS_READ },
+  { "stage-write", helm_op_stage_write, HELM_USERS_READ },
+  { "stage-keep", helm_op_stage_keep, HELM_USERS_READ },
+  { "stage-read", helm_op_stage_read, HELM_USERS_READ },
+  { "stage-progress", helm_op_stage_progress, HELM_USERS_READ },
+  { "stage-return", helm_op_stage_return, HELM_USERS_READ },
+  { "stage-parcel", helm_op_stage_parcel, HELM_USERS_READ },
+  { "stage-settle", helm_op_stage_settle, HELM_USERS_READ },
+  { "stage-list", helm_op_stage_list, HELM_USERS_READ },
   { "step-attach", attach_step, HELM_USERS_READ },
   { "step-io", route_step, HELM_USERS_READ },
   { NULL },

@@ -10,6 +10,7 @@
 #include "backend/jobs/queue.h"
 #include "backend/jobs/rows.h"
 #include "backend/jobs/sights.h"
+#include "backend/staging/staging.h"
 #include "backend/store/jobs.h"
 #include "backend/trees/trees.h"
 #include "common/error.h"
@@ -266,7 +267,9 @@ helm_op_job_output (HelmEngine *engine, HelmRequest *request, GError **error)
       helm_fail (error, HELM_ERROR_NOT_FOUND, _ ("Job %ld has no output, because it has not run"), (long) id);
       return NULL;
     }
-  lead = g_strndup (account->hosts, strcspn (helm_or_empty (account->hosts), ","));
+  lead = running ? NULL : helm_staging_dup_home (grid->staging, account);
+  if (!lead)
+    lead = g_strndup (account->hosts, strcspn (helm_or_empty (account->hosts), ","));
   host = helm_hosts_find (grid, helm_or_empty (lead), error);
   if (!host)
     return NULL;

@@ -9,6 +9,7 @@
 #include "backend/jobs/readiness.h"
 #include "backend/jobs/sights.h"
 #include "backend/jobs/validate.h"
+#include "backend/staging/staging.h"
 #include "backend/store/jobs.h"
 #include "common/error.h"
 #include "common/text.h"
@@ -118,7 +119,8 @@ helm_op_job_submit (HelmEngine *engine, HelmRequest *request, GError **error)
   HelmJob *job;
 
   if (!spec || !check_caps (grid, helm_session_get_user (session), error) ||
-      !check_room (grid, request, error) || !check_start (grid, request, spec, error))
+      !check_room (grid, request, error) || !check_start (grid, request, spec, error) ||
+      !helm_staging_admit (grid->staging, session, spec, error))
     return NULL;
   job = helm_job_new (grid->last_job_id + 1);
   if (!helm_dependencies_resolve (grid, job, spec, error) ||
@@ -193,6 +195,8 @@ GVariant *
 helm_op_job_alter (HelmEngine *engine, HelmRequest *request, GError **error)
 {
   static const char *const fixed[] = { "task_first", "task_last", "task_step", "interactive", NULL };
+  static const char *const staging[] = { "stage",          "stage_in",   "stage_out",
+                                         "stage_manifest", "stage_host", NULL };
   static const char *const dependencies[] = { "after", "after_tasks", "after_success", NULL };
   HelmGrid *grid = HELM_GRID (engine);
   gint64 id = helm_dict_get_int (request->body, "id");
@@ -209,6 +213,11 @@ helm_op_job_alter (HelmEngine *engine, HelmRequest *request, GError **error)
   if (changes && names_any (changes, fixed))
     {
       helm_fail (error, HELM_ERROR_INVALID, _ ("A job’s range of tasks cannot be changed"));
+      return NULL;
+    }
+  if (changes && names_any (changes, staging))
+    {
+      helm_fail (error, HELM_ERROR_INVALID, _ ("A job’s staged files cannot be changed"));
       return NULL;
     }
   if (!helm_record_update (helm_job_spec_type (), spec, changes, error) ||
