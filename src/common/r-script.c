@@ -16,20 +16,24 @@ typedef struct
 
 /* The first with a sign in the script counts. */
 static const Style styles[] = {
-  { { "grid_cluster" } },
-  /* These start their own workers. With Open MPI, disconnecting from them never returns. */
-  { { "makeMPIcluster", "makeCluster", "mpi.spawn.Rslaves" },
+  { { "grid_cluster", "mpi.spawn.Rslaves" } },
+  /* snow's own stopCluster() disconnects from the workers that it started, which in Open MPI never returns.
+   */
+  { { "makeMPIcluster", "makeCluster" },
     FALSE,
-    "setHook(packageEvent('Rmpi', 'onLoad'), function(...)"
-    " utils::assignInNamespace('mpi.comm.disconnect', Rmpi::mpi.comm.free, 'Rmpi'));"
+    "setHook(packageEvent('snow', 'onLoad'), function(...)"
+    " registerS3method('stopCluster', 'spawnedMPIcluster', envir = asNamespace('snow'), function(cl) {"
+    " for (node in cl) snow::sendCall(node, eval, list(quote({ Rmpi::mpi.comm.free(1); Rmpi::mpi.quit() })));"
+    " snow::setMPIcluster(NULL); invisible(Rmpi::mpi.comm.free(1)) }));"
     " source(" SCRIPT ", print.eval = TRUE)" },
   { { "getMPIcluster" },
     TRUE,
     "source(system.file('RMPISNOWprofile', package = 'snow')); source(" SCRIPT ", print.eval = TRUE)" },
   { { "mpi.comm.rank", "startMPIcluster" },
     TRUE,
-    "source(print.eval = TRUE, exprs = parse(text = Rmpi::mpi.bcast.Robj("
-    "if (Rmpi::mpi.comm.rank(0) == 0) readLines(" SCRIPT ", warn = FALSE), comm = 0)))" },
+    "source(print.eval = TRUE, exprs = parse(text = local({"
+    " lines <- if (Rmpi::mpi.comm.rank(0) == 0) readLines(" SCRIPT ", warn = FALSE);"
+    " sent <- Rmpi::mpi.bcast.Robj(lines, comm = 0); if (is.null(lines)) sent else lines })))" },
 };
 
 gboolean
@@ -72,7 +76,8 @@ is_rscript (const char *const *interpreter)
 GStrv
 helm_r_command_with_mpi (const HelmJobSpec *spec, const char *const *interpreter, const char *script)
 {
-  const Style *style = spec->pe && spec->script && is_rscript (interpreter) ? find_style (spec->script) : NULL;
+  const Style *style =
+      spec->pe && spec->script && is_rscript (interpreter) ? find_style (spec->script) : NULL;
   g_autoptr (GStrvBuilder) words = NULL;
   g_autofree char *naming = NULL;
 
@@ -81,7 +86,8 @@ helm_r_command_with_mpi (const HelmJobSpec *spec, const char *const *interpreter
   words = g_strv_builder_new ();
   naming = g_strconcat (SCRIPT_VARIABLE "=", script, NULL);
   /* A rank that ends without MPI_Finalize is then no reason to end the job: few scripts call it. */
-  g_strv_builder_add_many (words, "env", naming, "mpirun", "--mca", "orte_allowed_exit_without_sync", "1", NULL);
+  g_strv_builder_add_many (words, "env", naming, "mpirun", "--mca", "orte_allowed_exit_without_sync", "1",
+                           NULL);
   if (!style->on_every_rank)
     g_strv_builder_add_many (words, "-np", "1", NULL);
   g_strv_builder_addv (words, (const char **) interpreter);

@@ -31,10 +31,10 @@ def nodes(grid):
 def output_of(grid, text, *args, env=None):
     script = grid.work / "a script.R"
     script.write_text(text)
-    job = int(grid.ctl("r", "-n", "3", "-terse", "-j", "y", script, *args, env=env).stdout)
+    job = int(grid.ctl("r", "-n", "3", "-terse", script, *args, env=env).stdout)
     state = grid.wait_state(job, "done", "failed")["state"]
     output = (grid.work / f"a script.R.o{job}").read_text()
-    assert state == "done", output
+    assert state == "done", output + (grid.work / f"a script.R.e{job}").read_text()
     return output
 
 
@@ -67,7 +67,7 @@ def test_the_package_on_a_grid(nodes, library):
             grid_export(cl, "round")
             grid_stop(cl)
         }}""")
-    job = nodes.submit("-pe", "mpi", "3", "-v", "R_LIBS", "-o", "ranks", "-j", "y", env=library,
+    job = nodes.submit("-pe", "mpi", "3", "-v", "R_LIBS", "-o", "ranks", env=library,
                        script="mpirun Rscript ranks.R")
     nodes.wait_state(job, "done")
     assert (nodes.work / "ranks").read_text() == "once\n2 FALSE FALSE 2 FALSE FALSE "
