@@ -3,8 +3,6 @@
 
 #include "common/calendar.h"
 
-#define HELM_N_WEEKDAYS 7
-
 /* Days as GDate's Julian numbers or as weekdays, with both ends; or seconds of a day, without the last. */
 typedef struct
 {

@@ -79,10 +79,26 @@ extend (GArray *stretches, int end_s, HelmCalendarState state)
 {
   HelmStretch *last = stretches->len ? &g_array_index (stretches, HelmStretch, stretches->len - 1) : NULL;
 
+  if (end_s <= (last ? last->end_s : 0))
+    return;
   if (last && last->state == state)
     last->end_s = end_s;
-  else if (end_s > (last ? last->end_s : 0))
+  else
     g_array_append_vals (stretches, &(HelmStretch){ end_s, state }, 1);
+}
+
+void
+helm_stretches_paint (GArray *day, int start_s, int end_s, HelmCalendarState state)
+{
+  g_autoptr (GArray) old = g_array_copy (day);
+  const HelmStretch *stretches = (const HelmStretch *) old->data;
+
+  g_array_set_size (day, 0);
+  for (guint i = 0; i < old->len; i++)
+    extend (day, MIN (stretches[i].end_s, start_s), stretches[i].state);
+  extend (day, end_s, state);
+  for (guint i = 0; i < old->len; i++)
+    extend (day, stretches[i].end_s, stretches[i].state);
 }
 
 static GArray *

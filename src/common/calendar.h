@@ -7,6 +7,7 @@
 #define HELM_MAX_CALENDAR_BYTES 16384
 #define HELM_CALENDAR_HORIZON_DAYS 400
 #define HELM_DAY_S 86400
+#define HELM_N_WEEKDAYS 7
 #define HELM_NEVER G_MAXINT64
 
 /* Of two calendars that both apply, the later state counts. */
@@ -32,6 +33,8 @@ typedef struct
 
 /* The HelmStretches of a day of an ordinary week, with 0 for Monday. Neighbours differ in state. */
 GArray *helm_calendar_get_weekday (const HelmCalendar *self, int weekday);
+/* Puts a part of such a day in @state. */
+void helm_stretches_paint (GArray *day, int start_s, int end_s, HelmCalendarState state);
 /* The week field that gives these seven arrays of HelmStretch. */
 char *helm_calendar_format_week (GArray *const *days);
 

@@ -198,7 +198,8 @@ helm_scheduler_keep_time (HelmScheduler *self, GTimeZone *zone, gint64 wall_ms, 
   SchedGrid *grid = &self->grid;
   gboolean changed;
 
-  if (llabs (wall_ms - now_ms - grid->wall_offset_ms) > JUMP_MS || zone != grid->zone)
+  if (llabs (wall_ms - now_ms - grid->wall_offset_ms) > JUMP_MS ||
+      !g_str_equal (g_time_zone_get_identifier (zone), g_time_zone_get_identifier (grid->zone)))
     {
       g_time_zone_ref (zone);
       g_time_zone_unref (grid->zone);

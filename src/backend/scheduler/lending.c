@@ -36,7 +36,7 @@ get_open_s (const SchedGrid *grid, const HelmWindow *window)
 static SchedObstacle
 check_joined (const SchedRequest *request, const SchedPe *pe, const SchedHost *host)
 {
-  gboolean own = FALSE;
+  gboolean own = g_str_equal (request->user, host->joined_by);
 
   if (!own && !host->takes_guests)
     return SCHED_OBSTACLE_NO_GUESTS;

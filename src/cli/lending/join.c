@@ -108,8 +108,11 @@ helm_ctl_join (const HelmCtlLine *line)
   helm_membership_free (membership);
   membership = open_membership (line->args[0]);
   if (!membership->state || g_str_equal (membership->state, "left"))
-    helm_cli_die (_ ("Cannot join %s: %s"), membership->master,
-                  membership->reason ? membership->reason : _ ("The connection was closed"));
+    {
+      helm_membership_discard (membership);
+      helm_cli_die (_ ("Cannot join %s: %s"), membership->master,
+                    membership->reason ? membership->reason : _ ("The connection was closed"));
+    }
   if (line->options[HELM_CTL_JSON])
     helm_json_print (describe_in_json (membership));
   else

@@ -197,7 +197,7 @@ leave_terminal (const int *kept, guint n_kept)
 static int
 take_lock (const HelmMembership *membership, GError **error)
 {
-  g_autofree char *path = g_build_filename (membership->folder, "lock", NULL);
+  g_autofree char *path = g_build_filename (membership->folder, HELM_MEMBERSHIP_LOCK, NULL);
   int fd = open (path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 
   if (fd < 0)

@@ -122,6 +122,20 @@ helm_membership_save (HelmMembership *self, const char *state, const char *reaso
                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600, error);
 }
 
+void
+helm_membership_discard (const HelmMembership *self)
+{
+  static const char *const names[] = { RECORD_NAME, HELM_MEMBERSHIP_SOCKET, HELM_MEMBERSHIP_LOCK };
+
+  for (gsize i = 0; !self->approved && i < G_N_ELEMENTS (names); i++)
+    {
+      g_autofree char *path = g_build_filename (self->folder, names[i], NULL);
+
+      unlink (path);
+    }
+  rmdir (self->folder);
+}
+
 /* No signal is sent to a number that was read from a file: the process ends itself when it gets a byte. */
 gboolean
 helm_membership_hang_up (const HelmMembership *self)

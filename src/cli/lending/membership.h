@@ -5,6 +5,7 @@
 #include "common/record.h"
 
 #define HELM_MEMBERSHIP_AGENT "agent"
+#define HELM_MEMBERSHIP_LOCK "lock"
 #define HELM_MEMBERSHIP_SOCKET "joiner.sock"
 
 #define HELM_MEMBERSHIP_FIELDS(FIELD)                                    \
@@ -23,6 +24,8 @@ HelmMembership *helm_membership_open (const char *master, GError **error);
 /* All of this machine's. */
 GPtrArray *helm_memberships_list (void);
 gboolean helm_membership_save (HelmMembership *self, const char *state, const char *reason, GError **error);
+/* Removes it, unless the machine has been a member. */
+void helm_membership_discard (const HelmMembership *self);
 
 /* Ends the process that keeps the connection up, and waits for that. Returns whether there was one. */
 gboolean helm_membership_hang_up (const HelmMembership *self);

@@ -1,0 +1,1 @@
+ui_sources += files('applicants.c', 'week-editor.c', 'week-grid.c')
