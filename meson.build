@@ -72,7 +72,7 @@ if get_option('console')
 endif
 
 if get_option('tests')
-  foreach area : ['common', 'ssh', 'scheduler', 'backend', 'agents', 'cli', 'ui']
+  foreach area : ['common', 'ssh', 'scheduler', 'backend', 'agents', 'cli', 'lending', 'ui']
     subdir('tests' / area)
   endforeach
   subdir('tests/network')

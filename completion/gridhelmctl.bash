@@ -48,6 +48,7 @@ _gridhelm_q_candidates() {
         qconf:-[smd]q | qmod:-[de] | qmod:-*q | *:-q | *:-masterq) _gridhelm_names queue ;;
         qconf:-[smd]p | *:-pe) _gridhelm_names pe ;;
         qconf:-[smd]e | qconf:-[smd]conf | qhost:-h | qacct:-h | qrsh:-inherit) _gridhelm_names host ;;
+        qconf:-[smd]cal) _gridhelm_names calendar ;;
         qconf:-[smd]hgrp*) _gridhelm_names hostgroup ;;
         qconf:-[smd]prj | *:-P) _gridhelm_names project ;;
         qconf:-?attr) printf '%s\n' queue exechost pe hostgroup ;;
@@ -77,6 +78,9 @@ _gridhelm_ctl_candidates() {
         0:*) _gridhelm_ctl --help | sed -n 's/^  \([a-z]\+\) .*/\1/p; s/^[^ ].*: \([a-z ]*\)$/\1/p' |
             tr ' ' '\n' | sort -u ;;
         1:log:) _gridhelm_names host ;;
+        1:join: | 1:leave: | *:lend:* | *:leave:* | *:host:pending) ;;
+        *:join:*) _gridhelm_keys host | grep -E '^(slots|calendar|only_when|idle_|move_after|guests)' ;;
+        *:host:approve | *:host:reject) _gridhelm_ctl status >/dev/null && _gridhelm_ctl host pending | awk 'NR > 1 { print $1 }' ;;
         1:settings:) _gridhelm_ctl settings | sed -n 's/^\[\(.*\)\]$/\1/p' ;;
         1:*) _gridhelm_ctl "${plain[0]}" --help | awk -v noun="${plain[0]}" '/^  / && $1 == noun { print $2 }' ;;
         *:config:set) _gridhelm_keys config ;;

@@ -14,6 +14,8 @@
     <file>ui/pages/settings-page.ui</file>
     <file>ui/pages/share-cell.ui</file>
     <file>ui/pages/standing-row.ui</file>
+    <file>ui/lending/applicants.ui</file>
+    <file>ui/lending/week-editor.ui</file>
   </gresource>
   <gresource prefix="/org/gridhelm/Gridhelm/icons/scalable/actions">
     <file alias="helm-history-symbolic.svg">icons/helm-history-symbolic.svg</file>

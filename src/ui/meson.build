@@ -70,7 +70,7 @@ ui_sources = files(
   'window.c',
 )
 ui_resources = [ui_resources]
-foreach part : ['charts', 'clusters', 'settings', 'overview', 'history', 'grids', 'language']
+foreach part : ['charts', 'clusters', 'settings', 'overview', 'history', 'grids', 'lending', 'language']
   subdir(part)
 endforeach
 

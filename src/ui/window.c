@@ -171,7 +171,8 @@ on_hosts_changed (HelmWindow *self)
        n_hosts++)
     {
       used += host->slots_used;
-      slots += host->state == HELM_HOST_UP ? host->slots : host->slots_used;
+      slots +=
+          host->state == HELM_HOST_UP && !host->closed && !host->reclaimed ? host->slots : host->slots_used;
     }
   usage = helm_describe_slots (used, slots);
   helm_label_show (self->usage, usage);

@@ -73,7 +73,8 @@ helm_host_card_refresh (HelmItemView *view, gconstpointer row)
   gtk_widget_set_tooltip_text (GTK_WIDGET (self->facts), host->system);
   helm_label_show (self->reason, host->reason);
   gtk_widget_set_tooltip_text (GTK_WIDGET (self->reason), host->reason);
-  gtk_widget_set_visible (self->reconnect_button, host->state == HELM_HOST_UNREACHABLE && !host->connecting);
+  gtk_widget_set_visible (self->reconnect_button,
+                          host->state == HELM_HOST_UNREACHABLE && !host->connecting && !host->joined);
   helm_widget_set_style (self->meters, "dim-label", host->state == HELM_HOST_UNREACHABLE);
   helm_widget_set_accessible_name (self, "%s: %s", host->name, status.text);
   show_load (self);

@@ -283,7 +283,8 @@ helm_host_page_refresh (HelmItemView *view, gconstpointer row)
   helm_widget_set_style (self->reason, "problem", host->state != HELM_HOST_DISABLED);
   helm_label_show (self->disabled, disabled);
   helm_label_show (self->n_failures, failures);
-  gtk_widget_set_visible (self->reconnect_button, host->state == HELM_HOST_UNREACHABLE && !host->connecting);
+  gtk_widget_set_visible (self->reconnect_button,
+                          host->state == HELM_HOST_UNREACHABLE && !host->connecting && !host->joined);
   self->refreshing = TRUE;
   gtk_switch_set_active (self->toggle, host->enabled);
   self->refreshing = FALSE;

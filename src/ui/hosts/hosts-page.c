@@ -5,6 +5,7 @@
 #include "ui/hosts/host-page.h"
 #include "ui/hosts/host-table.h"
 #include "ui/hosts/hosts-page.h"
+#include "ui/lending/applicants.h"
 #include "ui/preferences.h"
 
 #define MAX_CARDS_BY_DEFAULT 24
@@ -13,6 +14,7 @@ struct _HelmHostsPage
 {
   AdwBin parent_instance;
   GtkStack *stack;
+  GtkBox *all;
   GtkStack *views;
   GtkGridView *cards;
   GtkColumnView *table;
@@ -156,6 +158,7 @@ helm_hosts_page_new (HelmGridModel *grid)
   HelmHostsPage *self = g_object_new (HELM_TYPE_HOSTS_PAGE, NULL);
 
   self->grid = g_object_ref (grid);
+  gtk_box_prepend (self->all, helm_applicants_new (grid));
   g_signal_connect_object (grid, "hosts-changed", G_CALLBACK (on_hosts_changed), self, G_CONNECT_SWAPPED);
   on_hosts_changed (self);
   return GTK_WIDGET (self);
@@ -204,6 +207,7 @@ helm_hosts_page_class_init (HelmHostsPageClass *klass)
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_Left, GDK_ALT_MASK, "hosts.back", NULL);
   gtk_widget_class_set_template_from_resource (widget_class, HELM_TEMPLATE ("hosts-page"));
   gtk_widget_class_bind_template_child (widget_class, HelmHostsPage, stack);
+  gtk_widget_class_bind_template_child (widget_class, HelmHostsPage, all);
   gtk_widget_class_bind_template_child (widget_class, HelmHostsPage, views);
   gtk_widget_class_bind_template_child (widget_class, HelmHostsPage, cards);
   gtk_widget_class_bind_template_child (widget_class, HelmHostsPage, table);

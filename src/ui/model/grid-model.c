@@ -158,7 +158,8 @@ merge_jobs (HelmGridModel *self, GVariant *body, HelmMerge merge)
 static gboolean
 is_lost (const HelmHostRow *host)
 {
-  return host->state == HELM_HOST_QUARANTINED || (host->state == HELM_HOST_UNREACHABLE && !host->connecting);
+  return host->state == HELM_HOST_QUARANTINED ||
+         (host->state == HELM_HOST_UNREACHABLE && !host->connecting && !host->joined);
 }
 
 static void

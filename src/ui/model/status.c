@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "common/calendar.h"
 #include "common/quantity.h"
 #include "ui/model/status.h"
 
@@ -53,11 +54,22 @@ status_of_host_state (gint64 state)
     }
 }
 
+static HelmStatus
+status_of_lent (gboolean closed)
+{
+  return closed ? (HelmStatus){ _ ("Closed"), "helm-waiting-symbolic", "dim-label" }
+                : (HelmStatus){ _ ("Owner’s Turn"), "media-playback-pause-symbolic", "dim-label" };
+}
+
 HelmStatus
 helm_host_status (const HelmHostRow *host)
 {
   if (host->connecting)
     return (HelmStatus){ _ ("Connecting"), "helm-waiting-symbolic", "dim-label" };
+  if (host->joined && host->state == HELM_HOST_UNREACHABLE)
+    return (HelmStatus){ _ ("Away"), "helm-waiting-symbolic", "dim-label" };
+  if (host->closed || host->reclaimed)
+    return status_of_lent (host->closed);
   return status_of_host_state (host->state);
 }
 
@@ -68,6 +80,8 @@ helm_queue_status (const HelmQueueRow *instance)
     return status_of_host_state (HELM_HOST_UNREACHABLE);
   if (instance->disabled)
     return status_of_host_state (HELM_HOST_DISABLED);
+  if (instance->calendar_state != HELM_CALENDAR_ON || instance->reclaimed)
+    return status_of_lent (instance->calendar_state != HELM_CALENDAR_ON);
   if (instance->suspended || instance->suspend_alarm)
     return (HelmStatus){ _ ("Suspended"), "media-playback-pause-symbolic", "warning" };
   if (instance->load_alarm)

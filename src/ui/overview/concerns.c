@@ -162,7 +162,7 @@ find_hosts (GArray *concerns, HelmItemList *hosts)
 
   /* Whoever disabled a host knows of its trouble. */
   for (guint i = 0; (host = helm_item_list_get_row (hosts, i)); i++)
-    if (host->enabled && host->state == HELM_HOST_UNREACHABLE && !host->connecting)
+    if (host->enabled && host->state == HELM_HOST_UNREACHABLE && !host->connecting && !host->joined)
       g_ptr_array_add (lost, (gpointer) host);
     else if (host->enabled && host->state == HELM_HOST_QUARANTINED)
       g_ptr_array_add (quarantined, (gpointer) host);

@@ -203,7 +203,7 @@ draw_tile (HelmHeatMap *self, HelmPainter *painter, graphene_rect_t tile, const 
 
   if (host->state != HELM_HOST_UP)
     {
-      gboolean at_fault = host->state != HELM_HOST_DISABLED && !host->connecting;
+      gboolean at_fault = host->state != HELM_HOST_DISABLED && !host->connecting && !host->joined;
       GdkRGBA edge = at_fault ? helm_painter_lookup (painter, "error_color") : helm_fade (painter->ink, 0.3f);
 
       helm_painter_fill (painter, tile, radius, helm_fade (edge, 0.15f));

@@ -26,13 +26,10 @@ const char *
 helm_noun_get_add_title (HelmNoun noun)
 {
   static const char *const titles[HELM_N_NOUNS] = {
-    [HELM_NOUN_HOSTGROUP] = N_ ("New Host Group"),
-    [HELM_NOUN_QUEUE] = N_ ("New Queue"),
-    [HELM_NOUN_PE] = N_ ("New Parallel Environment"),
-    [HELM_NOUN_RESOURCE] = N_ ("New Resource"),
-    [HELM_NOUN_PROJECT] = N_ ("New Project"),
-    [HELM_NOUN_USER] = N_ ("New User Entry"),
-    [HELM_NOUN_QUOTA] = N_ ("New Quota"),
+    [HELM_NOUN_HOSTGROUP] = N_ ("New Host Group"),    [HELM_NOUN_QUEUE] = N_ ("New Queue"),
+    [HELM_NOUN_PE] = N_ ("New Parallel Environment"), [HELM_NOUN_RESOURCE] = N_ ("New Resource"),
+    [HELM_NOUN_CALENDAR] = N_ ("New Calendar"),       [HELM_NOUN_PROJECT] = N_ ("New Project"),
+    [HELM_NOUN_USER] = N_ ("New User Entry"),         [HELM_NOUN_QUOTA] = N_ ("New Quota"),
   };
 
   return titles[noun] ? _ (titles[noun]) : helm_noun_name (noun);

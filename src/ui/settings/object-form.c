@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "ui/lending/week-editor.h"
 #include "ui/settings/captions.h"
 #include "ui/settings/object-form.h"
 #include "ui/settings/setting-row.h"
@@ -199,6 +200,9 @@ helm_object_form_new (HelmGridModel *grid, HelmNoun noun, const char *name, gboo
   self->name = g_strdup (name);
   self->instant = instant;
   add_rows (self);
+  if (noun == HELM_NOUN_CALENDAR)
+    gtk_box_prepend (GTK_BOX (self),
+                     helm_week_editor_new (helm_setting_row_get_entry (self->rows->pdata[0])));
   if (name)
     self->feed = helm_object_feed_new (grid, self, noun, name, on_objects);
   return self;

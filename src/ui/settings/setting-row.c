@@ -37,6 +37,12 @@ helm_setting_row_get_setting (HelmSettingRow *self)
   return self->setting;
 }
 
+GtkEditable *
+helm_setting_row_get_entry (HelmSettingRow *self)
+{
+  return GTK_EDITABLE (self->control);
+}
+
 const char *
 helm_setting_row_get_text (HelmSettingRow *self)
 {

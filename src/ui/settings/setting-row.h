@@ -11,6 +11,8 @@ G_DECLARE_FINAL_TYPE (HelmSettingRow, helm_setting_row, HELM, SETTING_ROW, AdwPr
 /* With @instant, typed text gets an Apply button. */
 HelmSettingRow *helm_setting_row_new (const HelmSetting *setting, gboolean instant);
 const HelmSetting *helm_setting_row_get_setting (HelmSettingRow *self);
+/* For a setting that is typed. */
+GtkEditable *helm_setting_row_get_entry (HelmSettingRow *self);
 
 /* What the master has. An edit in progress is left alone. */
 void helm_setting_row_set_stored (HelmSettingRow *self, const char *value);

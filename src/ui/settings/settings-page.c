@@ -21,6 +21,8 @@ static const struct
     N_ ("What jobs ask for with “-l NAME=VALUE”. Give the amounts in the settings of the grid, a host or a queue.") },
   { HELM_NOUN_HOSTGROUP, N_ ("Groups"), N_ ("Host Groups"),
     N_ ("Names for sets of hosts, for use in queues. @allhosts always holds every host.") },
+  { HELM_NOUN_CALENDAR, N_ ("Calendars"), N_ ("Calendars"),
+    N_ ("When hosts and queues take jobs, such as at night. Name one in the settings of a host or a queue.") },
   { HELM_NOUN_PROJECT, N_ ("Projects"), N_ ("Projects"),
     N_ ("Jobs name a project with “-P NAME”, and the accounts record it.") },
 };
