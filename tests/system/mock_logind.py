@@ -23,7 +23,8 @@ def main(at_desk):
     daemon = subprocess.Popen(["dbus-daemon", f"--config-file={config}", "--print-address"],
                               stdout=subprocess.PIPE, text=True)
     try:
-        flags = Gio.DBusConnectionFlags.AUTHENTICATION_CLIENT | Gio.DBusConnectionFlags.MESSAGE_BUS_CONNECTION
+        flags = (Gio.DBusConnectionFlags.AUTHENTICATION_CLIENT |
+                 Gio.DBusConnectionFlags.MESSAGE_BUS_CONNECTION)
         bus = Gio.DBusConnection.new_for_address_sync(daemon.stdout.readline().strip(), flags, None, None)
         interface = Gio.DBusNodeInfo.new_for_xml(SEAT).interfaces[0]
         bus.register_object("/org/freedesktop/login1/seat/seat0", interface,

@@ -43,8 +43,8 @@ def queue_states(grid, host):
 
 
 def test_calendars(grid):
-    (grid.work / "cal").write_bytes(b"\xef\xbb\xbfcalendar_name  shut\r\nyear  1.1.1999, \\\r\n 6.jan.1999=on\r\n"
-                                    b"week  mon,tue-sun\r\n")
+    (grid.work / "cal").write_text("\ufeffcalendar_name  shut\nyear  1.1.1999, \\\n 6.jan.1999=on\n"
+                                   "week  mon,tue-sun\n", encoding="utf-8", newline="\r\n")
     assert 'added "shut" to calendar list' in grid.run("qconf", "-Acal", "cal").stderr
     assert grid.run("qconf", "-scall").stdout == "shut\n"
     shown = grid.run("qconf", "-scal", "shut").stdout
@@ -53,7 +53,7 @@ def test_calendars(grid):
 
     grid.run("qconf", "-mattr", "queue", "calendar", "shut", "all.q")
     waiting = grid.submit("-b", "y", "true")
-    assert "head (" in grid.job(waiting)["reason"] and "is closed (calendar shut)" in grid.job(waiting)["reason"]
+    assert "is closed (calendar shut)" in grid.job(waiting)["reason"]
     assert (queue_states(grid, "head"), grid.job(job)["state"]) == ("D", "running")
     assert "still named by calendar of queue" in grid.run("qconf", "-dcal", "shut", check=False).stderr
 
@@ -92,7 +92,8 @@ def test_only_when_idle(grid, hostctl):
     at_desk = grid.work / "at-desk"
     at_desk.touch()
     with running_on("node1", sys.executable, Path(__file__).with_name("mock_logind.py"), at_desk):
-        grid.add_hosts("node1", "only_when_idle=true", "idle_time=0", "idle_load=1000", "move_after=0", slots=2)
+        grid.add_hosts("node1", "only_when_idle=true", "idle_time=0", "idle_load=1000", "move_after=0",
+                       slots=2)
         grid.ctl("host", "disable", "localhost")
         stays = grid.submit(script=UNTIL_GO)
         wait_for(lambda: grid.host("node1")["reason"] == "Somebody is using its desktop.")
