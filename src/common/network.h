@@ -31,7 +31,7 @@ HELM_DECLARE_RECORD (HelmPair, helm_pair, HELM_PAIR_FIELDS)
 #define HELM_MEMBER_FIELDS(FIELD) \
   FIELD (TEXT, host)              \
   FIELD (INT, group)              \
-  FIELD (TEXT, note) /* why the last probe left it out */
+  FIELD (TEXT, reason) /* why the last probe left it out */
 HELM_DECLARE_RECORD (HelmMember, helm_member, HELM_MEMBER_FIELDS)
 
 /* Slow or failed links with one cause. */

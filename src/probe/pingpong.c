@@ -7,7 +7,12 @@
  * It must run with whichever Open MPI a host has, on hosts without its headers. So it loads the library
  * itself, and relies only on what all versions share: handles are the addresses of exported objects. It needs
  * nothing but the C library, because a host on which the binary does not run compiles this file. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
 #include <dlfcn.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,19 +23,24 @@
 #define MAX_BYTES (4 << 20)
 /* Sizes grow fast up to here, and then double. */
 #define BULK_BYTES (64 << 10)
-/* Past this size, which outlasts a traffic shaper's burst, they stop at the first that takes so long. */
+/* They stop once they outlast a traffic shaper's burst, and take long enough to dwarf the latency. */
 #define ENOUGH_BYTES (256 << 10)
 #define ENOUGH_S 0.05
+#define ENOUGH_LATENCIES 10
 
-#define MIN_REPEATS 3
+#define MIN_REPEATS 5
 #define MAX_REPEATS 200
 #define REPEAT_FOR_S 0.01
 /* Two tries do for a size that takes longer than this. */
-#define SLOW_TRY_S 0.05
+#define SLOW_TRY_S 0.02
 
 #define MIN_EXCHANGE_S 0.02
 #define STREAM_S 0.3
-#define NAP_US 500
+
+/* A wait that has lasted so long goes on in naps, which by then add less than a hundredth to it. */
+#define SPIN_S 0.01
+#define NAP_US 20
+#define TESTS_BETWEEN_NAPS 16
 
 typedef void *Handle;
 
@@ -40,9 +50,8 @@ static struct
   int (*Finalize) (void);
   int (*Comm_rank) (Handle, int *);
   int (*Comm_size) (Handle, int *);
-  int (*Send) (const void *, int, Handle, int, int, Handle);
-  int (*Recv) (void *, int, Handle, int, int, Handle, void *);
-  int (*Sendrecv) (const void *, int, Handle, int, int, void *, int, Handle, int, int, Handle, void *);
+  int (*Isend) (const void *, int, Handle, int, int, Handle, Handle *);
+  int (*Irecv) (void *, int, Handle, int, int, Handle, Handle *);
   int (*Bcast) (void *, int, Handle, int, Handle);
   int (*Ibarrier) (Handle, Handle *);
   int (*Test) (Handle *, int *, void *);
@@ -53,6 +62,7 @@ static struct
 static int rank;
 static int n_ranks;
 static unsigned patience_s;
+static double latency_s; /* the time of the smallest size */
 
 /* The first word of a message is the size of the next one, or 0 after the last. */
 static int outgoing[MAX_BYTES / sizeof (int)];
@@ -78,9 +88,8 @@ load (const char *path)
   LOAD (Finalize);
   LOAD (Comm_rank);
   LOAD (Comm_size);
-  LOAD (Send);
-  LOAD (Recv);
-  LOAD (Sendrecv);
+  LOAD (Isend);
+  LOAD (Irecv);
   LOAD (Bcast);
   LOAD (Ibarrier);
   LOAD (Test);
@@ -104,6 +113,71 @@ stay_alive (void)
   alarm (2 * patience_s);
 }
 
+static void
+finish (Handle *request)
+{
+  double start_s = 0;
+  int done = 0;
+
+  for (int n = 1; mpi.Test (request, &done, NULL), !done; n++)
+    if (n == TESTS_BETWEEN_NAPS)
+      start_s = now_s ();
+    else if (n % TESTS_BETWEEN_NAPS == 0 && now_s () - start_s > SPIN_S)
+      usleep (NAP_US);
+}
+
+static void
+send_to (int other, const void *data, int bytes)
+{
+  Handle request;
+
+  mpi.Isend (data, bytes, mpi.byte, other, 0, mpi.world, &request);
+  finish (&request);
+}
+
+static void
+receive_from (int other, void *data, int bytes)
+{
+  Handle request;
+
+  mpi.Irecv (data, bytes, mpi.byte, other, 0, mpi.world, &request);
+  finish (&request);
+}
+
+/* With the other rank of the pair. */
+static void
+exchange (int bytes)
+{
+  Handle request;
+
+  mpi.Irecv (incoming, bytes, mpi.byte, rank ^ 1, 0, mpi.world, &request);
+  send_to (rank ^ 1, outgoing, bytes);
+  finish (&request);
+}
+
+/* On a busy machine both ranks may be left on one processor, where each message waits out a time slice. */
+static void
+move_apart (void)
+{
+  int cpu = sched_getcpu ();
+  cpu_set_t cpus;
+
+  if (rank == 0)
+    send_to (1, &cpu, sizeof cpu);
+  else
+    receive_from (0, &cpu, sizeof cpu);
+  if (cpu < 0 || sched_getaffinity (0, sizeof cpus, &cpus) < 0)
+    return;
+  CPU_CLR (cpu, &cpus);
+  if (rank == 0)
+    {
+      CPU_ZERO (&cpus);
+      CPU_SET (cpu, &cpus);
+    }
+  /* This fails, and so changes nothing, if no processor is left. */
+  sched_setaffinity (0, sizeof cpus, &cpus);
+}
+
 /* Each returns the time of one try, as rank 0 sees it. */
 typedef double (*Try) (int bytes);
 
@@ -113,10 +187,10 @@ try_pair (int bytes)
   double start_s = now_s ();
 
   if (rank == 0)
-    mpi.Send (outgoing, bytes, mpi.byte, 1, 0, mpi.world);
-  mpi.Recv (incoming, bytes, mpi.byte, 1 - rank, 0, mpi.world, NULL);
+    send_to (1, outgoing, bytes);
+  receive_from (1 - rank, incoming, bytes);
   if (rank == 1)
-    mpi.Send (outgoing, bytes, mpi.byte, 0, 0, mpi.world);
+    send_to (0, outgoing, bytes);
   return (now_s () - start_s) / 2;
 }
 
@@ -128,16 +202,17 @@ try_broadcast (int bytes)
 
   mpi.Bcast (rank == 0 ? outgoing : incoming, bytes, mpi.byte, 0, mpi.world);
   if (rank != 0)
-    mpi.Send (outgoing, 0, mpi.byte, 0, 0, mpi.world);
+    send_to (0, outgoing, 0);
   for (int other = 1; rank == 0 && other < n_ranks; other++)
-    mpi.Recv (incoming, 0, mpi.byte, other, 0, mpi.world, NULL);
+    receive_from (other, incoming, 0);
   return now_s () - start_s;
 }
 
 static int
 grow (int bytes, double seconds)
 {
-  if (bytes >= MAX_BYTES || (bytes >= ENOUGH_BYTES && seconds > ENOUGH_S))
+  if (bytes >= MAX_BYTES ||
+      (bytes >= ENOUGH_BYTES && seconds > ENOUGH_S && seconds > ENOUGH_LATENCIES * latency_s))
     return 0;
   if (bytes >= BULK_BYTES)
     return 2 * bytes;
@@ -162,6 +237,8 @@ time_size (Try try, int bytes)
       if (n == 1 || seconds < least_s)
         least_s = seconds;
     }
+  if (bytes == MIN_BYTES)
+    latency_s = least_s;
   printf ("point %d %.9f\n", bytes, least_s);
 }
 
@@ -186,16 +263,14 @@ time_sizes (Try try)
     }
 }
 
-/* Asleep, so that ranks which only wait take nothing from those that measure. */
+/* The line shows the probe's job that the trial is alive. */
 static void
 meet (void)
 {
   Handle request;
-  int done = 0;
 
   mpi.Ibarrier (mpi.world, &request);
-  for (mpi.Test (&request, &done, NULL); !done; mpi.Test (&request, &done, NULL))
-    usleep (NAP_US);
+  finish (&request);
   stay_alive ();
   if (rank == 0)
     puts ("met");
@@ -218,8 +293,7 @@ stream (int *bytes)
 
       *bytes = next;
       outgoing[0] = began_s - start_s > STREAM_S ? 0 : is_short ? 2 * next : next;
-      mpi.Sendrecv (outgoing, next, mpi.byte, rank ^ 1, 0, incoming, next, mpi.byte, rank ^ 1, 0, mpi.world,
-                    NULL);
+      exchange (next);
       total += next;
       last_s = now_s () - began_s;
     }
@@ -232,7 +306,7 @@ time_together (void)
   int bytes = BULK_BYTES;
   double rates[2] = { 0 };
 
-  mpi.Sendrecv (outgoing, 0, mpi.byte, rank ^ 1, 0, incoming, 0, mpi.byte, rank ^ 1, 0, mpi.world, NULL);
+  exchange (0);
   for (int pair = 0; pair < n_ranks / 2; pair++)
     {
       meet ();
@@ -243,11 +317,11 @@ time_together (void)
   rates[1] = stream (&bytes);
   meet ();
   if (rank != 0 && rank % 2 == 0)
-    mpi.Send (rates, sizeof rates, mpi.byte, 0, 0, mpi.world);
+    send_to (0, rates, sizeof rates);
   for (int leader = 0; rank == 0 && leader < n_ranks; leader += 2)
     {
       if (leader > 0)
-        mpi.Recv (rates, sizeof rates, mpi.byte, leader, 0, mpi.world, NULL);
+        receive_from (leader, rates, sizeof rates);
       printf ("rates %.0f %.0f\n", rates[0], rates[1]);
     }
 }
@@ -272,6 +346,8 @@ main (int argc, char **argv)
   mpi.Init (&argc, &argv);
   mpi.Comm_rank (mpi.world, &rank);
   mpi.Comm_size (mpi.world, &n_ranks);
+  if (n_ranks == 2)
+    move_apart ();
   if (strcmp (argv[2], "together") == 0)
     time_together ();
   else

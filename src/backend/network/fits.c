@@ -8,6 +8,10 @@
 /* The latency comes from so many of the smallest sizes, and the bandwidth from as many of the largest. Those
  * between lie on no line: there MPI changes its protocol, and a traffic shaper lets a burst through. */
 #define N_END_POINTS 3
+/* A large message is announced, asked for and then sent. */
+#define RENDEZVOUS_LATENCIES 3
+/* The transfer is taken to be at least this part of the largest message's time. */
+#define MIN_TRANSFER_SHARE 0.25
 
 /* Fits T = M * @terms[0] + @sign * @terms[1] to the points, less @offset_s. */
 static gboolean
@@ -46,9 +50,9 @@ helm_line_fit (const GArray *points, HelmLine *line)
     return FALSE;
   line->latency_s = small[1] > 0 ? small[1] : all[0].y;
   /* The second term is the head start that a burst gives each message. */
-  if (!fit_end (last + 1 - N_END_POINTS, -1, line->latency_s, large))
+  if (!fit_end (last + 1 - N_END_POINTS, -1, RENDEZVOUS_LATENCIES * line->latency_s, large))
     return FALSE;
-  line->byte_s = large[0] > 0 ? large[0] : last->y / last->x;
+  line->byte_s = MAX (large[0], MIN_TRANSFER_SHARE * last->y / last->x);
   return TRUE;
 }
 

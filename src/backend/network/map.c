@@ -8,11 +8,11 @@
 #define MIDDLING_BYTES 65536
 /* A link is slow with less than this part of the typical bandwidth, or with so many times the typical latency
  * and at least so much more. */
-#define SLOW_BANDWIDTH (1 / 3.0)
+#define SLOW_BANDWIDTH 0.25
 #define SLOW_LATENCY 5
 #define SLOW_EXTRA_LATENCY_US 200
 /* Two hosts are close if neither has a link that is this many times better than theirs. */
-#define CLOSE_FACTOR 3
+#define CLOSE_FACTOR 4
 
 static void
 free_host (gpointer data)

@@ -2,6 +2,7 @@ network_sources = files(
   '../store/network.c',
   'fits.c',
   'map.c',
+  'mpi-errors.c',
   'mpi-output.c',
   'network.c',
   'plan.c',

@@ -13,7 +13,7 @@ typedef struct
 {
   const char *phrase;
   HelmMpiFaultKind kind;
-  gboolean one_line;      /* it begins "[host]", and is not set off by rules */
+  gboolean one_line;      /* it is not set off by rules */
   const char *labels[2];  /* what comes before the name of each end */
   const char *details[2]; /* what comes before more words to quote */
 } Pattern;
@@ -48,7 +48,11 @@ static const Pattern patterns[] = {
     HELM_MPI_TIMED_OUT,
     FALSE,
     { "Local host:", "Peer host:" } },
-  { "error polling LP CQ with status RETRY EXCEEDED", HELM_MPI_TIMED_OUT, TRUE, { "] from", "to:" } },
+  { "CQ with status RETRY EXCEEDED", HELM_MPI_TIMED_OUT, TRUE },
+  { "A daemon failed to report back after being spawned",
+    HELM_MPI_DAEMON_LOST,
+    FALSE,
+    { "Local host:", "Remote host:" } },
   { "RTE has lost communication with a remote daemon",
     HELM_MPI_DAEMON_LOST,
     FALSE,
@@ -63,6 +67,9 @@ static const Pattern patterns[] = {
     { "my node:", "target node:" } },
   { "RTE daemon has unexpectedly failed after launch and before", HELM_MPI_DAEMON_LOST, FALSE },
 };
+
+/* Connections fail after these as a matter of course. */
+static const char *const crash_phrases[] = { "*** Process received signal ***", "MPI_ABORT was invoked" };
 
 char *
 helm_mpi_quote (const char *text)
@@ -135,6 +142,7 @@ quote_message (const Pattern *pattern, const char *message)
 {
   g_autoptr (GString) details = g_string_new (NULL);
   const char *rest = message;
+  char *quote;
 
   for (int i = 0; i < 2; i++)
     if (seek (&rest, pattern->details[i]))
@@ -142,12 +150,19 @@ quote_message (const Pattern *pattern, const char *message)
   if (details->len > 0)
     return helm_mpi_quote (details->str);
   rest = pattern->one_line ? strstr (message, "] ") : NULL;
-  return helm_mpi_quote (rest ? rest + 2 : message);
+  quote = helm_mpi_quote (rest ? rest + 2 : message);
+  /* The first sentence of a long message says it all. */
+  if (quote && !pattern->one_line)
+    quote[strcspn (quote, ".:")] = '\0';
+  return quote;
 }
 
 static HelmMpiFault *
 read_fault (const Pattern *pattern, const char *message)
 {
+  static const char *const peer_labels[] = { "] from ", " to: " };
+  const char *const *labels =
+      pattern->one_line && strstr (message, peer_labels[0]) ? peer_labels : pattern->labels;
   HelmMpiFault *fault = g_new0 (HelmMpiFault, 1);
   const char *rest = message;
 
@@ -156,7 +171,7 @@ read_fault (const Pattern *pattern, const char *message)
   if (!fault->quote)
     fault->quote = g_strdup (pattern->phrase);
   for (int i = 0; i < 2; i++)
-    if (seek (&rest, pattern->labels[i]))
+    if (seek (&rest, labels[i]))
       fault->ends[i] = dup_name (rest);
   if (!fault->ends[0] && pattern->one_line)
     fault->ends[0] = dup_speaker (message);
@@ -169,11 +184,26 @@ count_ends (const HelmMpiFault *fault)
   return fault ? !!fault->ends[0] + !!fault->ends[1] : -1;
 }
 
+static gsize
+measure_until_crash (const char *text, gsize length)
+{
+  for (gsize i = 0; length > 0 && i < G_N_ELEMENTS (crash_phrases); i++)
+    {
+      const char *found = memmem (text, length, crash_phrases[i], strlen (crash_phrases[i]));
+
+      if (found)
+        length = found - text;
+    }
+  return length;
+}
+
 HelmMpiFault *
 helm_mpi_find_fault (const char *text, gsize length)
 {
   HelmMpiFault *best = NULL;
+  const char *best_at = text;
 
+  length = measure_until_crash (text, length);
   for (gsize i = 0; length > 0 && i < G_N_ELEMENTS (patterns); i++)
     {
       const Pattern *pattern = &patterns[i];
@@ -181,10 +211,11 @@ helm_mpi_find_fault (const char *text, gsize length)
       g_autofree char *message = found ? cut_message (text, text + length, found, pattern->one_line) : NULL;
       g_autoptr (HelmMpiFault) fault = message ? read_fault (pattern, message) : NULL;
 
-      if (count_ends (fault) <= count_ends (best))
+      if (!fault || count_ends (fault) < count_ends (best) + (found >= best_at))
         continue;
       g_clear_pointer (&best, helm_mpi_fault_free);
       best = g_steal_pointer (&fault);
+      best_at = found;
     }
   return best;
 }

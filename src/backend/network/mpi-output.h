@@ -18,7 +18,7 @@ typedef struct
   char *ends[2]; /* as Open MPI names them, by host name or address; either may be NULL */
 } HelmMpiFault;
 
-/* The one that says the most, or NULL. @text may hold any bytes. */
+/* The first of those that name the most hosts, or NULL. @text may hold any bytes. */
 HelmMpiFault *helm_mpi_find_fault (const char *text, gsize length);
 void helm_mpi_fault_free (HelmMpiFault *self);
 

@@ -1,7 +1,7 @@
 /* What the files of this folder share. */
 #pragma once
 
-#include "backend/jobs/job.h"
+#include "backend/hosts/host.h"
 #include "backend/network/map.h"
 #include "backend/network/network.h"
 
@@ -26,3 +26,10 @@ HelmJob *helm_network_find_probe_job (HelmGrid *grid);
 GPtrArray *helm_network_read_hosts (HelmGrid *grid, const HelmRequest *request, GError **error);
 /* The set of their names. */
 GHashTable *helm_network_collect_names (const GPtrArray *hosts);
+
+/* A master that has just started does not know yet. */
+static inline gboolean
+helm_network_is_lost (const HelmHost *host)
+{
+  return !host->up && !host->connecting;
+}

@@ -161,7 +161,7 @@ find_attempt (HelmGrid *grid, const HelmRequest *request, GError **error)
 static const char *
 get_open_mpi (const HelmHost *host)
 {
-  return host->up && host->facts ? host->facts->open_mpi : NULL;
+  return !helm_network_is_lost (host) && host->facts ? host->facts->open_mpi : NULL;
 }
 
 /* Of HelmPlanHost, by name. */
@@ -273,8 +273,9 @@ take_pair (HelmGrid *grid, const HelmTrialResult *result)
 
   pair->job = grid->network->probe->job;
   pair->probed_ms = helm_now_ms ();
-  /* Of one probe's tries, the best counts. */
-  if (!old || old->job != pair->job || helm_pair_get_cost_s (pair) < helm_pair_get_cost_s (old))
+  /* Of one probe's tries, the best counts; and of its failures, one that has more to say than silence. */
+  if (!old || old->job != pair->job || helm_pair_get_cost_s (pair) < helm_pair_get_cost_s (old) ||
+      (old->state == HELM_LINK_FAILED && result->silent_s == 0))
     helm_network_put_pair (grid, g_steal_pointer (&pair));
 }
 
@@ -318,7 +319,7 @@ list_lost (HelmGrid *grid, const HelmAttempt *attempt)
     {
       const HelmHost *host = helm_hosts_find_for_part (grid, attempt, i);
 
-      if (!host || !(host->up || host->connecting))
+      if (!host || helm_network_is_lost (host))
         g_strv_builder_add (lost, helm_attempt_get_share (attempt, i)->host);
     }
   return g_strv_builder_end (lost);

@@ -16,7 +16,7 @@ is_unreachable (HelmGrid *grid, const char *name)
 {
   const HelmHost *host = g_hash_table_lookup (grid->hosts, name);
 
-  return host && !host->up && !host->connecting;
+  return host && helm_network_is_lost (host);
 }
 
 typedef struct

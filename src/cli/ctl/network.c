@@ -177,10 +177,10 @@ print_groups (const HelmTable *members)
     {
       const HelmMember *member = helm_table_row (members, HelmMember, i);
 
-      if (!*member->note)
+      if (!*member->reason)
         continue;
       helm_sheet_add (sheet, "");
-      helm_sheet_take (sheet, g_strdup_printf ("%s: %s", member->host, member->note));
+      helm_sheet_take (sheet, g_strdup_printf ("%s: %s", member->host, member->reason));
     }
   helm_sheet_finish (sheet);
 }

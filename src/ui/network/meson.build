@@ -1,0 +1,6 @@
+ui_sources += files(
+  'link-lists.c',
+  'link-matrix.c',
+  'log-chart.c',
+  'network-view.c',
+)
