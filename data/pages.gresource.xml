@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/org/gridhelm/Gridhelm">
+    <file>ui/network/network-view.ui</file>
     <file>ui/pages/attention.ui</file>
     <file>ui/pages/formula-editor.ui</file>
     <file>ui/pages/history-page.ui</file>

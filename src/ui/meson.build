@@ -73,6 +73,7 @@ ui_resources = [ui_resources]
 foreach part : ['charts', 'clusters', 'settings', 'overview', 'history', 'grids', 'lending', 'language']
   subdir(part)
 endforeach
+subdir('network')
 
 # The resources register themselves, so nothing would pull them out of a library.
 ui_dep = declare_dependency(

@@ -263,6 +263,15 @@ on_show_host (GtkWidget *widget, const char *action, GVariant *name)
 }
 
 static void
+on_probe_link (GtkWidget *widget, const char *action, GVariant *hosts)
+{
+  HelmWindow *self = HELM_WINDOW (widget);
+
+  show_page (self, PAGE_HOSTS);
+  helm_hosts_page_probe_link (HELM_HOSTS_PAGE (self->pages[PAGE_HOSTS]), g_variant_get_string (hosts, NULL));
+}
+
+static void
 on_search (GtkWidget *widget, const char *action, GVariant *parameter)
 {
   HelmWindow *self = HELM_WINDOW (widget);
@@ -365,6 +374,7 @@ helm_window_class_init (HelmWindowClass *klass)
   gtk_widget_class_install_action (widget_class, "win.show-page", "i", on_show_page);
   gtk_widget_class_install_action (widget_class, "win.show-job", "x", on_show_job);
   gtk_widget_class_install_action (widget_class, "win.show-host", "s", on_show_host);
+  gtk_widget_class_install_action (widget_class, "win.probe-link", "s", on_probe_link);
   gtk_widget_class_install_action (widget_class, "win.search", NULL, on_search);
   gtk_widget_class_install_action (widget_class, "win.preferences", NULL, on_preferences);
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_comma, GDK_CONTROL_MASK, "win.preferences",

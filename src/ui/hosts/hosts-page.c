@@ -1,11 +1,13 @@
 #include "config.h"
 
+#include "ui/clusters/abilities.h"
 #include "ui/hosts/comparison.h"
 #include "ui/hosts/host-card.h"
 #include "ui/hosts/host-page.h"
 #include "ui/hosts/host-table.h"
 #include "ui/hosts/hosts-page.h"
 #include "ui/lending/applicants.h"
+#include "ui/network/network-view.h"
 #include "ui/preferences.h"
 
 #define MAX_CARDS_BY_DEFAULT 24
@@ -19,6 +21,8 @@ struct _HelmHostsPage
   GtkGridView *cards;
   GtkColumnView *table;
   AdwBin *compare_bin;
+  AdwBin *network_bin;
+  GtkWidget *network_button;
   AdwBin *host_bin;
   GtkWidget *open_button;
   HelmGridModel *grid;
@@ -87,6 +91,8 @@ show_view (HelmHostsPage *self, const char *view)
 {
   if (g_str_equal (view, "compare"))
     compare_hosts (self);
+  else if (g_str_equal (view, "network") && !adw_bin_get_child (self->network_bin))
+    adw_bin_set_child (self->network_bin, helm_network_view_new (self->grid));
   else if (g_str_equal (view, "table") && !self->selection)
     {
       self->selection = helm_host_table_set_up (self->table, self->grid);
@@ -152,6 +158,14 @@ helm_hosts_page_show_host (HelmHostsPage *self, const char *name)
   gtk_widget_child_focus (GTK_WIDGET (page), GTK_DIR_TAB_FORWARD);
 }
 
+void
+helm_hosts_page_probe_link (HelmHostsPage *self, const char *hosts)
+{
+  on_back (GTK_WIDGET (self), NULL, NULL);
+  show_view (self, "network");
+  helm_network_view_probe (HELM_NETWORK_VIEW (adw_bin_get_child (self->network_bin)), hosts);
+}
+
 GtkWidget *
 helm_hosts_page_new (HelmGridModel *grid)
 {
@@ -159,6 +173,7 @@ helm_hosts_page_new (HelmGridModel *grid)
 
   self->grid = g_object_ref (grid);
   gtk_box_prepend (self->all, helm_applicants_new (grid));
+  helm_widget_show_if_grid_has (self->network_button, grid, "network-show");
   g_signal_connect_object (grid, "hosts-changed", G_CALLBACK (on_hosts_changed), self, G_CONNECT_SWAPPED);
   on_hosts_changed (self);
   return GTK_WIDGET (self);
@@ -178,7 +193,7 @@ helm_hosts_page_set_property (GObject *object, guint id, const GValue *value, GP
   const char *view = g_value_get_string (value);
 
   show_view (HELM_HOSTS_PAGE (object), view);
-  if (!g_str_equal (view, "compare"))
+  if (g_str_equal (view, "table") || g_str_equal (view, "cards"))
     helm_preference_set_bool ("hosts", "table", g_str_equal (view, "table"));
 }
 
@@ -212,6 +227,8 @@ helm_hosts_page_class_init (HelmHostsPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, HelmHostsPage, cards);
   gtk_widget_class_bind_template_child (widget_class, HelmHostsPage, table);
   gtk_widget_class_bind_template_child (widget_class, HelmHostsPage, compare_bin);
+  gtk_widget_class_bind_template_child (widget_class, HelmHostsPage, network_bin);
+  gtk_widget_class_bind_template_child (widget_class, HelmHostsPage, network_button);
   gtk_widget_class_bind_template_child (widget_class, HelmHostsPage, host_bin);
   gtk_widget_class_bind_template_child (widget_class, HelmHostsPage, open_button);
   gtk_widget_class_bind_template_callback (widget_class, on_card_activated);

@@ -9,3 +9,5 @@ G_DECLARE_FINAL_TYPE (HelmHostsPage, helm_hosts_page, HELM, HOSTS_PAGE, AdwBin)
 
 GtkWidget *helm_hosts_page_new (HelmGridModel *grid);
 void helm_hosts_page_show_host (HelmHostsPage *self, const char *name);
+/* Shows the network map, and probes the links between the comma-separated @hosts. */
+void helm_hosts_page_probe_link (HelmHostsPage *self, const char *hosts);
