@@ -57,8 +57,6 @@ if (who == "gridhelm") {
     }
     gridhelm::grid_stop(cl)
 } else {
-    # Without it, each small message waits for an acknowledgement.
-    options(socketOptions = "no-delay")
     cl <- if (who == "rmpi") snow::getMPIcluster() else snow::makeSOCKcluster(rep("localhost", n_workers))
     times <- lapply(cases, function(case) {
         case <- eval(case, globalenv())
