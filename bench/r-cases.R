@@ -4,7 +4,7 @@ who <- arguments[1]
 n_workers <- 4
 
 if (who == "report") {
-    times <- lapply(c(gridhelm = "gridhelm", sockets = "sockets", rmpi = "rmpi"), readRDS)
+    times <- lapply(c(gridhelm = "gridhelm.rds", sockets = "sockets.rds", rmpi = "rmpi.rds"), readRDS)
     cat("| Case, ms | gridhelm | Sockets: `parLapply` | `clusterApplyLB` | Rmpi: `parLapply` | `clusterApplyLB` |",
         "Against the best |\n| --- | --- | --- | --- | --- | --- | --- |\n")
     for (case in names(times$gridhelm)) {
@@ -64,4 +64,4 @@ if (who == "gridhelm") {
     })
     snow::stopCluster(cl)
 }
-saveRDS(times, who)
+saveRDS(times, paste0(who, ".rds"))
