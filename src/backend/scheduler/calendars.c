@@ -259,11 +259,14 @@ gboolean
 sched_lending_check_object (const SchedGrid *grid, const HelmObject *object, GError **error)
 {
   const HelmObject *old = helm_catalog_find (grid->catalog, object->noun, object->name);
-  g_autoptr (HelmCalendar) calendar = NULL;
   g_auto (GStrv) items = NULL;
 
   if (object->noun == HELM_NOUN_CALENDAR)
-    return (calendar = parse_object (object, error)) != NULL;
+    {
+      g_autoptr (HelmCalendar) calendar = parse_object (object, error);
+
+      return calendar != NULL;
+    }
   if (object->noun != HELM_NOUN_HOST && object->noun != HELM_NOUN_QUEUE)
     return TRUE;
   if (old && object->noun == HELM_NOUN_HOST && !check_identity (old, object, error))
