@@ -8,8 +8,7 @@
 #define HELM_MAX_TREE_TASKS 100000  /* unfinished, under one root */
 #define HELM_MAX_TREE_ROWS 20000    /* in one listing */
 #define HELM_TASK_STDERR_BYTES 8192 /* the end of it is kept */
-/* Of a child's input, and of its result. One message of this size must not keep a slow link from its
- * heartbeat. */
+/* Of a child's input, and of its result. Each is one message, and so holds up the others on its link. */
 #define HELM_MAX_TASK_BYTES (4 << 20)
 
 /* What a parent gets from a child that has ended. */

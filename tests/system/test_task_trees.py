@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from conftest import HOSTS_DIR, wait_for
+from console import desktop_fixture, launch_fixture  # noqa: F401
 
 PREAMBLE = """#!/bin/bash
 task() { gridhelmctl task "$@"; }
@@ -55,8 +56,8 @@ def test_results_come_in_order_and_once(grid):
         """, "-v", "FROM=root")
     assert output(grid, job).splitlines() == [
         "quick root two  blanks", "slow", "none left: 3",
-        "gridhelmctl task wait: The result of task N has already been delivered",
-        "gridhelmctl task wait: Job 1 was not spawned by this run of this job",
+        "gridhelmctl: The result of task N has already been delivered",
+        "gridhelmctl: Job 1 was not spawned by this run of this job",
         "3", "1", "ID done 2", "2", "whole", "gridhelmctl: A task’s input may have 4 MiB at most",
         "failed: 1 part", "array: 2", "too wide: 1"]
     complaints = (grid.work / "complaints").read_text()
@@ -64,6 +65,7 @@ def test_results_come_in_order_and_once(grid):
 
     tasks = tree(grid, job + 1)
     assert [task["parent"] for task in tasks] == [0] + [job] * 9
+    assert grid.job(job + 1)["parent"] == job
     assert grid.ctl("job", "output", tasks[1]["id"]).stdout == "slow\n"
     assert grid.ctl("job", "output", "-e", tasks[-1]["id"]).stdout == "oops\n"
     assert "was dropped" in grid.ctl("job", "output", tasks[6]["id"], check=False).stderr
@@ -162,6 +164,28 @@ def test_a_child_that_misses_ends_on_its_parents_host(grid):
     only_here.unlink()
 
 
+def test_console_shows_the_tree_growing(grid, launch):
+    grid.ctl("host", "set", "localhost", "slots=1")
+    job = submit(grid, """
+        await go
+        task spawn -N '<b>branch' bash -c 'gridhelmctl task spawn -N leaf sleep 1000; gridhelmctl task wait'
+        task wait""", "-N", "root")
+    console = launch()
+    console.go_to("Jobs")
+    console.select_job("root")
+    details = console.open_tab("Tree")
+    details.find(re.compile("^The job has spawned no tasks"))
+    (grid.work / "go").touch()
+    details.find("Tasks: 3 · At work: 1 · Ended: 0")
+    table = details.find("Tasks of this tree")
+    for name in [f"{job + 1} <b>branch", f"{job + 2} leaf", "Gathering", "head"]:
+        table.find(name)
+    table.click(f"Hide the children of {job + 1}")
+    table.wait_gone(f"{job + 2} leaf")
+    grid.run("qdel", job)
+    details.find("Tasks: 3 · At work: 0 · Ended: 3")
+
+
 def cells(svg):
     return sorted(re.findall(r'<rect (x="[^"]*" y="[^"]*" width="[^"]*")', svg.read_text()))
 
@@ -179,13 +203,18 @@ def test_quadtree_gives_the_serial_answer_though_a_host_crashes(grid, hostctl, b
     job = int(grid.run("qsub", "-terse", "-q", "all.q@node1", "-b", "y", "./quadtree", "--points", 3000,
                        "--cost", 3000, "--sleep", "--svg", "tree.svg").stdout)
 
+    def stopped_on(task):
+        listed = grid.ctl("job", "processes", task, "--json", check=False).stdout
+        return "stopped" in listed and grid.job(task)["hosts"][0]
+
     def find_victim():
-        """Suspending it first makes sure that the crash finds it unfinished."""
+        """Stopping it first makes sure that the crash finds it unfinished."""
         for task in tree(grid, job):
             if task["state"] == "running" and task["hosts"] != "node1":
                 grid.run("qmod", "-sj", task["id"], check=False)
-                if (now := grid.job(task["id"]))["state"] == "suspended":
-                    return task["id"], now["hosts"][0]
+                host = wait_for(lambda: stopped_on(task["id"]) or grid.job(task["id"])["state"] == "done")
+                if host in names:
+                    return task["id"], host
 
     victim, host = wait_for(find_victim)
     hostctl("crash", host)

@@ -40,6 +40,7 @@ dup_without_slots (const HelmPlacement *whole)
 {
   g_autoptr (HelmPlacement) rest = helm_placement_new (whole->job_id, whole->owner, whole->group, NULL);
 
+  rest->project = g_strdup (whole->project);
   for (guint i = 0; i < whole->shares->len; i++)
     {
       HelmShare share = *(const HelmShare *) whole->shares->pdata[i];

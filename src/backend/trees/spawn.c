@@ -5,6 +5,7 @@
 #include "backend/hosts/host.h"
 #include "backend/jobs/queue.h"
 #include "backend/jobs/sights.h"
+#include "backend/lending/lending.h"
 #include "backend/scheduler/idle.h"
 #include "backend/store/jobs.h"
 #include "backend/store/trees.h"
@@ -74,11 +75,26 @@ take_unless_set (char **field, const char *value)
     *field = g_strdup (value);
 }
 
+/* Puts @first before what *@list has, since later items win. */
+static void
+prepend (GStrv *list, const char *const *first)
+{
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+
+  if (!*first)
+    return;
+  g_strv_builder_addv (builder, (const char **) first);
+  g_strv_builder_addv (builder, (const char **) helm_strv (*list));
+  g_strfreev (*list);
+  *list = g_strv_builder_end (builder);
+}
+
 /* Where and as whom the work is done carries over. What the parent needed for its own part does not. */
 static void
 inherit (HelmJobSpec *child, const HelmJobSpec *parent)
 {
-  g_autoptr (GStrvBuilder) env = g_strv_builder_new ();
+  const char *allows_joined = helm_pairs_get (parent->resources, "allow_joined");
+  g_autofree char *consent = allows_joined ? g_strconcat ("allow_joined=", allows_joined, NULL) : NULL;
 
   take_unless_set (&child->cwd, parent->cwd);
   take_unless_set (&child->project, parent->project);
@@ -86,10 +102,8 @@ inherit (HelmJobSpec *child, const HelmJobSpec *parent)
   child->priority = child->priority ? child->priority : parent->priority;
   child->job_share = child->job_share ? child->job_share : parent->job_share;
   child->rerun = child->rerun ? child->rerun : HELM_CHOICE_YES;
-  g_strv_builder_addv (env, (const char **) helm_strv (parent->env));
-  g_strv_builder_addv (env, (const char **) helm_strv (child->env));
-  g_strfreev (child->env);
-  child->env = g_strv_builder_end (env);
+  prepend (&child->env, helm_strv (parent->env));
+  prepend (&child->resources, (const char *[]){ consent, NULL });
   g_strfreev (child->origin);
   child->origin = g_strdupv (parent->origin);
 }
@@ -195,7 +209,7 @@ helm_op_task_split (HelmEngine *engine, HelmRequest *request, GError **error)
   HelmGrid *grid = HELM_GRID (engine);
   const HelmAttempt *caller = helm_trees_find_caller (grid->trees, request, error);
   gint64 most = helm_dict_get_int (request->body, "most");
-  HelmSplitFacts facts = { .work_s = get_number (request->body, "work_s"), .lent_s = INFINITY };
+  HelmSplitFacts facts = { .work_s = get_number (request->body, "work_s") };
   HelmHostRow host = { 0 };
   const HelmShare *share;
   gint64 room;
@@ -205,6 +219,7 @@ helm_op_task_split (HelmEngine *engine, HelmRequest *request, GError **error)
   share = helm_attempt_get_share (caller, 0);
   helm_scheduler_describe_host (grid->scheduler, share->host, &host);
   facts.speed = host.speed;
+  facts.lent_s = helm_lending_get_seconds_left (grid, share->host, share->queue);
   room = count_room (grid->trees, caller, NULL);
   room = apply_cap (grid, room, "max_u_jobs", helm_queue_count_for_user (grid, caller->job->owner));
   room = apply_cap (grid, room, "max_jobs", grid->n_unfinished);

@@ -107,7 +107,10 @@ HelmFamily *
 helm_trees_add (HelmTrees *self, HelmChild *child)
 {
   HelmParent *parent = helm_trees_find_parent (self, child->parent, child->parent_task);
+  HelmJob *job = helm_queue_find (self->grid, child->id);
 
+  if (job)
+    job->parent = child->parent;
   if (!parent)
     {
       parent = g_new (HelmParent, 1);

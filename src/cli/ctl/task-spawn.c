@@ -66,7 +66,7 @@ read_options (const char *const *args, HelmOptionList *options, GStrvBuilder *wo
 static void
 refuse_unfit (const HelmOptionList *options)
 {
-  static const char *const unfit[] = { "-i", "-o", "-t", "-sync", "-now", "-verify" };
+  static const char *const unfit[] = { "-i", "-o", "-t", "-sync", "-now", "-verify", "-hold_jid_ad" };
 
   for (gsize i = 0; i < G_N_ELEMENTS (unfit); i++)
     if (helm_option_list_get (options, unfit[i]))
@@ -91,6 +91,11 @@ drop_directives_for_root (HelmJobSpec *spec, const HelmOptionList *options)
     g_clear_pointer (&spec->stderr_path, g_free);
   if (!helm_option_list_get (options, "-m"))
     g_clear_pointer (&spec->mail_when, g_free);
+  if (!helm_option_list_get (options, "-hold_jid"))
+    g_clear_pointer (&spec->after, g_strfreev);
+  if (!helm_option_list_get (options, "-hold_jid_ok"))
+    g_clear_pointer (&spec->after_success, g_strfreev);
+  g_clear_pointer (&spec->after_tasks, g_strfreev);
 }
 
 /* What -V picked up from this run and this login is set anew for the child. */

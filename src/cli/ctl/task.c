@@ -11,29 +11,6 @@
 #define EXIT_NONE_LEFT 3
 #define MAX_LINES_QUOTED 10
 
-/* Returns the words that are no options. Every verb takes --json. */
-static GStrv
-read_options (const HelmCtlLine *line, const char *operands, const GOptionEntry *entries, gboolean *json)
-{
-  const GOptionEntry common[] = { { "json", 0, 0, G_OPTION_ARG_NONE, json, N_ ("Report in JSON") }, { 0 } };
-  g_autofree char *usage = g_strconcat ("gridhelmctl task ", line->verb, NULL);
-  g_autoptr (GOptionContext) context = g_option_context_new (operands);
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  g_autoptr (GError) error = NULL;
-  g_auto (GStrv) words = NULL;
-
-  *json = line->options[HELM_CTL_JSON] != NULL;
-  g_set_prgname (usage);
-  g_strv_builder_add (builder, usage);
-  g_strv_builder_addv (builder, (const char **) line->args);
-  words = g_strv_builder_end (builder);
-  g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
-  g_option_context_add_main_entries (context, common, GETTEXT_PACKAGE);
-  if (!g_option_context_parse_strv (context, &words, &error))
-    helm_task_refuse ("%s", error->message);
-  return g_strdupv (words + 1);
-}
-
 static gint64
 read_id (const char *text)
 {
@@ -106,7 +83,7 @@ deliver (GVariant *packed, gboolean headers, json_t *json)
 }
 
 static GVariant *
-pack_ids (GStrv words)
+pack_ids (const char *const *words)
 {
   GVariantBuilder ids;
 
@@ -119,17 +96,11 @@ pack_ids (GStrv words)
 int
 helm_ctl_task_wait (const HelmCtlLine *line)
 {
-  gboolean any = FALSE, headers = FALSE, as_json, more = TRUE, succeeded = TRUE;
-  const GOptionEntry entries[] = {
-    { "any", 0, 0, G_OPTION_ARG_NONE, &any,
-      N_ ("Return the first result alone; exit with 3 if none is left") },
-    { "headers", 0, 0, G_OPTION_ARG_NONE, &headers, N_ ("Print a line “ID STATE BYTES” before each result") },
-    { 0 },
-  };
-  g_auto (GStrv) words = read_options (line, "[ID...]", entries, &as_json);
-  g_autoptr (GVariant) ids = g_variant_ref_sink (pack_ids (words));
+  gboolean any = line->options[HELM_CTL_ANY] != NULL;
+  gboolean more = TRUE, succeeded = TRUE;
+  g_autoptr (GVariant) ids = g_variant_ref_sink (pack_ids (line->args));
   g_autofree char *token = g_uuid_string_random ();
-  json_t *json = as_json ? json_array () : NULL;
+  json_t *json = line->options[HELM_CTL_JSON] ? json_array () : NULL;
   gint64 n_results = 0;
 
   while (more)
@@ -150,7 +121,7 @@ helm_ctl_task_wait (const HelmCtlLine *line)
         {
           g_autoptr (GVariant) result = g_variant_get_child_value (results, i);
 
-          succeeded &= deliver (result, headers, json);
+          succeeded &= deliver (result, line->options[HELM_CTL_HEADERS] != NULL, json);
         }
       more = helm_dict_get_bool (reply, "more");
     }
@@ -164,32 +135,22 @@ helm_ctl_task_wait (const HelmCtlLine *line)
 int
 helm_ctl_task_should_split (const HelmCtlLine *line)
 {
-  g_autofree char *work = NULL;
-  gint64 most = G_MAXINT64;
-  gboolean as_json;
-  const GOptionEntry entries[] = {
-    { "work", 0, 0, G_OPTION_ARG_STRING, &work, N_ ("How long the work would take on one core of speed 100"),
-      "TIME" },
-    { "max", 0, 0, G_OPTION_ARG_INT64, &most, N_ ("The most pieces that the work can be cut into"), "N" },
-    { 0 },
-  };
-  g_auto (GStrv) words = read_options (line, NULL, entries, &as_json);
+  const char *work = line->options[HELM_CTL_WORK];
+  double work_s = work ? helm_task_read_time ("--work", work) : 0;
+  gint64 most = helm_ctl_get_count (line, HELM_CTL_MAX, 1, 0);
   g_autoptr (GError) error = NULL;
-  g_autoptr (GVariant) reply = NULL;
-
-  if (*words)
-    helm_task_refuse (_ ("“%s” is no option: give the hint as --work TIME or --max N"), *words);
-  if (most < 1)
-    helm_task_refuse (_ ("--max takes a number from 1"));
-  reply =
+  g_autoptr (GVariant) reply =
       helm_task_call ("task-split",
                       helm_dict_new ("key", helm_variant_new_text (helm_task_get_key ()), "work_s",
-                                     g_variant_new_double (work ? helm_task_read_time ("--work", work) : 0),
-                                     "most", g_variant_new_int64 (most), NULL),
+                                     g_variant_new_double (work_s), "most", g_variant_new_int64 (most), NULL),
                       &error);
+
+  /* A guest on a joined host may not spawn. */
+  if (g_error_matches (error, HELM_ERROR, HELM_ERROR_DENIED))
+    reply = g_variant_ref_sink (helm_dict_new ("pieces", g_variant_new_int64 (1), NULL));
   if (!reply)
     helm_task_refuse ("%s", error->message);
-  if (as_json)
+  if (line->options[HELM_CTL_JSON])
     helm_json_print (helm_json_from_variant (reply));
   else
     printf ("%" G_GINT64_FORMAT "\n", helm_dict_get_int (reply, "pieces"));
@@ -248,16 +209,11 @@ print_tree (const HelmTable *tasks, gint64 now_ms)
 int
 helm_ctl_task_tree (const HelmCtlLine *line)
 {
-  gboolean as_json;
-  g_auto (GStrv) words = read_options (line, "ID", (const GOptionEntry[]){ { 0 } }, &as_json);
-  g_autoptr (GVariant) reply = NULL;
-  g_autoptr (HelmTable) tasks = NULL;
+  g_autoptr (GVariant) reply =
+      helm_cli_call ("task-tree", helm_dict_new ("id", g_variant_new_int64 (read_id (line->args[0])), NULL));
+  g_autoptr (HelmTable) tasks = helm_cli_table (reply, "tasks", helm_tree_row_type ());
 
-  if (g_strv_length (words) != 1)
-    helm_task_refuse ("%s gridhelmctl task tree ID", _ ("Usage:"));
-  reply = helm_cli_call ("task-tree", helm_dict_new ("id", g_variant_new_int64 (read_id (*words)), NULL));
-  tasks = helm_cli_table (reply, "tasks", helm_tree_row_type ());
-  if (as_json)
+  if (line->options[HELM_CTL_JSON])
     helm_json_print (helm_json_from_table (tasks, helm_tree_row_type (), task_to_json));
   else
     print_tree (tasks, helm_dict_get_int (reply, "now_ms"));

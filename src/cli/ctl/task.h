@@ -1,9 +1,9 @@
-/* gridhelmctl task: the commands of task trees. Their options follow the verb, and they read them themselves,
- * since those of spawn are qsub's. */
+/* gridhelmctl task: the commands of task trees. */
 #pragma once
 
 #include "cli/ctl/ctl.h"
 
+/* Its arguments are as typed, with qsub's options among them. */
 int helm_ctl_task_spawn (const HelmCtlLine *line);
 int helm_ctl_task_wait (const HelmCtlLine *line);
 int helm_ctl_task_should_split (const HelmCtlLine *line);
