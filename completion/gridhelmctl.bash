@@ -87,6 +87,8 @@ _gridhelm_ctl_candidates() {
         *:config:* | *:autostart:* | 2:*:add | *:job:errors | *:job:list | *:job:retry) ;;
         *:network:probe | *:network:show | *:network:forget) _gridhelm_names host ;;
         *:network:*) ;;
+        2:task:tree | *:task:wait) _gridhelm_names job 100 ;;
+        *:task:*) ;;
         2:job:*) _gridhelm_names job 100 ;;
         2:*) _gridhelm_names "${plain[0]}" ;;
         *:add | *:set) _gridhelm_keys "${plain[0]}" ;;

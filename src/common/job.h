@@ -126,6 +126,7 @@ HELM_DECLARE_RECORD (HelmJobSpec, helm_job_spec, HELM_JOB_SPEC_FIELDS)
   FIELD (INT, ended_ms)                                                                                   \
   FIELD (INT, expected_ms) /* the run time that past runs predict for a running job, or 0 */              \
   FIELD (INT, exit_status) /* or HELM_NO_EXIT_STATUS; for an array, that of the first task that failed */ \
+  FIELD (INT, parent)      /* the job that spawned it, or 0 */                                            \
   FIELD (INT, n_tasks)     /* these four count a whole job's tasks */                                     \
   FIELD (INT, n_running)                                                                                  \
   FIELD (INT, n_done)                                                                                     \

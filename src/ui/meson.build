@@ -39,6 +39,8 @@ ui_sources = files(
   'jobs/processes-facet.c',
   'jobs/script-facet.c',
   'jobs/selection-bar.c',
+  'jobs/tree-facet.c',
+  'jobs/tree-lines.c',
   'jobs/usage-facet.c',
   'model/grid-model.c',
   'model/item-list.c',

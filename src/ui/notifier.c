@@ -141,7 +141,8 @@ on_job_ended (HelmNotifier *self, const HelmJobRow *job, HelmGridModel *grid)
   g_autofree char *summary = NULL;
   g_autofree char *detail = NULL;
 
-  if (!is_own (grid, job) || !is_wanted (helm_job_state_name (job->state)))
+  /* A child's end is news for its parent. */
+  if (job->parent || !is_own (grid, job) || !is_wanted (helm_job_state_name (job->state)))
     return;
   if (job->state == HELM_JOB_DONE)
     summary = g_strdup_printf (_ ("Job %ld “%s” is done"), (long) job->id, job->name);

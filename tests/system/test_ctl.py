@@ -90,7 +90,7 @@ def test_env_is_quoted_and_idempotent(build_dir, tmp_path, shell):
 
 def test_help_and_mistakes_start_no_master(grid):
     assert re.fullmatch(r"gridhelmctl \d\S+\n", grid.ctl("--version").stdout)
-    for command in re.findall(r"^  (\w+(?: [a-z]+)?)", grid.ctl("--help").stdout, re.M):
+    for command in re.findall(r"^  (\w+(?: [a-z-]+)?)", grid.ctl("--help").stdout, re.M):
         words = command.replace("NOUN", "pe").split()
         assert grid.ctl(*words, "--help").stdout.startswith(f"Usage: gridhelmctl {' '.join(words)}")
     assert "Run time at which a job is killed" in grid.ctl("help", "queue", "set").stdout

@@ -425,6 +425,17 @@ helm_hosts_connect (HelmGrid *grid)
     helm_host_connect (hosts->pdata[i]);
 }
 
+/* On a slow link, samples may wait behind a task's result for longer than a host may be silent. */
+static gboolean
+has_been_silent_too_long (HelmHost *self)
+{
+  gsize before = self->unread_bytes;
+
+  self->unread_bytes = helm_channel_get_unread (helm_connection_get_channel (self->connection));
+  self->silent_ticks = self->unread_bytes > before ? 0 : self->silent_ticks + 1;
+  return self->silent_ticks > MAX_SILENT_TICKS;
+}
+
 /* Counts ticks rather than time, so that a master that was itself stopped does not blame its hosts. */
 void
 helm_hosts_tick (HelmGrid *grid)
@@ -437,7 +448,7 @@ helm_hosts_tick (HelmGrid *grid)
       g_autoptr (GError) error = NULL;
 
       helm_quarantine_tick (host);
-      if (!helm_host_is_connected (host) || ++host->silent_ticks <= MAX_SILENT_TICKS)
+      if (!helm_host_is_connected (host) || !has_been_silent_too_long (host))
         continue;
       helm_fail (&error, HELM_ERROR_UNREACHABLE, _ ("The agent on %s has been silent for %d s."), host->name,
                  MAX_SILENT_TICKS);

@@ -33,6 +33,7 @@ typedef struct
   gboolean connecting; /* not up, and not yet known to be down */
   char *trouble;       /* why it is down */
   guint silent_ticks;
+  gsize unread_bytes; /* of a message under way, at the last tick */
   guint retry_id;
   guint retry_ms;
 

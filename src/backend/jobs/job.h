@@ -50,6 +50,7 @@ typedef struct
   gint64 uid;
   gint64 gid;
   gint64 submitted_ms;
+  gint64 parent;     /* in a task tree, or 0 */
   HelmJobSpec *spec; /* without script, env and origin, which stay in the store */
   HelmTally *tally;
 

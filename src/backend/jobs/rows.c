@@ -40,6 +40,7 @@ start_row (const HelmJob *job)
 {
   return (HelmJobRow){
     .id = job->id,
+    .parent = job->parent,
     .name = job->spec->name,
     .owner = (char *) job->owner,
     .project = job->spec->project,

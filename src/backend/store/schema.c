@@ -29,7 +29,7 @@ const char *const helm_migrations[] = {
   "CREATE TABLE outcomes (number INTEGER PRIMARY KEY, id UNIQUE, tasks, name, owner, project, state,"
   "  holds, starting, deleting, restarted, by_queue, stalled, reason, cause, hosts, allotment, pe, slots,"
   "  priority, submitted_ms, started_ms, ended_ms, expected_ms, exit_status,"
-  "  n_tasks, n_running, n_done, n_failed);"
+  "  parent, n_tasks, n_running, n_done, n_failed);"
   "CREATE TABLE accounts (task, number INTEGER PRIMARY KEY, id, tasks, attempt, name, owner, [group],"
   "  project, account, resources, queue, hosts, allotment, scores, pe, slots, priority, submitted_ms,"
   "  started_ms, ended_ms, state, failed, reason, exit_status, signal, stdout_path, stderr_path, user_s,"

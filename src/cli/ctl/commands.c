@@ -46,6 +46,10 @@ static const struct
   [HELM_CTL_LAST] = { "last", 0, "N", N_ ("Show the newest N entries, or “all”") },
   [HELM_CTL_STDERR] = { "stderr", 'e', NULL, N_ ("Show the error file instead") },
   [HELM_CTL_FOLLOW] = { "follow", 'f', NULL, N_ ("Go on printing what is new") },
+  [HELM_CTL_ANY] = { "any", 0, NULL, N_ ("Return the first result alone; exit with 3 if none is left") },
+  [HELM_CTL_HEADERS] = { "headers", 0, NULL, N_ ("Print a line “ID STATE BYTES” before each result") },
+  [HELM_CTL_WORK] = { "work", 0, "TIME", N_ ("How long the work would take on one core of speed 100") },
+  [HELM_CTL_MAX] = { "max", 0, "N", N_ ("The most pieces that the work can be cut into") },
   [HELM_CTL_NO_START] = { "no-start", 0, NULL, N_ ("Fail if no master runs") },
   [HELM_CTL_FILES] = { "files", 0, NULL, N_ ("Serve this machine’s scripts in place of the master") },
   [HELM_CTL_MARKDOWN] = { "markdown", 0, NULL, N_ ("Write the manual’s reference page") },
@@ -145,11 +149,11 @@ static const Command commands[] = {
     N_ ("Queue them again: all, or those of one cause") },
   { "task", "spawn", helm_ctl_task_spawn, 0, ANY_NUMBER, 0, "[QSUB OPTION...] COMMAND...",
     N_ ("Inside a job: hand part of its work to a child") },
-  { "task", "wait", helm_ctl_task_wait, 0, ANY_NUMBER, 0, "[--any] [ID...]",
+  { "task", "wait", helm_ctl_task_wait, 0, ANY_NUMBER, WITH (ANY) | WITH (HEADERS), "[ID...]",
     N_ ("Inside a job: print its children’s results") },
-  { "task", "should-split", helm_ctl_task_should_split, 0, ANY_NUMBER, 0, "[--work TIME]",
+  { "task", "should-split", helm_ctl_task_should_split, 0, 0, WITH (WORK) | WITH (MAX), "",
     N_ ("Inside a job: say into how many pieces to split") },
-  { "task", "tree", helm_ctl_task_tree, 0, ANY_NUMBER, 0, "ID", N_ ("Show the tree that a job belongs to") },
+  { "task", "tree", helm_ctl_task_tree, 1, 1, 0, "ID", N_ ("Show the tree that a job belongs to") },
   { "stage", "list", helm_ctl_stage_list, 0, 0, 0, "",
     N_ ("Show files being copied, and results that the master keeps") },
   { "stage", "fetch", helm_ctl_stage_fetch, 1, 2, 0, "ID[.TASK] [FOLDER]",
@@ -274,7 +278,8 @@ option_of_code (int code)
 static gboolean
 reads_own_options (const GPtrArray *words)
 {
-  return (words->len == 2 && g_str_equal (words->pdata[0], "task")) ||
+  return (words->len == 2 && g_str_equal (words->pdata[0], "task") &&
+          g_str_equal (words->pdata[1], "spawn")) ||
          (words->len == 1 && g_str_equal (words->pdata[0], "r"));
 }
 

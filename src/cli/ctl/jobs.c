@@ -185,6 +185,8 @@ print_summary (const Details *job)
   helm_sheet_add_int (sheet, row->id);
   helm_sheet_add_fact (sheet, _ ("Name"), row->name);
   helm_sheet_add_fact (sheet, _ ("Owner"), row->owner);
+  helm_sheet_take_fact (sheet, _ ("Spawned by"),
+                        row->parent ? g_strdup_printf ("%" G_GINT64_FORMAT, row->parent) : NULL);
   helm_sheet_take_fact (sheet, _ ("State"), format_state (row));
   helm_sheet_add_fact (sheet, _ ("Cause"), row->cause);
   helm_sheet_add_fact (sheet, _ ("Reason"), row->reason);

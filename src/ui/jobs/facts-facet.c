@@ -99,6 +99,7 @@ show (HelmJobFacet *facet, const HelmJobRow *job, GVariant *reply)
   if (spec)
     add_request (self, spec);
   add_fact (self, _ ("Owner"), g_strdup (job->owner));
+  add_fact (self, _ ("Spawned by"), job->parent ? g_strdup_printf ("%" G_GINT64_FORMAT, job->parent) : NULL);
   add_fact (self, _ ("Hosts"), helm_describe_job_hosts (job));
   add_fact (self, _ ("Exit status"), helm_describe_exit_status (job));
   add_fact (self, _ ("Submitted"), helm_describe_moment (job->submitted_ms));

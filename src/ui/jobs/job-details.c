@@ -6,6 +6,7 @@
 #include "ui/jobs/placement-facet.h"
 #include "ui/jobs/processes-facet.h"
 #include "ui/jobs/script-facet.h"
+#include "ui/jobs/tree-facet.h"
 #include "ui/jobs/usage-facet.h"
 #include "ui/widgets/status-label.h"
 
@@ -74,6 +75,7 @@ helm_job_details_class_init (HelmJobDetailsClass *klass)
   g_type_ensure (HELM_TYPE_PROCESSES_FACET);
   g_type_ensure (HELM_TYPE_SCRIPT_FACET);
   g_type_ensure (HELM_TYPE_STATUS_LABEL);
+  g_type_ensure (HELM_TYPE_TREE_FACET);
   g_type_ensure (HELM_TYPE_USAGE_FACET);
   gtk_widget_class_set_template_from_resource (widget_class, HELM_TEMPLATE ("job-details"));
   gtk_widget_class_bind_template_child (widget_class, HelmJobDetails, title);
