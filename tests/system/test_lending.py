@@ -23,6 +23,7 @@ UNTIL_GO = 'echo $$ >pid.$JOB_ID; mkfifo go.$JOB_ID; read -r _ <>go.$JOB_ID; hos
 def start(grid, *args, script=UNTIL_GO):
     job = grid.submit(*args, script=script)
     wait_for((grid.work / f"go.{job}").exists, lambda: str(grid.job(job)))
+    grid.wait_state(job, "running")
     return job
 
 
@@ -108,7 +109,7 @@ def test_only_when_idle(grid, hostctl):
         at_desk.touch()
         wait_stopped(stays, True)
         assert grid.wait_state(moves, "suspended")["reason"] == "Paused while node1 is in use by its owner."
-        assert queue_states(grid, "node1") == "A"
+        wait_for(lambda: queue_states(grid, "node1") == "A")
         grid.ctl("host", "enable", "localhost")
         grid.wait_state(moves, "done")
         assert "the owner of node1 took it back" in grid.ctl("log").stdout
@@ -133,8 +134,9 @@ def test_lend_off_pauses_every_part_and_stops_the_clock(grid, hostctl, build_dir
         pid = (grid.work / f"pid.{job}").read_text().strip()
         return ") T " in hostctl("exec", "node1", "cat", f"/proc/{pid}/stat").stdout
 
-    grid.add_hosts("node1", "node2", slots=2)
-    job = start(grid, "-pe", "mpi", 3, "-q", "all.q@node*", "-masterq", "all.q@node1")
+    grid.add_hosts("node1", slots=1)
+    grid.add_hosts("node2", slots=2)
+    job = start(grid, "-pe", "mpi", 2, "-q", "all.q@node*", "-masterq", "all.q@node1")
     timed = grid.submit("-q", "all.q@node2", "-l", "h_rt=2", script="sleep 600")
     grid.wait_state(timed, "running", "failed")
     try:
