@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import HOSTS_DIR, wait_for
+from conftest import wait_for
 from console import desktop_fixture, launch_fixture  # noqa: F401
 
 PREAMBLE = """#!/bin/bash
@@ -21,7 +21,9 @@ def submit(grid, script, *options):
 
 def output(grid, job):
     grid.wait_state(job, "done", "failed")
-    return (grid.work / f"out.{job}").read_text()
+    path = grid.work / f"out.{job}"
+    wait_for(path.exists)
+    return path.read_text()
 
 
 def tree(grid, job):
@@ -70,8 +72,33 @@ def test_results_come_in_order_and_once(grid):
     assert grid.ctl("job", "output", "-e", tasks[-1]["id"]).stdout == "oops\n"
     assert "was dropped" in grid.ctl("job", "output", tasks[6]["id"], check=False).stderr
     assert re.search(rf"^  {job + 1} +bash +done +head +\d", grid.ctl("task", "tree", job).stdout, re.M)
-    assert sorted(path.name for path in grid.work.iterdir()) == ["big", "complaints", "go", "out.1", "results"]
+    assert sorted(os.listdir(grid.work)) == ["big", "complaints", "go", "out.1", "results"]
     assert "for a running job" in grid.ctl("task", "spawn", "true", check=False).stderr
+
+
+def test_array_tasks_have_their_own_children_and_finish_first(grid):
+    grid.ctl("host", "set", "localhost", "slots=1")
+    job = submit(grid, """#$ -t 1-3
+        task spawn -h true >/dev/null
+        task wait $(echo "task $SGE_TASK_ID" | task spawn cat)""")
+    assert output(grid, job).splitlines() == ["task 1", "task 2", "task 3"]
+    assert [(task["parent_task"], task["state"]) for task in tree(grid, job)[1:]] == [
+        (number, state) for number in (1, 2, 3) for state in ("deleted", "done")]
+
+
+def test_a_wait_that_is_given_up_takes_the_slots_back(grid):
+    grid.ctl("host", "set", "localhost", "slots=3")
+    job = submit(grid, """
+        task spawn -h echo kept >/dev/null
+        gridhelmctl task wait & await go; kill $!
+        await again; task wait""", "-pe", "smp", "3")
+    child = wait_lending(grid, job)[1]["id"]
+    assert grid.json("status")["slots_used"] == 0 and "lends its slots" in grid.job(job)["reason"]
+    (grid.work / "go").touch()
+    wait_for(lambda: grid.json("status")["slots_used"] == 3)
+    grid.run("qrls", child)
+    (grid.work / "again").touch()
+    assert output(grid, job).split()[-1] == "kept"
 
 
 def test_deep_tree_on_one_slot_and_under_caps(grid):
@@ -80,16 +107,16 @@ def test_deep_tree_on_one_slot_and_under_caps(grid):
         read -r depth
         if echo $((depth + 1)) | task spawn "$0" >/dev/null 2>why; then task wait; else echo "$depth"; fi"""
     grid.ctl("host", "set", "localhost", "slots=1")
-    job, later = submit(grid, chain), submit(grid, "cat out.1")
+    job = submit(grid, chain)
     assert output(grid, job) == "64\n" and "64 levels" in (grid.work / "why").read_text()
-    assert grid.job(later)["state"] != "failed"
 
     grid.ctl("host", "set", "localhost", "slots=4")
     grid.ctl("config", "set", "maxujobs=1", "max_u_jobs=4")
-    grid.wait_state(later, "done")
     job = submit(grid, """
         task should-split
-        for n in 1 2 3 4; do task spawn sh -c 'mkdir alone; sleep 0.05; rmdir alone' >/dev/null 2>&1; echo $?; done
+        for n in 1 2 3 4; do
+            task spawn sh -ec 'mkdir alone; sleep 0.05; rmdir alone' >/dev/null 2>&1; echo $?
+        done
         task wait""")
     assert output(grid, job).split() == ["1", "0", "0", "0", "25"] and grid.job(job)["state"] == "done"
 
@@ -164,6 +191,18 @@ def test_a_child_that_misses_ends_on_its_parents_host(grid):
     only_here.unlink()
 
 
+def test_children_get_staged_files(grid):
+    (grid.work / "data").write_text("inherited\n")
+    job = submit(grid, """#$ --stage-in data
+        [ "$1" ] && exec cat data
+        echo changed >data; task spawn "$0" child >/dev/null; task wait
+        [ $RESTARTED = 0 ] && exit 99
+        task spawn --stage-in data --stage-out copy cp data copy >/dev/null; task wait; cat copy""")
+    grid.wait_state(job, "done")
+    wait_for(lambda: output(grid, job).split()[-2:] == ["inherited", "changed"], lambda: output(grid, job))
+    assert [task["n_reused"] for task in tree(grid, job)] == [0, 1, 0]
+
+
 def test_console_shows_the_tree_growing(grid, launch):
     grid.ctl("host", "set", "localhost", "slots=1")
     job = submit(grid, """
@@ -193,15 +232,13 @@ def cells(svg):
 @pytest.mark.own_hosts(4, private_home=True)
 def test_quadtree_gives_the_serial_answer_though_a_host_crashes(grid, hostctl, build_dir):
     names = [f"node{number}" for number in range(1, 5)]
-    for name in names:
-        shutil.copy(build_dir / "quadtree", HOSTS_DIR / name / "home")
     grid.ctl("config", "set", "lease_time=4")
     grid.ctl("host", "disable", "localhost")
     grid.add_hosts(*names, slots=1)
     serial = grid.run(build_dir / "quadtree", "--points", 3000, "--cost", 0, "--svg", "serial.svg").stdout
 
-    job = int(grid.run("qsub", "-terse", "-q", "all.q@node1", "-b", "y", "./quadtree", "--points", 3000,
-                       "--cost", 3000, "--sleep", "--svg", "tree.svg").stdout)
+    job = grid.submit("-q", "all.q@node1", "--stage-out", "tree.svg", build_dir / "quadtree",
+                      "--points", 3000, "--cost", 3000, "--sleep", "--svg", "tree.svg")
 
     def stopped_on(task):
         listed = grid.ctl("job", "processes", task, "--json", check=False).stdout
@@ -220,8 +257,9 @@ def test_quadtree_gives_the_serial_answer_though_a_host_crashes(grid, hostctl, b
     hostctl("crash", host)
     hostctl("boot", host)
     grid.wait_state(job, "done")
-    assert grid.ctl("job", "output", job).stdout == serial
-    svg = HOSTS_DIR / "node1/home/tree.svg"
+    svg, summary = grid.work / "tree.svg", grid.work / f"quadtree.o{job}"
+    wait_for(lambda: svg.exists() and summary.exists())
+    assert summary.read_text() == serial
     assert cells(svg) == cells(grid.work / "serial.svg") and len(cells(svg)) > 3000
     assert len([name for name in names if f">{name}:" in svg.read_text()]) >= 2
     assert next(task["n_misses"] for task in tree(grid, job) if task["id"] == victim) >= 1

@@ -12,6 +12,7 @@
 #include "backend/trees/private.h"
 #include "backend/trees/split.h"
 #include "common/error.h"
+#include "common/submit/staging.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -96,6 +97,7 @@ inherit (HelmJobSpec *child, const HelmJobSpec *parent)
   const char *allows_joined = helm_pairs_get (parent->resources, "allow_joined");
   g_autofree char *consent = allows_joined ? g_strconcat ("allow_joined=", allows_joined, NULL) : NULL;
 
+  helm_staging_inherit (child, parent);
   take_unless_set (&child->cwd, parent->cwd);
   take_unless_set (&child->project, parent->project);
   take_unless_set (&child->account, parent->account);

@@ -3,7 +3,9 @@
 
 #include "cli/ctl/output.h"
 #include "cli/ctl/task.h"
+#include "cli/staging.h"
 #include "common/submit/options.h"
+#include "common/submit/staging.h"
 #include "common/task-tree.h"
 
 #include <errno.h>
@@ -190,6 +192,9 @@ read_child (const char *const *args, double *deadline_s)
   const char *const *command = read_options (args, options, builder, deadline_s);
   g_autofree char *on_path = *command && !strchr (*command, '/') ? g_find_program_in_path (*command) : NULL;
   g_autoptr (GError) error = NULL;
+  gboolean has_own_files = helm_option_list_get (options, "--stage") ||
+                           helm_option_list_get (options, "--stage-in") ||
+                           helm_option_list_get (options, "--stage-out");
   g_auto (GStrv) words = NULL;
   HelmSubmission *child;
 
@@ -201,6 +206,9 @@ read_child (const char *const *args, double *deadline_s)
   /* Its file has the parent's id for a name. */
   if (g_strcmp0 (*command, g_getenv ("JOB_SCRIPT")) == 0 && !helm_option_list_get (options, "-N"))
     g_strv_builder_add_many (builder, "-N", helm_or_empty (g_getenv ("JOB_NAME")), NULL);
+  /* The files that its directives name are those that it inherits. */
+  if (!has_own_files)
+    g_strv_builder_add_many (builder, "--stage", "n", NULL);
   g_strv_builder_add (builder, "--");
   g_strv_builder_addv (builder, (const char **) command);
   words = g_strv_builder_end (builder);
@@ -210,7 +218,12 @@ read_child (const char *const *args, double *deadline_s)
   drop_directives_for_root (child->spec, options);
   if (child->spec->env)
     drop_variables_of_this_run (child->spec->env);
-  leave_out_start_folder (child->spec);
+  if (!has_own_files)
+    child->spec->stage = HELM_CHOICE_DEFAULT;
+  if (!helm_spec_is_staged (child->spec))
+    leave_out_start_folder (child->spec);
+  if (!helm_cli_stage_inputs (child->spec, &error))
+    helm_cli_die ("%s", error->message);
   return child;
 }
 
