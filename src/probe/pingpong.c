@@ -36,9 +36,12 @@
 
 #define MIN_EXCHANGE_S 0.02
 #define STREAM_S 0.3
+/* Small enough to be sent unasked, so that no request waits behind what flows the other way. */
+#define PIECE_BYTES (32 << 10)
 
-/* A wait that has lasted so long goes on in naps, which by then add less than a hundredth to it. */
+/* A wait goes on in naps once it has lasted so long, and shows a link too slow for them to hold it up. */
 #define SPIN_S 0.01
+#define SPIN_BYTES_PER_S 25e6
 #define NAP_US 20
 #define TESTS_BETWEEN_NAPS 16
 
@@ -114,15 +117,16 @@ stay_alive (void)
 }
 
 static void
-finish (Handle *request)
+finish (Handle *request, int bytes)
 {
+  double spin_s = SPIN_S + bytes / SPIN_BYTES_PER_S;
   double start_s = 0;
   int done = 0;
 
   for (int n = 1; mpi.Test (request, &done, NULL), !done; n++)
     if (n == TESTS_BETWEEN_NAPS)
       start_s = now_s ();
-    else if (n % TESTS_BETWEEN_NAPS == 0 && now_s () - start_s > SPIN_S)
+    else if (n % TESTS_BETWEEN_NAPS == 0 && now_s () - start_s > spin_s)
       usleep (NAP_US);
 }
 
@@ -132,7 +136,7 @@ send_to (int other, const void *data, int bytes)
   Handle request;
 
   mpi.Isend (data, bytes, mpi.byte, other, 0, mpi.world, &request);
-  finish (&request);
+  finish (&request, bytes);
 }
 
 static void
@@ -141,18 +145,23 @@ receive_from (int other, void *data, int bytes)
   Handle request;
 
   mpi.Irecv (data, bytes, mpi.byte, other, 0, mpi.world, &request);
-  finish (&request);
+  finish (&request, bytes);
 }
 
-/* With the other rank of the pair. */
+/* With the other rank of the pair. @bytes is a multiple of the piece. */
 static void
 exchange (int bytes)
 {
-  Handle request;
+  Handle requests[2 * MAX_BYTES / PIECE_BYTES];
+  int n = 0;
 
-  mpi.Irecv (incoming, bytes, mpi.byte, rank ^ 1, 0, mpi.world, &request);
-  send_to (rank ^ 1, outgoing, bytes);
-  finish (&request);
+  for (int at = 0; at < bytes; at += PIECE_BYTES)
+    {
+      mpi.Irecv ((char *) incoming + at, PIECE_BYTES, mpi.byte, rank ^ 1, 0, mpi.world, &requests[n++]);
+      mpi.Isend ((char *) outgoing + at, PIECE_BYTES, mpi.byte, rank ^ 1, 0, mpi.world, &requests[n++]);
+    }
+  while (n > 0)
+    finish (&requests[--n], 0);
 }
 
 /* On a busy machine both ranks may be left on one processor, where each message waits out a time slice. */
@@ -270,7 +279,7 @@ meet (void)
   Handle request;
 
   mpi.Ibarrier (mpi.world, &request);
-  finish (&request);
+  finish (&request, 0);
   stay_alive ();
   if (rank == 0)
     puts ("met");
@@ -306,7 +315,7 @@ time_together (void)
   int bytes = BULK_BYTES;
   double rates[2] = { 0 };
 
-  exchange (0);
+  exchange (PIECE_BYTES);
   for (int pair = 0; pair < n_ranks / 2; pair++)
     {
       meet ();

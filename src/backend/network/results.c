@@ -7,7 +7,7 @@
 #include <glib/gi18n-lib.h>
 
 /* Two pairs that share a link equally get a half each. */
-#define SHARED_BELOW 0.7
+#define SHARED_BELOW 0.75
 /* A message that fits into one packet on any network. */
 #define ONE_PACKET_BYTES 1024
 #define LARGEST_PACKET_BYTES 9000
