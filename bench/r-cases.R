@@ -28,7 +28,7 @@ measure <- function(apply, case) {
     }))
 }
 
-new_case <- function(X, FUN, ..., runs = 7, one_by_one = TRUE, expected = lapply(X, FUN, ...))
+new_case <- function(X, FUN, ..., runs = 5, one_by_one = TRUE, expected = lapply(X, FUN, ...))
     list(X = X, FUN = FUN, arguments = list(...), runs = runs, one_by_one = one_by_one, expected = expected)
 
 set.seed(1)
@@ -36,8 +36,8 @@ naps <- rexp(40, 1 / 0.03)
 late <- rep(c(0, 0.1, 0), c(500, 8, 1492))
 cases <- expression(
     "4 tiny tasks" = new_case(1:4, function(i) i + 1, runs = 101),
-    "2,000 tiny tasks" = new_case(1:2000, function(i) i + 1, runs = 21),
-    "1,000,000 tiny tasks" = new_case(1:1e6, function(i) i + 1, one_by_one = FALSE),
+    "2,000 tiny tasks" = new_case(1:2000, function(i) i + 1, runs = 11),
+    "1,000,000 tiny tasks" = new_case(1:1e6, function(i) i + 1, runs = 3, one_by_one = FALSE),
     "2,000 tasks of 0.1 ms" = new_case(1:2000, function(i) sum(sqrt(seq_len(30000)))),
     "100 tasks that share 100 MB" = new_case(1:100, function(i, data) data[i], runif(12.5e6), one_by_one = FALSE),
     "100 elements of 1 MB" = new_case(replicate(100, runif(125000), simplify = FALSE), function(x) x[1]),

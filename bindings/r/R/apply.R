@@ -42,7 +42,9 @@ size_chunk <- function(n_left, n_workers, pace_s, is_atomic) {
 # Returns the values and warnings, and the error that lapply() would have met first.
 hand_out <- function(number, ranks, X, report) {
     n_workers <- length(ranks)
-    values <- vector("list", length(X))
+    # Joined at the end: one long list that keeps changing would be searched by every garbage collection.
+    parts <- list()
+    part_firsts <- numeric()
     pool <- new_pool(length(X))
     first <- last <- sent_s <- pace_s <- rep(NA_real_, n_workers)
     warnings <- list()
@@ -61,7 +63,8 @@ hand_out <- function(number, ranks, X, report) {
             .Call(C_caller_send, number, ranks[w], list(kind = "chunk", first = first[w], X = X[first[w]:last[w]]), TRUE)
         }
         if (all(is.na(first)))
-            return(list(values = values, warnings = unlist(warnings, recursive = FALSE), error = error))
+            return(list(values = unlist(parts[order(part_firsts, method = "radix")], recursive = FALSE),
+                        warnings = unlist(warnings, recursive = FALSE), error = error))
 
         event <- .Call(C_caller_receive, number, ranks)
         w <- match(event[[1L]], ranks)
@@ -84,7 +87,8 @@ hand_out <- function(number, ranks, X, report) {
             last[w] <- first[w] + n_kept - 1
         }
         if (!is.null(reply)) {
-            values[first[w]:last[w]] <- reply$value
+            parts[[length(parts) + 1L]] <- reply$value
+            part_firsts[length(parts)] <- first[w]
             pace_s[w] <- (.Call(C_caller_clock) - sent_s[w]) / n_kept
             first[w] <- NA
             report(n_done <- n_done + n_kept)

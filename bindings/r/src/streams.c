@@ -1,4 +1,5 @@
 #include "streams.h"
+#include "reuse.h"
 
 #include <string.h>
 
@@ -81,13 +82,10 @@ stream_find (SEXP seed, uint64_t number)
 void
 stream_use_and_advance (Stream *self)
 {
-  SEXP seed = PROTECT (Rf_allocVector (INTSXP, 7));
-  int *numbers = INTEGER (seed);
+  int *numbers = INTEGER (reuse_variable (R_SeedsSymbol, R_GlobalEnv, INTSXP, 7));
 
   numbers[0] = self->kind;
   for (int i = 0; i < 6; i++)
     numbers[1 + i] = (int) (uint32_t) self->state[i / 3][i % 3];
-  Rf_defineVar (R_SeedsSymbol, seed, R_GlobalEnv);
-  UNPROTECT (1);
   advance (self, &jumps[0]);
 }

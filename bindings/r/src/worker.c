@@ -1,8 +1,10 @@
 /* A worker's side. R computes in the main thread, while a watcher thread answers pings, interrupts cancelled
  * work and gives back the rest of a chunk that turns out to be slow. */
 #include "calls.h"
+#include "reuse.h"
 #include "streams.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
@@ -15,6 +17,7 @@
 /* For compiled code that does not heed an interrupt. */
 #define STOP_WITHIN_S 1.5
 #define FINISH_WITHIN_S 10
+#define KEPT_HEAP_BYTES (128 << 20)
 
 static Link *link_to_caller;
 static pthread_t main_thread;
@@ -132,6 +135,10 @@ worker_open (void)
   link_to_caller = link_new (mpi_join_parent (), attend);
   MPI_Comm_rank (link_to_caller->comm, &rank);
   main_thread = pthread_self ();
+  /* Short tasks make and drop vectors all the time. Memory that went back to the kernel would fault in again.
+   */
+  mallopt (M_MMAP_THRESHOLD, KEPT_HEAP_BYTES / 4);
+  mallopt (M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
   sigfillset (&all);
   pthread_sigmask (SIG_SETMASK, &all, &before);
   status = pthread_create (&watcher, NULL, watch, NULL);
@@ -207,8 +214,7 @@ worker_apply (SEXP frame, SEXP n_elements, SEXP first, SEXP seed)
   pthread_mutex_unlock (&task.mutex);
   for (; atomic_fetch_add (&task.n_begun, 1) < n; n_done++)
     {
-      Rf_defineVar (i_symbol, PROTECT (Rf_ScalarReal ((double) n_done + 1)), frame);
-      UNPROTECT (1);
+      REAL (reuse_variable (i_symbol, frame, REALSXP, 1))[0] = (double) n_done + 1;
       stream_use_and_advance (&stream);
       SET_VECTOR_ELT (values, n_done, R_forceAndCall (call, 1, frame));
     }

@@ -66,6 +66,7 @@ expected <- sapply(1:3000, function(i) {
 })
 RNGkind("default")
 draw <- function(cl, ...) grid_sapply(cl, 1:3000, function(i) rnorm(1), ...)
+stopifnot(!anyDuplicated(grid_lapply(cl, 1:50, function(i) .Random.seed)))
 before <- .Random.seed
 stopifnot(identical(draw(cl, .seed = 7), expected), identical(draw(cl[1], .seed = 7), expected),
           identical(.Random.seed, before), !identical(draw(cl), draw(cl)),
