@@ -3,6 +3,7 @@
 #include "backend/store/ledger.h"
 
 #define TICKS_PER_SAVING 60
+#define LATE_NEWS_MS 250
 
 /* Charges @sign times the slots of @account from one time to another. */
 static void
@@ -30,13 +31,13 @@ helm_past_use_load (HelmGrid *grid)
   g_autoptr (HelmTable) tabs = helm_store_load_ledger (grid->store, &grid->use_saved_ms);
   GHashTableIter iter;
   const HelmAttempt *attempt;
+  gint64 now_ms = helm_now_ms ();
 
-  grid->use_loaded_ms = helm_now_ms ();
   for (gsize i = 0; tabs && i < tabs->n_rows; i++)
     {
       const HelmShareRow *tab = helm_table_row (tabs, HelmShareRow, i);
       HelmPastUse use = { tab->user, tab->project, tab->use_s, 0,
-                          (double) (grid->use_loaded_ms - grid->use_saved_ms) / 1000 };
+                          (double) (now_ms - grid->use_saved_ms) / 1000 };
 
       helm_scheduler_add_use (grid->scheduler, &use, helm_steady_ms ());
     }
@@ -44,14 +45,16 @@ helm_past_use_load (HelmGrid *grid)
   g_hash_table_iter_init (&iter, grid->attempts);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &attempt))
     if (!attempt->flags.concluded)
-      charge (grid, attempt->account, grid->use_saved_ms, grid->use_loaded_ms, 1);
+      charge (grid, attempt->account, grid->use_saved_ms, now_ms, 1);
 }
 
 void
 helm_past_use_note_end (HelmGrid *grid, const HelmAttempt *attempt)
 {
-  if (attempt->restored)
-    charge (grid, attempt->account, attempt->account->ended_ms, grid->use_loaded_ms, -1);
+  gint64 now_ms = helm_now_ms ();
+
+  if (now_ms - attempt->account->ended_ms > LATE_NEWS_MS)
+    charge (grid, attempt->account, attempt->account->ended_ms, now_ms, -1);
 }
 
 void

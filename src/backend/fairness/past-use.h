@@ -9,5 +9,5 @@
 void helm_past_use_load (HelmGrid *grid);
 void helm_past_use_save (HelmGrid *grid);
 void helm_past_use_tick (HelmGrid *grid);
-/* Takes back what @attempt was charged for the time between its end and the master's start. */
+/* Takes back what @attempt was charged after its end, while the master or the host was away. */
 void helm_past_use_note_end (HelmGrid *grid, const HelmAttempt *attempt);

@@ -1,0 +1,8 @@
+cli_sources += files(
+  'metrics.c',
+  'qacct-report.c',
+  'qconf-quotas.c',
+  'qconf-share-tree.c',
+  'qquota.c',
+  'standings.c',
+)

@@ -1,0 +1,1 @@
+ui_sources += files('fairness-page.c', 'live-table.c', 'tables.c')
