@@ -51,6 +51,9 @@ _gridhelm_q_candidates() {
         qconf:-[smd]cal) _gridhelm_names calendar ;;
         qconf:-[smd]hgrp*) _gridhelm_names hostgroup ;;
         qconf:-[smd]prj | *:-P) _gridhelm_names project ;;
+        qconf:-[smd]rqs) _gridhelm_names quota ;;
+        qconf:-[smd]user) _gridhelm_names user ;;
+        qacct:-report) printf '%s\n' day week month year ;;
         qconf:-?attr) printf '%s\n' queue exechost pe hostgroup ;;
         *:-l) _gridhelm_names resource 0 = ;;
         qacct:-j) _gridhelm_names job 100 ;;
@@ -84,7 +87,7 @@ _gridhelm_ctl_candidates() {
         1:settings:) _gridhelm_ctl settings | sed -n 's/^\[\(.*\)\]$/\1/p' ;;
         1:*) _gridhelm_ctl "${plain[0]}" --help | awk -v noun="${plain[0]}" '/^  / && $1 == noun { print $2 }' ;;
         *:config:set) _gridhelm_keys config ;;
-        *:config:* | *:autostart:* | 2:*:add | *:job:errors | *:job:list | *:job:retry) ;;
+        *:config:* | *:autostart:* | *:share:* | *:quota:usage | 2:*:add | *:job:errors | *:job:list | *:job:retry) ;;
         *:network:probe | *:network:show | *:network:forget) _gridhelm_names host ;;
         *:network:*) ;;
         2:task:tree | *:task:wait) _gridhelm_names job 100 ;;
@@ -101,7 +104,7 @@ _gridhelm() {
     COMPREPLY=()
     _gridhelm_split
     previous=${words[*]: -1}
-    if [[ $command == gridhelmctl && ${words[0]-} == q* && ${words[0]} != queue ]]; then
+    if [[ $command == gridhelmctl && ${words[0]-} == q* && ${words[0]} != qu* ]]; then
         command=${words[0]}
     fi
 
@@ -116,5 +119,6 @@ _gridhelm() {
 
 complete -o default -F _gridhelm gridhelmctl
 if [[ $(readlink "$(type -P qsub)") == */gridhelmctl ]]; then
-    complete -o default -F _gridhelm qacct qalter qconf qdel qhold qhost qmod qresub qrls qrsh qselect qstat qsub
+    complete -o default -F _gridhelm qacct qalter qconf qdel qhold qhost qmod qquota qresub qrls qrsh qselect \
+        qstat qsub
 fi

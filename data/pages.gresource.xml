@@ -2,6 +2,9 @@
 <gresources>
   <gresource prefix="/org/gridhelm/Gridhelm">
     <file>ui/network/network-view.ui</file>
+    <file>ui/fairness/fairness-page.ui</file>
+    <file>ui/fairness/live-table.ui</file>
+    <file>ui/fairness/meter-cell.ui</file>
     <file>ui/pages/attention.ui</file>
     <file>ui/pages/formula-editor.ui</file>
     <file>ui/pages/history-page.ui</file>
@@ -19,6 +22,7 @@
     <file>ui/lending/week-editor.ui</file>
   </gresource>
   <gresource prefix="/org/gridhelm/Gridhelm/icons/scalable/actions">
+    <file alias="helm-fairness-symbolic.svg">icons/helm-fairness-symbolic.svg</file>
     <file alias="helm-history-symbolic.svg">icons/helm-history-symbolic.svg</file>
     <file alias="helm-overview-symbolic.svg">icons/helm-overview-symbolic.svg</file>
   </gresource>

@@ -1,7 +1,7 @@
 # The q commands' pages are named gridhelm-qsub and so on, so that they hide no other scheduler's.
 pages = {'gridhelm': 'gridhelm', 'gridhelmd': 'gridhelmd', 'gridhelmctl': 'gridhelmctl'}
 foreach command : ['qacct', 'qalter', 'qconf', 'qdel', 'qhold', 'qhost', 'qmod', 'qresub', 'qrls', 'qrsh',
-                   'qselect', 'qstat', 'qsub']
+                   'qquota', 'qselect', 'qstat', 'qsub']
   pages += {command: 'gridhelm-' + command}
 endforeach
 

@@ -38,10 +38,9 @@ helm_folder_get_commands (const char *folder)
 static gboolean
 link_commands (const char *commands, GError **error)
 {
-  static const char *const names[] = {
-    "qsub",  "qstat", "qdel",  "qhold",   "qrls",   "qalter", "qmod",
-    "qhost", "qacct", "qconf", "qselect", "qresub", "qrsh",   "gridhelmctl"
-  };
+  static const char *const names[] = { "qsub",    "qstat",  "qdel",   "qhold", "qrls",
+                                       "qalter",  "qmod",   "qhost",  "qacct", "qconf",
+                                       "qselect", "qquota", "qresub", "qrsh",  "gridhelmctl" };
   g_autofree char *program = helm_sibling_program ("gridhelmctl");
   g_autofree char *draft = g_build_filename (commands, ".new", NULL);
 

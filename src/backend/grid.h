@@ -73,8 +73,7 @@ typedef struct
   gint64 n_pruned;            /* jobs, since scripts and environments were last pruned */
   guint64 n_ticks;
   gint64 boot_clock_ms; /* at the last tick */
-  gint64 use_saved_ms;  /* when fair share's ledger was last saved, and loaded */
-  gint64 use_loaded_ms;
+  gint64 use_saved_ms;  /* when fair share's ledger was last saved */
 
   gboolean paused;
   gboolean needs_pass;

@@ -23,6 +23,7 @@ int helm_qdel_main (int argc, char **argv);
 int helm_qhold_main (int argc, char **argv);
 int helm_qhost_main (int argc, char **argv);
 int helm_qmod_main (int argc, char **argv);
+int helm_qquota_main (int argc, char **argv);
 int helm_qresub_main (int argc, char **argv);
 int helm_qrls_main (int argc, char **argv);
 int helm_qrsh_main (int argc, char **argv);

@@ -71,6 +71,8 @@ cli_sources = files(
   'tasks.c',
 )
 
+subdir('fairness')
+
 cli_uses = [common_dep, tool_crypto_dep, dependency('jansson', static: static_tools)]
 cli_dep = declare_dependency(
   link_whole: static_library('cli', cli_sources, lending_sources, dependencies: cli_uses),

@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "cli/commands.h"
+#include "cli/fairness/qacct-report.h"
 #include "cli/flags.h"
 #include "cli/job-facts.h"
 #include "cli/output.h"
@@ -19,6 +20,7 @@
 /* What records can be chosen and summed by, in the order of the columns. */
 typedef enum
 {
+  KEY_PERIOD,
   KEY_HOST,
   KEY_QUEUE,
   KEY_GROUP,
@@ -31,9 +33,9 @@ typedef enum
   N_KEYS,
 } Key;
 
-static const char *const key_headings[N_KEYS] = { "HOST",  "CLUSTER QUEUE", "GROUP",
-                                                  "OWNER", "PROJECT",       "DEPARTMENT",
-                                                  "PE",    "SLOTS",         "ACCOUNT" };
+static const char *const key_headings[N_KEYS] = { "PERIOD", "HOST",    "CLUSTER QUEUE", "GROUP",
+                                                  "OWNER",  "PROJECT", "DEPARTMENT",    "PE",
+                                                  "SLOTS",  "ACCOUNT" };
 
 typedef struct
 {
@@ -42,6 +44,7 @@ typedef struct
   const char *jobs;
   const char *tasks;
   const char *by_end;
+  const char *report; /* empty, or the length of a period */
   const char *resources;
   gint64 since_ms;
   gint64 until_ms;
@@ -55,6 +58,7 @@ typedef struct
   double system_s;
   double memory;
   double io;
+  HelmReportSum report;
 } Sum;
 
 static gint64
@@ -112,6 +116,8 @@ read_query (Query *query, char **words)
     { "-P", "[PROJECT]", &query->keys[KEY_PROJECT], "sum for this project, or for each" },
     { "-pe", "[NAME]", &query->keys[KEY_PE], "sum for this parallel environment, or for each" },
     { "-q", "[QUEUE[@HOST]]", &query->keys[KEY_QUEUE], "sum for this queue, or for each" },
+    { "-report", "[day|week|month|year]", &query->report,
+      "sum slot-hours, CPU use, GPU-hours and waits, in all or by period" },
     { "-slots", "[COUNT]", &query->keys[KEY_SLOTS], "sum for this number of slots, or for each" },
     { "-t", "FIRST[-LAST[:STEP]],...", &query->tasks, "with -j, only these tasks" },
     { 0 },
@@ -125,6 +131,10 @@ read_query (Query *query, char **words)
   if (query->tasks && !query->jobs)
     helm_cli_die ("-t needs -j");
   helm_tasks_check (query->tasks);
+  if (query->report && query->jobs)
+    helm_cli_die ("-report does not go with -j");
+  helm_report_check_period (helm_or_empty (query->report));
+  query->keys[KEY_PERIOD] = helm_is_empty (query->report) ? NULL : "";
   set_period (query, begin, end, days);
 }
 
@@ -207,7 +217,8 @@ add_to_sums (GHashTable *sums, const Query *query, const HelmAccount *account)
   for (Key key = 0; key < N_KEYS; key++)
     if (query->keys[key])
       {
-        g_autofree char *value = dup_key (account, key);
+        g_autofree char *value =
+            key == KEY_PERIOD ? helm_report_name_period (query->report, account) : dup_key (account, key);
 
         g_string_append_printf (name, "%s\n", value);
       }
@@ -221,6 +232,8 @@ add_to_sums (GHashTable *sums, const Query *query, const HelmAccount *account)
   sum->system_s += account->system_s;
   sum->memory += helm_account_get_memory (account);
   sum->io += helm_account_get_io (account);
+  if (query->report)
+    helm_report_add (&sum->report, account);
 }
 
 /* Prints the records or adds them up, a page at a time. Returns how many were printed. */
@@ -259,10 +272,13 @@ read_accounts (const Query *query, GHashTable *sums)
 }
 
 static void
-print_sum (const Sum *sum)
+print_sum (const Query *query, const Sum *sum, double all_slot_s)
 {
-  printf ("%13" G_GINT64_FORMAT " %13.3f %13.3f %13.3f %18.3f %18.3f %18.3f\n", sum->wallclock_s, sum->user_s,
-          sum->system_s, sum->user_s + sum->system_s, sum->memory, sum->io, 0.0);
+  if (query->report)
+    helm_report_print (&sum->report, all_slot_s);
+  else
+    printf ("%13" G_GINT64_FORMAT " %13.3f %13.3f %13.3f %18.3f %18.3f %18.3f\n", sum->wallclock_s,
+            sum->user_s, sum->system_s, sum->user_s + sum->system_s, sum->memory, sum->io, 0.0);
 }
 
 static void
@@ -272,7 +288,9 @@ print_sums (const Query *query, GHashTable *sums)
   const char *headings[N_KEYS];
   int widths[N_KEYS]; /* negative for the columns that are aligned left */
   int n_columns = 0;
-  gsize length = strlen (USAGE_HEADING);
+  const char *heading = query->report ? HELM_REPORT_HEADING : USAGE_HEADING;
+  gsize length = strlen (heading);
+  double all_slot_s = 0;
 
   for (Key key = 0; key < N_KEYS; key++)
     if (query->keys[key])
@@ -284,6 +302,7 @@ print_sums (const Query *query, GHashTable *sums)
     {
       g_auto (GStrv) values = g_strsplit (name->data, "\n", -1);
 
+      all_slot_s += ((const Sum *) g_hash_table_lookup (sums, name->data))->report.slot_s;
       for (int i = 0; i < n_columns; i++)
         widths[i] = MAX (widths[i], (int) strlen (values[i]));
     }
@@ -297,17 +316,17 @@ print_sums (const Query *query, GHashTable *sums)
         widths[i] = -widths[i];
       printf ("%*s ", widths[i], headings[i]);
     }
-  puts (USAGE_HEADING);
+  puts (heading);
   helm_print_rule ('=', length);
   if (n_columns == 0 && !names)
-    print_sum (&(Sum){ 0 });
+    print_sum (query, &(Sum){ 0 }, 0);
   for (GList *name = names; name; name = name->next)
     {
       g_auto (GStrv) values = g_strsplit (name->data, "\n", -1);
 
       for (int i = 0; i < n_columns; i++)
         printf ("%*s ", widths[i], values[i]);
-      print_sum (g_hash_table_lookup (sums, name->data));
+      print_sum (query, g_hash_table_lookup (sums, name->data), all_slot_s);
     }
 }
 

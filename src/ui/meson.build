@@ -72,7 +72,7 @@ ui_sources = files(
   'window.c',
 )
 ui_resources = [ui_resources]
-foreach part : ['charts', 'clusters', 'settings', 'overview', 'history', 'grids', 'lending', 'language']
+foreach part : ['charts', 'clusters', 'settings', 'overview', 'history', 'fairness', 'grids', 'lending', 'language']
   subdir(part)
 endforeach
 subdir('network')

@@ -1,5 +1,7 @@
 #include "config.h"
 
+#include "ui/clusters/abilities.h"
+#include "ui/fairness/fairness-page.h"
 #include "ui/grid-actions.h"
 #include "ui/grids/switcher.h"
 #include "ui/history/history-page.h"
@@ -25,6 +27,7 @@ typedef enum
   PAGE_JOBS,
   PAGE_QUEUES,
   PAGE_HISTORY,
+  PAGE_FAIRNESS,
   PAGE_SETTINGS,
   N_PAGES,
 } Page;
@@ -41,6 +44,7 @@ static const struct
   { "jobs", N_ ("Jobs"), "helm-jobs-symbolic", helm_jobs_page_new },
   { "queues", N_ ("Queues"), "helm-queues-symbolic", helm_queues_page_new },
   { "history", N_ ("History"), "helm-history-symbolic", helm_history_page_new },
+  { "fairness", N_ ("Fairness"), "helm-fairness-symbolic", helm_fairness_page_new },
   { "settings", N_ ("Settings"), "emblem-system-symbolic", helm_settings_page_new },
 };
 
@@ -143,6 +147,8 @@ add_page (HelmWindow *self, Page page)
   helm_widget_set_accessible_name (row, "%s", _ (pages[page].title));
 
   gtk_list_box_append (self->sidebar, row);
+  if (page == PAGE_FAIRNESS)
+    helm_widget_show_if_grid_has (row, self->grid, "share-list");
 }
 
 static void

@@ -5,7 +5,7 @@ scheduler_rig_dep = declare_dependency(
 )
 
 # The seed is fixed here. Run by hand, each test draws a new one and prints it.
-foreach name : ['parsers', 'properties', 'scenarios']
+foreach name : ['fairness', 'parsers', 'properties', 'scenarios']
   test('scheduler-' + name,
     executable('test-scheduler-' + name, 'test-' + name + '.c', dependencies: scheduler_rig_dep),
     args: ['--tap', '--seed=R02S0123456789abcdef0123456789abcdef'],

@@ -76,7 +76,7 @@ def test_a_sites_configuration_loads(grid):
     assert queue["slots"] == "1,[node1=2],[@big=2]"
     assert shown(grid, "-sq", "long.q@node2")["slots"] == "2"
 
-    assert "weight_urgency 0.100000 (not supported; stays 0.000000)" in losses(grid.run("qconf", "-Msconf",
+    assert "weight_urgency 0.500000 (not supported; stays 0.000000)" in losses(grid.run("qconf", "-Msconf",
                                                                       SITE / "scheduler.txt"))
     grid.run("qconf", "-Mconf", SITE / "global")
     config = grid.json("config", "show")
@@ -244,7 +244,7 @@ def test_probes_and_refusals(grid):
         result = grid.run("qconf", option, check=False)
         assert (result.returncode, result.stdout) == (1, "") and re.fullmatch("no .* defined\n",
                                                                               result.stderr)
-    for option in ("-Ackpt", "-arqs", "-km", "-au", "-mstree"):
+    for option in ("-Ackpt", "-km", "-au", "-bonsai"):
         result = grid.run("qconf", option, "x", check=False)
         assert result.returncode == 1 and f'"{option}" is not supported' in result.stderr
 

@@ -6,6 +6,7 @@
 #include "cli/ctl/network.h"
 #include "cli/ctl/output.h"
 #include "cli/ctl/task.h"
+#include "cli/fairness/commands.h"
 #include "cli/lending/lending.h"
 #include "common/language.h"
 #include "common/quantity.h"
@@ -30,7 +31,8 @@ static const struct
 } options[HELM_CTL_N_OPTIONS] = {
   [HELM_CTL_JSON] = { "json", 0, NULL, N_ ("Report in JSON") },
   [HELM_CTL_HERE] = { "here", 0, NULL, N_ ("Move the grid to this machine if it was another’s") },
-  [HELM_CTL_ALL] = { "all", 0, NULL, N_ ("End running jobs and the agents too") },
+  [HELM_CTL_ALL] = { "all", 0, NULL,
+                     N_ ("With stop, end running jobs and the agents too; with share clear, everybody") },
   [HELM_CTL_SSH_CONFIG] = { "ssh-config", 'F', "FILE", N_ ("Use this SSH configuration file") },
   [HELM_CTL_SLOTS] = { "slots", 0, "N", N_ ("The same as slots=N") },
   [HELM_CTL_ACCEPT_NEW] = { "accept-new", 0, NULL,
@@ -84,6 +86,7 @@ static const Command commands[] = {
     N_ ("Save settings, queue and records while the grid runs") },
   { "restore", NULL, helm_ctl_restore, 1, 1, WITH (HERE), "FILE",
     N_ ("Go back to a backup; this ends the jobs that run now") },
+  { "metrics", NULL, helm_ctl_metrics, 0, 0, 0, "", N_ ("Print the grid’s figures for Prometheus") },
   { "autostart", "on", helm_ctl_autostart, 0, 0, 0, "", N_ ("Start the master at boot") },
   { "autostart", "off", helm_ctl_autostart, 0, 0, 0, "", N_ ("Do so no longer") },
   { "autostart", "status", helm_ctl_autostart, 0, 0, 0, "", N_ ("Say whether it starts at boot") },
@@ -128,6 +131,12 @@ static const Command commands[] = {
   { "queue", "suspend", helm_ctl_queue_control, 1, ANY_NUMBER, 0, "QUEUE[@HOST]...",
     N_ ("Pause a queue’s running jobs too") },
   { "queue", "resume", helm_ctl_queue_control, 1, ANY_NUMBER, 0, "QUEUE[@HOST]...", N_ ("Let them go on") },
+  { "quota", "usage", helm_ctl_quota_usage, 0, ANY_NUMBER, 0, "[USER...]",
+    N_ ("Show how much of each quota is in use") },
+  { "share", "list", helm_ctl_share_list, 0, 0, 0, "",
+    N_ ("Show everybody’s shares and past use, the next in turn first") },
+  { "share", "clear", helm_ctl_share_clear, 0, ANY_NUMBER, WITH (ALL), "[USER...]",
+    N_ ("Forget the past use of users") },
   { ANY_NOUN, "list", helm_ctl_object_list, 0, ANY_NUMBER, 0, "[NAME...]", N_ ("List them in a table") },
   { ANY_NOUN, "show", helm_ctl_object_show, 1, 1, 0, "NAME", N_ ("Show one with all its settings") },
   { ANY_NOUN, "add", helm_ctl_object_add, 1, ANY_NUMBER, 0, "NAME... [KEY=VALUE...]", N_ ("Add new ones") },

@@ -120,7 +120,8 @@ convert_item (Conversion *self, const HelmSetting *setting, const char *item)
   if (g_str_equal (setting->name, "pe_list") && !strpbrk (item, "*?[") &&
       !is_known (self, HELM_NOUN_PE, item))
     lose (self, setting->name, item, "no such parallel environment");
-  else if (g_str_has_suffix (setting->name, "user_lists") && !is_known (self, HELM_NOUN_USERSET, item))
+  else if ((g_str_has_suffix (setting->name, "user_lists") || g_str_has_suffix (setting->name, "acl")) &&
+           !is_known (self, HELM_NOUN_USERSET, item))
     lose (self, setting->name, item, "no such access list");
   else if (setting->type == HELM_SETTING_PAIRS && value && !is_known (self, HELM_NOUN_RESOURCE, name))
     lose (self, setting->name, item, "no such complex");
@@ -195,7 +196,8 @@ is_same (const char *a, const char *b)
 static gboolean
 is_informative (const HelmForm *form, const char *name)
 {
-  static const char *const names[] = { "load_values", "job_is_first_task", "accounting_summary", NULL };
+  static const char *const names[] = { "load_values", "job_is_first_task", "accounting_summary",
+                                       "delete_time", NULL };
 
   return g_strv_contains (names, name) || g_strcmp0 (name, form->name_key) == 0 ||
          (form->noun != HELM_NOUN_QUEUE && g_str_equal (name, "processors"));
@@ -216,6 +218,8 @@ convert_entry (Conversion *self, const char *entry, char *const *shown)
     return TRUE;
   if (setting)
     return convert_setting (self, setting, value);
+  if (g_str_equal (name, "fshare") && (setting = helm_setting_find (self->form->noun, "shares", NULL)))
+    return convert_setting (self, setting, g_str_equal (value, "0") ? "NONE" : value);
   if (!old_value)
     lose (self, name, value, "unknown attribute");
   else if (g_ascii_strcasecmp (value, old_value) != 0)

@@ -183,6 +183,9 @@ describe_field (const HelmForm *form, GVariant *object, const char *name, const 
     return describe_setting (setting, object);
   if (fixed)
     return g_strdup (fixed);
+  if (g_str_equal (name, "fshare"))
+    return g_strdup (
+        *helm_objects_get_setting (object, "shares") ? helm_objects_get_setting (object, "shares") : "0");
   if (g_str_equal (name, "load_values"))
     return describe_load_values (object);
   /* Canu takes only such an environment for one of threads. */

@@ -2,6 +2,7 @@
 #include "config.h"
 
 #include "cli/commands.h"
+#include "cli/fairness/commands.h"
 #include "cli/qconf/qconf.h"
 #include "common/submit/options.h"
 
@@ -67,6 +68,39 @@ static const Option options[] = {
   { "-Mprj", "fname", helm_qconf_load, HELM_FORM_PROJECT, "change a project to match a file" },
   { "-dprj", "project_list", helm_qconf_delete, HELM_FORM_PROJECT, "remove projects" },
 
+  { "-suserl", "", helm_qconf_show_names, HELM_FORM_USER,
+    "list the users who have shares or a default project" },
+  { "-suser", "user_list", helm_qconf_show, HELM_FORM_USER, "show such entries" },
+  { "-auser", "", helm_qconf_edit, HELM_FORM_USER, "add one in the editor" },
+  { "-Auser", "fname", helm_qconf_load, HELM_FORM_USER, "add the one in a file" },
+  { "-muser", "user", helm_qconf_edit, HELM_FORM_USER, "edit one" },
+  { "-Muser", "fname", helm_qconf_load, HELM_FORM_USER, "change one to match a file" },
+  { "-duser", "user_list", helm_qconf_delete, HELM_FORM_USER, "remove such entries" },
+
+  { "-srqsl", "", helm_qconf_show_quota_names, HELM_FORM_NONE, "list the resource quota sets" },
+  { "-srqs", "[rqs_list]", helm_qconf_show_quotas, HELM_FORM_NONE, "show some or all of them" },
+  { "-arqs", "[rqs_list]", helm_qconf_edit_quotas, HELM_FORM_NONE, "add sets in the editor" },
+  { "-Arqs", "fname", helm_qconf_load_quotas, HELM_FORM_NONE, "add the sets in a file" },
+  { "-mrqs", "[rqs_list]", helm_qconf_edit_quotas, HELM_FORM_NONE, "edit some or all" },
+  { "-Mrqs", "fname [rqs_list]", helm_qconf_load_quotas, HELM_FORM_NONE,
+    "replace some or all with those in a file" },
+  { "-drqs", "rqs_list", helm_qconf_delete_quotas, HELM_FORM_NONE, "remove sets" },
+
+  { "-sstree", "", helm_qconf_show_share_tree, HELM_FORM_NONE, "show the shares as a share tree" },
+  { "-sst", "", helm_qconf_show_share_tree, HELM_FORM_NONE, "the same, indented" },
+  { "-astree", "", helm_qconf_edit_share_tree, HELM_FORM_NONE, "the same as -mstree" },
+  { "-Astree", "fname", helm_qconf_load_share_tree, HELM_FORM_NONE, "the same as -Mstree" },
+  { "-mstree", "", helm_qconf_edit_share_tree, HELM_FORM_NONE, "edit the tree, and turn fair share on" },
+  { "-Mstree", "fname", helm_qconf_load_share_tree, HELM_FORM_NONE, "load the tree, and turn fair share on" },
+  { "-dstree", "", helm_qconf_delete_share_tree, HELM_FORM_NONE, "drop all shares, and turn fair share off" },
+  { "-sstnode", "node_path_list", helm_qconf_handle_share_nodes, HELM_FORM_NONE, "show the shares of nodes" },
+  { "-astnode", "node_shares_list", helm_qconf_handle_share_nodes, HELM_FORM_NONE,
+    "add nodes, as in /ana=200" },
+  { "-mstnode", "node_shares_list", helm_qconf_handle_share_nodes, HELM_FORM_NONE, "change their shares" },
+  { "-dstnode", "node_path_list", helm_qconf_handle_share_nodes, HELM_FORM_NONE, "remove nodes" },
+  { "-clearusage", "[user_list]", helm_qconf_clear_usage, HELM_FORM_NONE,
+    "forget the past use of some or all users" },
+
   { "-scall", "", helm_qconf_show_names, HELM_FORM_CALENDAR, "list the calendars" },
   { "-scal", "calendar", helm_qconf_show, HELM_FORM_CALENDAR, "show a calendar" },
   { "-acal", "calendar", helm_qconf_edit, HELM_FORM_CALENDAR, "add a calendar in the editor" },
@@ -113,11 +147,7 @@ static const Option options[] = {
   /* Lists of things that do not exist here. The text is Grid Engine's answer when it has none. */
   { "-so", "", show_nothing, HELM_FORM_NONE, "no operator defined" },
   { "-sul", "", show_nothing, HELM_FORM_NONE, "no userset list defined" },
-  { "-suserl", "", show_nothing, HELM_FORM_NONE, "no user list defined" },
   { "-sckptl", "", show_nothing, HELM_FORM_NONE, "no ckpt interface definition defined" },
-  { "-srqsl", "", show_nothing, HELM_FORM_NONE, "no resource quota set list defined" },
-  { "-srqs", "[rqs_list]", show_nothing, HELM_FORM_NONE, "No resource quota set found" },
-  { "-sstree", "", show_nothing, HELM_FORM_NONE, "no sharetree element" },
   { 0 },
 };
 
@@ -127,11 +157,8 @@ static const struct
   const char *why;
 } refusals[] = {
   { "-sckpt -ackpt -Ackpt -mckpt -Mckpt -dckpt", "there is no checkpointing" },
-  { "-arqs -Arqs -mrqs -Mrqs -drqs", "there are no resource quota sets; see maxujobs and maxgjobs" },
-  { "-sst -sstnode -rsstnode -astree -Astree -astnode -mstree -Mstree -mstnode -dstree -dstnode -clearusage",
-    "there is no share tree; users take turns" },
-  { "-su -au -Au -mu -Mu -du -suser -auser -Auser -muser -Muser -duser -am -dm -ao -do",
-    "a grid has no user lists; its owner is its manager" },
+  { "-rsstnode -bonsai", "use -sst or \"gridhelmctl share list\"" },
+  { "-su -au -Au -mu -Mu -du -am -dm -ao -do", "a grid has no user lists; its owner is its manager" },
   { "-dh -ds", "every host of the grid may submit and administer" },
   { "-km -ks -kt -ke -kej -kec", "use \"gridhelmctl stop\" or \"gridhelmctl host remove\"" },
   { "-cq", "use \"qdel -f\"" },
@@ -185,7 +212,7 @@ static gboolean
 take_arguments (const Option *option, char ***words, GPtrArray *args)
 {
   g_auto (GStrv) wanted = helm_split_list (option->usage);
-  guint n_needed = *option->usage == '[' ? 0 : g_strv_length (wanted);
+  guint n_needed = g_strv_length (wanted) - (strchr (option->usage, '[') != NULL);
   guint n_most = g_str_has_suffix (option->usage, "...") ? G_MAXUINT : g_strv_length (wanted);
 
   while (**words && ***words && args->len < n_most && (args->len < n_needed || ***words != '-'))

@@ -68,6 +68,7 @@ add_account (HelmLedger *self, const HelmAccount *account)
     .ended_ms = MAX (ended ? account->ended_ms : self->until_ms, account->started_ms),
     .name = g_string_chunk_insert_const (self->strings, account->name),
     .owner = g_string_chunk_insert_const (self->strings, account->owner),
+    .project = g_string_chunk_insert_const (self->strings, account->project),
     .task = (guint32) g_ascii_strtoull (account->tasks, NULL, 10),
     .state = ended ? (guint8) account->state : HELM_JOB_RUNNING,
     .lead = TRUE,

@@ -15,7 +15,8 @@ typedef struct
   gint64 started_ms;
   gint64 ended_ms; /* the span's end while it runs */
   const char *name;
-  const char *owner; /* equal owners have equal pointers */
+  const char *owner; /* equal owners have equal pointers, and so have projects */
+  const char *project;
   guint32 task;
   guint32 slots;
   float cpu_s;  /* the attempt's, divided by slots */

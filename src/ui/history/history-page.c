@@ -21,6 +21,7 @@ struct _HelmHistoryPage
   GtkWidget *scrollbar;
   GtkInscription *read_out;
   GtkColumnView *users;
+  GtkColumnView *projects;
   GtkColumnView *hosts;
   HelmLogView *log;
 
@@ -36,18 +37,31 @@ shows (HelmHistoryPage *self, const char *view)
   return g_strcmp0 (gtk_stack_get_visible_child_name (self->stack), view) == 0;
 }
 
+/* The table of totals that is in sight, or NULL. */
+static GtkColumnView *
+get_usage_view (HelmHistoryPage *self, HelmUsageKind *kind)
+{
+  GtkColumnView *views[] = { self->users, self->projects, self->hosts };
+
+  for (*kind = 0; *kind < G_N_ELEMENTS (views); (*kind)++)
+    if (gtk_widget_is_ancestor (GTK_WIDGET (views[*kind]), gtk_stack_get_visible_child (self->stack)))
+      return views[*kind];
+  return NULL;
+}
+
 static void
 refresh (HelmHistoryPage *self)
 {
   g_autoptr (GPtrArray) hosts = helm_ledger_list_hosts (self->ledger);
   gboolean loaded = helm_ledger_is_loaded (self->ledger);
   gboolean is_log = shows (self, "log");
-  gboolean is_usage = shows (self, "users") || shows (self, "hosts");
-  HelmUsageKind kind = shows (self, "users") ? HELM_USAGE_BY_USER : HELM_USAGE_BY_HOST;
+  HelmUsageKind kind;
+  GtkColumnView *usage = get_usage_view (self, &kind);
+  gboolean is_usage = usage != NULL;
 
   /* Half a total would be a wrong one. */
   if (is_usage && loaded)
-    helm_usage_update (kind == HELM_USAGE_BY_USER ? self->users : self->hosts, kind, self->ledger);
+    helm_usage_update (usage, kind, self->ledger);
   adw_status_page_set_title (self->empty, loaded ? _ ("No Jobs in This Time") : _ ("Loading…"));
   adw_status_page_set_description (self->empty, loaded ? _ ("Choose a longer range, or submit a job.") : "");
   gtk_widget_set_visible (GTK_WIDGET (self->empty), !is_log && (hosts->len == 0 || (is_usage && !loaded)));
@@ -80,14 +94,15 @@ on_read_out (HelmHistoryPage *self, const char *text)
 static void
 on_export (HelmHistoryPage *self)
 {
+  static const char *const files[] = { "usage-by-user.csv", "usage-by-project.csv", "usage-by-host.csv" };
+  HelmUsageKind kind;
+  GtkColumnView *usage = get_usage_view (self, &kind);
+
   if (shows (self, "log"))
     helm_export_items (self, "log.csv", helm_log_entry_type (), helm_log_view_get_entries (self->log));
-  else if (shows (self, "users"))
-    helm_export_items (self, "usage-by-user.csv", helm_total_type (),
-                       G_LIST_MODEL (gtk_column_view_get_model (self->users)));
-  else if (shows (self, "hosts"))
-    helm_export_items (self, "usage-by-host.csv", helm_total_type (),
-                       G_LIST_MODEL (gtk_column_view_get_model (self->hosts)));
+  else if (usage)
+    helm_export_items (self, files[kind], helm_total_type (),
+                       G_LIST_MODEL (gtk_column_view_get_model (usage)));
   else
     helm_export_accounts (self, "jobs.csv", self->grid, helm_ledger_get_span (self->ledger).since_ms);
 }
@@ -138,6 +153,7 @@ helm_history_page_class_init (HelmHistoryPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, HelmHistoryPage, scrollbar);
   gtk_widget_class_bind_template_child (widget_class, HelmHistoryPage, read_out);
   gtk_widget_class_bind_template_child (widget_class, HelmHistoryPage, users);
+  gtk_widget_class_bind_template_child (widget_class, HelmHistoryPage, projects);
   gtk_widget_class_bind_template_child (widget_class, HelmHistoryPage, hosts);
   gtk_widget_class_bind_template_child (widget_class, HelmHistoryPage, log);
   gtk_widget_class_bind_template_callback (widget_class, on_rows_changed);
@@ -151,6 +167,7 @@ helm_history_page_init (HelmHistoryPage *self)
   gtk_widget_init_template (GTK_WIDGET (self));
   helm_range_picker_set_up (self->range, HELM_HOUR_MS);
   helm_usage_set_up (self->users);
+  helm_usage_set_up (self->projects);
   helm_usage_set_up (self->hosts);
   on_read_out (self, NULL);
 }

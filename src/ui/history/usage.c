@@ -125,6 +125,14 @@ find_or_add_total (GArray *totals, GHashTable *places, const char *name)
   return &g_array_index (totals, HelmTotal, place - 1);
 }
 
+static const char *
+name_stay (const HelmStay *stay, HelmUsageKind kind, const char *host)
+{
+  if (kind == HELM_USAGE_BY_PROJECT)
+    return *stay->project ? stay->project : _ ("(No project)");
+  return kind == HELM_USAGE_BY_HOST ? host : stay->owner;
+}
+
 static int
 compare_largest_first (gconstpointer a, gconstpointer b)
 {
@@ -153,8 +161,8 @@ helm_usage_update (GtkColumnView *view, HelmUsageKind kind, HelmLedger *ledger)
       const HelmStay *stays = helm_ledger_get_stays (ledger, hosts->pdata[i], &n_stays);
 
       for (guint j = 0; j < n_stays; j++)
-        count_stay (find_or_add_total (totals, places, by_host ? hosts->pdata[i] : stays[j].owner), &stays[j],
-                    span, by_host || stays[j].lead);
+        count_stay (find_or_add_total (totals, places, name_stay (&stays[j], kind, hosts->pdata[i])),
+                    &stays[j], span, by_host || stays[j].lead);
     }
   g_array_sort (totals, compare_largest_first);
   for (guint i = 0; i < totals->len; i++)

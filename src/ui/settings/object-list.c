@@ -42,6 +42,8 @@ summarize (HelmNoun noun, GVariant *object)
         continue;
       if (text->len > 0)
         g_string_append_printf (text, " · %s ", setting->name);
+      else if (noun == HELM_NOUN_USER || (noun == HELM_NOUN_PROJECT && setting->type != HELM_SETTING_TEXT))
+        g_string_append_printf (text, "%s ", setting->name);
       g_string_append (text, value);
     }
   return g_markup_escape_text (text->str, -1);

@@ -23,8 +23,6 @@ static const struct
     N_ ("Names for sets of hosts, for use in queues. @allhosts always holds every host.") },
   { HELM_NOUN_CALENDAR, N_ ("Calendars"), N_ ("Calendars"),
     N_ ("When hosts and queues take jobs, such as at night. Name one in the settings of a host or a queue.") },
-  { HELM_NOUN_PROJECT, N_ ("Projects"), N_ ("Projects"),
-    N_ ("Jobs name a project with “-P NAME”, and the accounts record it.") },
 };
 
 struct _HelmSettingsPage
@@ -35,8 +33,8 @@ struct _HelmSettingsPage
 
 G_DEFINE_FINAL_TYPE (HelmSettingsPage, helm_settings_page, ADW_TYPE_BIN)
 
-static void
-add_scrolling (HelmSettingsPage *self, GtkWidget *content, const char *tab)
+void
+helm_stack_add_scrolling (GtkStack *stack, GtkWidget *content, const char *tab)
 {
   GtkWidget *clamp = g_object_new (ADW_TYPE_CLAMP, "maximum-size", MAX_WIDTH, "tightening-threshold",
                                    MAX_WIDTH, "child", content, NULL);
@@ -44,7 +42,7 @@ add_scrolling (HelmSettingsPage *self, GtkWidget *content, const char *tab)
 
   gtk_widget_add_css_class (content, "page-margins");
   gtk_stack_add_titled (
-      self->stack,
+      stack,
       g_object_new (GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy", GTK_POLICY_NEVER, "child", viewport, NULL),
       NULL, tab);
 }
@@ -55,12 +53,13 @@ helm_settings_page_new (HelmGridModel *grid)
   HelmSettingsPage *self = g_object_new (HELM_TYPE_SETTINGS_PAGE, NULL);
 
   gtk_stack_add_titled (self->stack, helm_formula_editor_new (grid), NULL, _ ("Formula"));
-  add_scrolling (self, GTK_WIDGET (helm_object_form_new (grid, HELM_NOUN_CONFIG, HELM_CONFIG_NAME, TRUE)),
-                 _ ("Grid"));
+  helm_stack_add_scrolling (
+      self->stack, GTK_WIDGET (helm_object_form_new (grid, HELM_NOUN_CONFIG, HELM_CONFIG_NAME, TRUE)),
+      _ ("Grid"));
   for (gsize i = 0; i < G_N_ELEMENTS (lists); i++)
-    add_scrolling (self,
-                   helm_object_list_new (grid, lists[i].noun, _ (lists[i].title), _ (lists[i].description)),
-                   _ (lists[i].tab));
+    helm_stack_add_scrolling (
+        self->stack, helm_object_list_new (grid, lists[i].noun, _ (lists[i].title), _ (lists[i].description)),
+        _ (lists[i].tab));
   return GTK_WIDGET (self);
 }
 
