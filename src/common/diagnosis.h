@@ -7,22 +7,23 @@
 
 /* One MPI rank over all runs of mpirun; or, as HELM_NO_RANK, a job's other processes on one host. Times are
  * sums. A rank's main thread is the first one of the process that has an MPI library. */
-#define HELM_RANK_EVIDENCE_FIELDS(FIELD)                                                   \
-  FIELD (INT, rank)                                                                        \
-  FIELD (DOUBLE, alive_s)                                                                  \
-  FIELD (DOUBLE, dozing_s) /* in the short naps of MPI_Init and MPI_Finalize */            \
-  FIELD (DOUBLE, cpu_s)    /* these five leave out the time that it dozed */               \
-  FIELD (DOUBLE, queued_s) /* ready to run, but without a processor */                     \
-  FIELD (DOUBLE, main_cpu_s)                                                               \
-  FIELD (DOUBLE, main_system_s)                                                            \
-  FIELD (DOUBLE, main_queued_s)                                                            \
-  FIELD (INT, n_in_program) /* these three count where the main thread was in user mode */ \
-  FIELD (INT, n_in_mpi)                                                                    \
-  FIELD (INT, n_in_libc)                                                                   \
-  FIELD (DOUBLE, blocked_s) /* on a disk or a file server */                               \
-  FIELD (INT, n_blocked)    /* the looks that found it so */                               \
-  FIELD (INT, major_faults)                                                                \
-  FIELD (INT, resident_bytes) /* these two are peaks */                                    \
+#define HELM_RANK_EVIDENCE_FIELDS(FIELD)                                                    \
+  FIELD (INT, rank)                                                                         \
+  FIELD (DOUBLE, alive_s)                                                                   \
+  FIELD (DOUBLE, dozing_s) /* in MPI_Init and MPI_Finalize */                               \
+  FIELD (DOUBLE, cpu_s)    /* these five leave out the time that it dozed */                \
+  FIELD (DOUBLE, queued_s) /* ready to run, but without a processor */                      \
+  FIELD (DOUBLE, main_cpu_s)                                                                \
+  FIELD (DOUBLE, main_system_s)                                                             \
+  FIELD (DOUBLE, main_queued_s)                                                             \
+  FIELD (INT, n_in_program) /* these three count where the main thread was in user mode */  \
+  FIELD (INT, n_in_mpi)                                                                     \
+  FIELD (INT, n_in_libc)                                                                    \
+  FIELD (DOUBLE, blocked_s) /* on a disk or a file server */                                \
+  FIELD (INT, n_blocked)    /* the looks that found it so */                                \
+  FIELD (DOUBLE, resting_s) /* asleep for another reason; this and blocked_s are sampled */ \
+  FIELD (INT, major_faults)                                                                 \
+  FIELD (INT, resident_bytes) /* these two are peaks */                                     \
   FIELD (INT, swapped_bytes)
 HELM_DECLARE_RECORD (HelmRankEvidence, helm_rank_evidence, HELM_RANK_EVIDENCE_FIELDS)
 

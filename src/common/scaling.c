@@ -1,7 +1,6 @@
 #include "config.h"
 
 #include "common/error.h"
-#include "common/job.h"
 #include "common/ranges.h"
 #include "common/scaling.h"
 #include "common/text.h"
@@ -64,14 +63,16 @@ helm_format_run_time (double seconds)
 }
 
 char *
-helm_describe_time_left (gint64 started_ms, gint64 expected_ms)
+helm_describe_time_left (const HelmJobRow *job)
 {
-  double left_s = ceil ((double) (started_ms + expected_ms - g_get_real_time () / 1000) / 1000);
+  double left_s = ceil ((double) (job->started_ms + job->expected_ms - g_get_real_time () / 1000) / 1000);
   g_autofree char *time = NULL;
 
+  if (job->state != HELM_JOB_RUNNING || job->expected_ms <= 0)
+    return NULL;
   if (left_s > 0 && left_s < 60)
     return g_strdup_printf (_ ("about %d s left"), (int) left_s);
-  time = helm_format_run_time (left_s > 0 ? left_s : (double) expected_ms / 1000);
+  time = helm_format_run_time (left_s > 0 ? left_s : (double) job->expected_ms / 1000);
   return left_s > 0 ? g_strdup_printf (_ ("about %s left"), time)
                     : g_strdup_printf (_ ("past the expected %s"), time);
 }

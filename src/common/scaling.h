@@ -1,7 +1,7 @@
 /* How a program's run time depends on its number of ranks, as clients see it. */
 #pragma once
 
-#include "common/record.h"
+#include "common/job.h"
 
 #define HELM_MAX_STUDY_RUNS 64
 #define HELM_MAX_PREDICTIONS 1024
@@ -46,5 +46,5 @@ GArray *helm_parse_rank_counts (const char *text, guint max, GError **error);
 char *helm_model_summary_describe (const HelmModelSummary *self);
 /* "0.42 s", "12.4 s", "3 min 20 s", "2 h 5 min" */
 char *helm_format_run_time (double seconds);
-/* What is left of @expected_ms for a job that started at @started_ms: "about 3 min 20 s left". */
-char *helm_describe_time_left (gint64 started_ms, gint64 expected_ms);
+/* "about 3 min 20 s left"; NULL unless the job is running and has an expected time. */
+char *helm_describe_time_left (const HelmJobRow *job);

@@ -1,0 +1,45 @@
+/* What one process of a job has done between two looks. */
+#pragma once
+
+#include "agents/observer/profile.h"
+
+typedef struct
+{
+  double cpu_s;
+  double queued_s;
+  double main_cpu_s;
+  double main_system_s;
+  double main_queued_s;
+  gint64 n_naps; /* of the main thread */
+  gint64 major_faults;
+  gint64 traffic_bytes;
+} HelmCounters;
+
+typedef struct
+{
+  gint64 start_ticks;
+  char name[HELM_MEMBER_NAME_BYTES];
+  int rank;
+  HelmProfile *profile; /* NULL unless it is a rank with an MPI library */
+  GHashTable *threads;
+  HelmCounters total;
+  double age_s;
+
+  /* Of the last look. */
+  HelmCounters step;
+  double step_s;
+  gint64 swapped_bytes;
+  guint n_running; /* threads */
+  guint n_blocked;
+  gboolean dozed;
+  gboolean under_way; /* past MPI's start-up, for good */
+} HelmActivity;
+
+HelmActivity *helm_activity_new (const HelmMember *process);
+void helm_activity_free (HelmActivity *self);
+
+/* Catches up with the process, over the last @elapsed_s at most. */
+void helm_activity_update (HelmActivity *self, const HelmMember *process, double elapsed_s);
+
+/* Whether a thread in @state, asleep in the kernel function @wchan, waits for a disk or a file server. */
+gboolean helm_is_storage_wait (char state, const char *wchan);

@@ -1,0 +1,17 @@
+/* Gathers what the shepherds of an attempt have seen, and keeps it when the attempt is over. */
+#pragma once
+
+#include "backend/hosts/host.h"
+#include "common/diagnosis.h"
+
+/* As the scheduler has it; 0 if it is not known, or @host is NULL. */
+double helm_host_get_speed (const HelmHost *host);
+
+/* NULL if the part has reported none. */
+HelmHostEvidence *helm_part_dup_evidence (const HelmPart *part);
+
+/* A floating a{sv} with "attempt x" and "parts aa{sv}", the lead first. NULL if the lead has reported
+ * nothing.
+ */
+GVariant *helm_dossier_pack (HelmGrid *grid, const HelmAttempt *attempt);
+void helm_dossier_save (HelmGrid *grid, const HelmAttempt *attempt);

@@ -1,0 +1,1 @@
+backend_sources += files('causes.c', 'diagnose.c', 'dossier.c', 'timesheet.c')
