@@ -90,6 +90,8 @@ _gridhelm_ctl_candidates() {
         *:config:* | *:autostart:* | *:share:* | *:quota:usage | 2:*:add | *:job:errors | *:job:list | *:job:retry) ;;
         *:network:probe | *:network:show | *:network:forget) _gridhelm_names host ;;
         *:network:*) ;;
+        2:scaling:show) _gridhelm_names job 100 ;;
+        *:scaling:*) ;;
         2:task:tree | *:task:wait) _gridhelm_names job 100 ;;
         *:task:*) ;;
         2:job:*) _gridhelm_names job 100 ;;

@@ -161,14 +161,3 @@ main (int argc, char **argv)
   MPI_Finalize ();
   return 0;
 }
-
-#ifdef __SANITIZE_ADDRESS__
-/* Open MPI does not free what it allocates, which LeakSanitizer would count against this program. */
-const char *__lsan_default_options (void);
-
-const char *
-__lsan_default_options (void)
-{
-  return "detect_leaks=0";
-}
-#endif

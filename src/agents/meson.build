@@ -45,6 +45,7 @@ agent_sources = files(
   'tree.c',
 )
 subdir('shared')
+subdir('observer')
 
 subdir('staging')
 

@@ -20,6 +20,7 @@
 #include "backend/jobs/suspension.h"
 #include "backend/lending/lending.h"
 #include "backend/network/network.h"
+#include "backend/scaling/scaling.h"
 #include "backend/staging/staging.h"
 #include "backend/trees/trees.h"
 #include "common/error.h"
@@ -306,6 +307,7 @@ helm_grid_new (HelmServer *server, const char *folder, gboolean paused, GError *
   self->events = helm_events_new (self);
   self->mailer = helm_mailer_new (self);
   self->network = helm_network_new (self);
+  self->scaling = helm_scaling_new (self);
   self->sights = helm_sights_new (self);
   self->staging = helm_staging_new (self);
   self->steps = helm_steps_new (self);
@@ -348,6 +350,7 @@ helm_grid_free (HelmGrid *self)
   helm_steps_free (self->steps);
   helm_mailer_free (self->mailer);
   helm_network_free (self->network);
+  helm_scaling_free (self->scaling);
   helm_sights_free (self->sights);
   helm_events_free (self->events);
   helm_scheduler_free (self->scheduler);

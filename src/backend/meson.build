@@ -69,6 +69,8 @@ backend_sources = files(
 backend_sources += trees_sources
 
 backend_sources += access_sources
+subdir('diagnosis')
+subdir('scaling')
 
 backend_uses = [common_dep, ssh_dep, scheduler_dep, dependency('gio-2.0'), dependency('sqlite3', version: '>= 3.35')]
 backend_uses += gsl_dep

@@ -81,8 +81,8 @@ helm_progress_free (HelmProgress *self)
   g_free (self);
 }
 
-static int
-read_rank (const HelmMember *process)
+int
+helm_member_read_rank (const HelmMember *process)
 {
   g_autofree char *rank = helm_member_get_variable (process->fd, "OMPI_COMM_WORLD_RANK");
 
@@ -91,9 +91,8 @@ read_rank (const HelmMember *process)
   return rank ? (int) g_ascii_strtoll (rank, NULL, 10) : NO_RANK;
 }
 
-/* These wake up now and then whether or not the job moves. */
-static gboolean
-is_launcher (const char *name)
+gboolean
+helm_is_launcher (const char *name)
 {
   static const char *const names[] = { "mpirun", "mpiexec", "orterun",         "orted", "prterun",
                                        "prte",   "prted",   "hydra_pmi_proxy", "qrsh" };
@@ -118,7 +117,7 @@ assign_rank (const Look *look, Sighting *now, const HelmMember *process)
   const Sighting *parent = g_hash_table_lookup (look->sightings, GINT_TO_POINTER (process->parent));
   Rank *rank;
 
-  now->rank = read_rank (process);
+  now->rank = helm_member_read_rank (process);
   if (now->rank == NO_RANK || !parent)
     return;
   if (parent->rank == now->rank)
@@ -155,7 +154,7 @@ look_at (const HelmMember *process, gpointer data)
   g_strlcpy (now->name, process->name, sizeof now->name);
   g_hash_table_insert (look->sightings, GINT_TO_POINTER (process->pid), now);
 
-  if (!is_launcher (process->name) &&
+  if (!helm_is_launcher (process->name) &&
       (now->cpu_s > before->cpu_s + IDLE_CPU_S || now->io_bytes > before->io_bytes))
     look->advanced = TRUE;
   rank = g_hash_table_lookup (look->progress->ranks, &now->rank_id);
@@ -311,7 +310,7 @@ list_process (const HelmMember *process, gpointer data)
 
   helm_table_builder_add (listing->rows, &(HelmProcess){ .host = (char *) listing->host,
                                                          .pid = process->pid,
-                                                         .rank = read_rank (process),
+                                                         .rank = helm_member_read_rank (process),
                                                          .command = command,
                                                          .state = (char *) name_state (process->state),
                                                          .waits_on = (char *) read_wait (process),

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "agents/tree.h"
 #include "common/attempt.h"
 
 typedef struct HelmProgress HelmProgress;
@@ -14,6 +15,11 @@ void helm_progress_update (HelmProgress *self, HelmReport *report, gboolean halt
 
 /* A floating table of HelmProcess: the tree as it is now, and the ranks that have died. */
 GVariant *helm_progress_list (const HelmProgress *self, const char *host);
+
+/* Its number in MPI, or -1. */
+int helm_member_read_rank (const HelmMember *process);
+/* mpirun and its helpers, which wake up now and then whether or not the job moves. */
+gboolean helm_is_launcher (const char *name);
 
 /* A sentence that names the processes which are still there, or NULL if there are none. */
 char *helm_describe_survivors (void);

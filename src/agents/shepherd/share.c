@@ -3,6 +3,7 @@
 #include "agents/cgroup.h"
 #include "agents/child.h"
 #include "agents/files.h"
+#include "agents/observer/observer.h"
 #include "agents/shepherd/capture.h"
 #include "agents/shepherd/setup.h"
 #include "agents/shepherd/steps.h"
@@ -57,6 +58,7 @@ finish (HelmShare *self)
   if (helm_phases_send_results (self->phases))
     return;
   helm_phases_conclude (self->phases);
+  helm_observer_stop (self);
   helm_steps_abort (self->steps);
   helm_capture_finish (self->capture);
   helm_share_tear_down (self);
@@ -472,6 +474,7 @@ helm_share_free (HelmShare *self)
   g_clear_handle_id (&self->sweep_id, g_source_remove);
   g_clear_pointer (&self->lease, helm_lease_free);
   g_clear_pointer (&self->phases, helm_phases_free);
+  helm_observer_stop (self);
   helm_progress_free (self->progress);
   helm_steps_free (self->steps);
   helm_capture_free (self->capture);

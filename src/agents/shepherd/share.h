@@ -9,6 +9,7 @@
 
 typedef struct HelmCapture HelmCapture;
 typedef struct HelmPhases HelmPhases;
+typedef struct HelmObserver HelmObserver;
 typedef struct HelmSteps HelmSteps;
 
 struct HelmShare
@@ -24,7 +25,8 @@ struct HelmShare
   HelmCapture *capture; /* NULL unless it is a child in a task tree */
   HelmPhases *phases;   /* NULL unless it is staged */
   HelmProgress *progress;
-  HelmLease *lease; /* NULL unless it is rerunnable */
+  HelmObserver *observer; /* NULL at first, unless the job is parallel */
+  HelmLease *lease;       /* NULL unless it is rerunnable */
 
   char *script; /* these three are files in the shepherd's folder, or NULL */
   char *pe_hostfile;

@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "agents/observer/observer.h"
 #include "agents/shepherd/usage.h"
 #include "agents/shepherd/watch.h"
 #include "agents/tree.h"
@@ -133,6 +134,7 @@ on_tick (gpointer data)
   if (report_is_due)
     {
       share->report_due_ms = now_ms + (now_ms - share->started_ms < EARLY_MS ? EARLY_REPORT_MS : REPORT_MS);
+      helm_observer_start (share);
       helm_progress_update (share->progress, share->report, helm_share_is_halted (share));
       if (share->running)
         helm_share_report (share, "usage");
@@ -151,4 +153,6 @@ helm_watch_start (HelmShare *share)
 {
   share->report_due_ms = share->started_ms + FIRST_REPORT_MS;
   schedule_tick (share, 0);
+  if (share->launch->pe)
+    helm_observer_start (share);
 }

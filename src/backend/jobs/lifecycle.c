@@ -14,6 +14,7 @@
 #include "backend/jobs/rows.h"
 #include "backend/jobs/sights.h"
 #include "backend/log.h"
+#include "backend/scaling/scaling.h"
 #include "backend/store/jobs.h"
 #include "backend/trees/trees.h"
 #include "common/submit/staging.h"
@@ -245,6 +246,7 @@ conclude (HelmGrid *grid, HelmAttempt *attempt, HelmJobState state, HelmFailedCo
   record (grid, attempt);
   helm_mailer_attempt_ended (grid->mailer, attempt);
   helm_quarantine_note_outcome (grid, attempt);
+  helm_scaling_learn (grid->scaling, attempt);
   helm_past_use_note_end (grid, attempt);
   log_mishap (grid, attempt);
   grid->n_ended += helm_job_state_is_final (state);

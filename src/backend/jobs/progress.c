@@ -4,6 +4,7 @@
 #include "backend/jobs/lifecycle.h"
 #include "backend/jobs/progress.h"
 #include "backend/log.h"
+#include "backend/scaling/scaling.h"
 #include "backend/trees/trees.h"
 #include "common/quantity.h"
 
@@ -96,6 +97,7 @@ helm_progress_note (HelmGrid *grid, HelmAttempt *attempt, guint part, const Helm
     }
   helm_attempt_set_usage (attempt, part, report);
   add_point (&attempt->parts[part], report);
+  helm_scaling_expect (grid->scaling, attempt);
   if (report->end == HELM_END_LIMIT)
     helm_lifecycle_part_over_limit (grid, attempt, report->reason);
 }

@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "backend/diagnosis/dossier.h"
 #include "backend/engines/builtin/events.h"
 #include "backend/hosts/host.h"
 #include "backend/jobs/dependencies.h"
@@ -196,6 +197,7 @@ save_attempt (HelmGrid *grid, HelmAttempt *attempt)
       return;
     }
   helm_store_remove_attempt (grid->store, attempt);
+  helm_dossier_save (grid, attempt);
   if ((trace = helm_attempt_pack_trace (attempt)))
     helm_store_put_trace (grid->store, attempt->job->id, helm_job_get_task (attempt->job, attempt->index),
                           trace);

@@ -20,6 +20,7 @@ scheduler_sources = files(
   'resources.c',
   'scheduler.c',
   'topology.c',
+  'sizing.c',
   'waiting.c',
   'wording.c',
 )

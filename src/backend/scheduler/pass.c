@@ -267,9 +267,11 @@ allocate_class (Pass *self, SchedClass *class, const SchedSearch *search, SchedA
 }
 
 static void
-start (Pass *self, SchedJob *job, const SchedSearch *search, const SchedAllocation *allocation)
+start (Pass *self, SchedJob *job, const SchedSearch *search, const SchedAllocation *largest)
 {
   HelmScheduler *scheduler = self->scheduler;
+  g_auto (SchedAllocation) smaller = { 0 };
+  const SchedAllocation *allocation = sched_resize (scheduler, job->id, search, largest, &smaller);
   SchedClass *class = job->class;
   SchedLane *lane = class->lane;
   HelmPlacement *placement = sched_allocation_to_placement (allocation, search, job->id);

@@ -6,6 +6,7 @@
 #include "backend/scheduler/fair/ledger.h"
 #include "backend/scheduler/fair/quotas.h"
 #include "backend/scheduler/lineup.h"
+#include "backend/scheduler/sizing.h"
 
 #define SCHED_NOT_YET G_MININT64
 
@@ -111,6 +112,9 @@ struct HelmScheduler
   guint n_asked;
   GHashTable *reasons[2]; /* by the request's key, for jobs that do not yield and for those that do */
   guint64 reasons_version;
+
+  HelmSizeFunc sizer; /* or NULL */
+  gpointer sizer_data;
 };
 
 /* scheduler.c */
@@ -121,6 +125,12 @@ void sched_update (HelmScheduler *self, gint64 now_ms);
 SchedRequest *sched_borrow_request (HelmScheduler *self, const HelmCandidate *candidate);
 void sched_book (HelmScheduler *self, HelmPlacement *placement, gint64 started_ms);
 SchedOwner *sched_ensure_owner (GHashTable *owners, const char *name);
+
+/* sizing.c */
+
+/* What a job that could have @largest is to get: that, or else @smaller, which it fills in. */
+const SchedAllocation *sched_resize (HelmScheduler *self, gint64 job_id, const SchedSearch *search,
+                                     const SchedAllocation *largest, SchedAllocation *smaller);
 
 /* waiting.c */
 

@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/ctl/ctl.h"
+#include "cli/ctl/insight.h"
 #include "cli/ctl/network.h"
 #include "cli/ctl/output.h"
 #include "cli/ctl/task.h"
@@ -42,6 +43,7 @@ static const struct
   [HELM_CTL_MACHINE_FILE] = { "machine-file", 'm', "FILE",
                               N_ ("Add the hosts of an MPI machine file, with their slots") },
   [HELM_CTL_CACHED] = { "cached", 0, NULL, N_ ("Show the last results and test nothing") },
+  [HELM_CTL_RANKS] = { "ranks", 0, "COUNTS", N_ ("Counts of ranks, such as 2-5, 1,2,4 or 4-32:4") },
   [HELM_CTL_WAIT] = { "wait", 0, NULL, N_ ("Return only when it has finished") },
   [HELM_CTL_REASON] = { "reason", 'r', "TEXT", N_ ("Say why, for others to see") },
   [HELM_CTL_FINISHED] = { "finished", 'n', "N", N_ ("List the newest N finished jobs, or “all”") },
@@ -112,6 +114,11 @@ static const Command commands[] = {
   { "host", "reject", helm_ctl_host_decide, 1, ANY_NUMBER, 0, "NAME...", N_ ("Turn them away") },
   { "host", "remove", helm_ctl_object_remove, 1, ANY_NUMBER, 0, "NAME...",
     N_ ("Remove hosts, with their running jobs and agents") },
+  { "scaling", "run", helm_ctl_scaling_run, 0, ANY_NUMBER, WITH (RANKS) | WITH (WAIT),
+    "[QSUB OPTION...] SCRIPT [ARG...]",
+    N_ ("Run a job once for each count in --ranks, and print the study’s id") },
+  { "scaling", "show", helm_ctl_scaling_show, 1, 1, WITH (RANKS), "ID",
+    N_ ("Predict run times from a study, or from all runs of a job’s program") },
   { "network", "probe", helm_ctl_network_probe, 0, ANY_NUMBER, WITH (WAIT), "[HOST...]",
     N_ ("Measure the links between hosts, in a job") },
   { "network", "show", helm_ctl_network_show, 0, ANY_NUMBER, 0, "[HOST...]",
@@ -153,6 +160,7 @@ static const Command commands[] = {
     N_ ("Print a job’s output, from whichever host has it") },
   { "job", "processes", helm_ctl_job_processes, 1, 1, 0, "ID[.TASK]",
     N_ ("Show each rank’s state and what it waits on") },
+  { "job", "diagnose", helm_ctl_job_diagnose, 1, 1, 0, "ID[.TASK]", N_ ("Say why a job is slow") },
   { "job", "errors", helm_ctl_job_errors, 0, 0, 0, "", N_ ("Group the jobs in error by cause") },
   { "job", "retry", helm_ctl_job_retry, 0, ANY_NUMBER, 0, "[CAUSE]",
     N_ ("Queue them again: all, or those of one cause") },
@@ -390,9 +398,10 @@ int
 helm_ctl_main (int argc, char **argv)
 {
   g_autoptr (GPtrArray) words = g_ptr_array_new_null_terminated (1, NULL, TRUE);
+  g_autoptr (GPtrArray) all = helm_ctl_shield_qsub_words (argv);
   HelmCtlLine line = { 0 };
 
-  if (!parse_options (argc, argv, &line, words))
+  if (!parse_options ((int) all->len, (char **) all->pdata, &line, words))
     return refuse_usage (NULL);
   if (words->len > 0 && g_str_equal (words->pdata[0], "help"))
     line.options[HELM_CTL_HELP] = g_ptr_array_steal_index (words, 0);

@@ -6,6 +6,7 @@
 #include "common/job.h"
 #include "common/quantity.h"
 #include "common/ranges.h"
+#include "common/scaling.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -97,7 +98,7 @@ print_jobs (const HelmTable *jobs)
       helm_sheet_take (sheet, format_run_time (job->started_ms, job->ended_ms));
       helm_sheet_take (sheet, format_exit_status (job->exit_status));
       helm_sheet_add (sheet, job->hosts);
-      helm_sheet_add (sheet, job->reason);
+      helm_sheet_take (sheet, *job->reason ? g_strdup (job->reason) : helm_describe_time_left (job));
     }
   helm_sheet_finish (sheet);
 }
@@ -205,6 +206,7 @@ print_summary (const Details *job)
   helm_sheet_add_fact (sheet, _ ("Scores"), job->latest.scores);
   helm_sheet_take_fact (sheet, _ ("Submitted"), helm_format_moment (row->submitted_ms));
   helm_sheet_take_fact (sheet, _ ("Started"), helm_format_moment (row->started_ms));
+  helm_sheet_take_fact (sheet, _ ("Outlook"), helm_describe_time_left (row));
   helm_sheet_take_fact (sheet, _ ("Ended"), helm_format_moment (row->ended_ms));
   helm_sheet_add_fact (sheet, _ ("Output"), job->latest.stdout_path);
   helm_sheet_add_fact (sheet, _ ("Errors"), job->latest.stderr_path);

@@ -4,8 +4,9 @@
 #include "ui/language/sentences.h"
 
 /* The keys and columns that hold the master's own words, wherever they occur. */
-static const char *const sentence_keys[] = { "alarm",    "cause",   "message", "never", "reason",
-                                             "waits_on", "warning", "why_not", NULL };
+static const char *const sentence_keys[] = { "advice",   "evidence", "summary", "alarm",
+                                             "cause",    "message",  "never",   "reason",
+                                             "waits_on", "warning",  "why_not", NULL };
 /* Records and lists of them. Other dictionaries have keys that users chose. */
 static const char *const record_keys[] = { "objects", "row", NULL };
 

@@ -1,6 +1,7 @@
 /* The built-in engine behind the engine interface, and the requests that only hand over to a module. */
 #include "config.h"
 
+#include "backend/diagnosis/diagnose.h"
 #include "backend/engines/builtin/events.h"
 #include "backend/engines/builtin/operations.h"
 #include "backend/engines/builtin/selection.h"
@@ -12,6 +13,7 @@
 #include "backend/hosts/status.h"
 #include "backend/lending/joins.h"
 #include "backend/network/network.h"
+#include "backend/scaling/studies.h"
 #include "backend/staging/staging.h"
 #include "backend/trees/trees.h"
 #include "common/error.h"
@@ -154,6 +156,9 @@ static const HelmOperation operations[] = {
   { "formula-preview", helm_op_formula_preview, HELM_USERS_READ },
   { "series", helm_op_series, HELM_USERS_READ },
   { "log-list", helm_op_log_list, HELM_USERS_READ },
+  { "job-diagnose", helm_op_job_diagnose, HELM_USERS_READ },
+  { "scaling-run", helm_op_scaling_run, HELM_USERS_SUBMIT },
+  { "scaling-show", helm_op_scaling_show, HELM_USERS_READ },
   { "job-usage", helm_op_job_usage, HELM_USERS_READ },
   { "job-processes", helm_op_job_processes, HELM_USERS_READ },
   { "backup", helm_op_backup, HELM_MANAGERS_CHANGE },

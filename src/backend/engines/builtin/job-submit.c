@@ -9,6 +9,7 @@
 #include "backend/jobs/readiness.h"
 #include "backend/jobs/sights.h"
 #include "backend/jobs/validate.h"
+#include "backend/scaling/scaling.h"
 #include "backend/staging/staging.h"
 #include "backend/store/jobs.h"
 #include "common/error.h"
@@ -56,7 +57,8 @@ check_room (HelmGrid *grid, const HelmRequest *request, GError **error)
 
 /* What the scheduler makes of @spec as the next job of @session. */
 static GVariant *
-pack_preview (HelmGrid *grid, const HelmSession *session, const HelmJobSpec *spec, gboolean with_verdicts)
+pack_preview (HelmGrid *grid, const HelmSession *session, const HelmJobSpec *spec, gboolean with_verdicts,
+              GVariant *estimate)
 {
   g_auto (GStrv) barred = helm_sights_dup_barred (grid->sights, spec, 0);
   HelmCandidate candidate = {
@@ -71,7 +73,7 @@ pack_preview (HelmGrid *grid, const HelmSession *session, const HelmJobSpec *spe
 
   return helm_dict_new ("starts", g_variant_new_boolean (starts), "reason", helm_variant_new_text (reason),
                         "never", helm_variant_new_text (never), "verdicts",
-                        verdicts ? helm_table_builder_end (verdicts) : NULL, NULL);
+                        verdicts ? helm_table_builder_end (verdicts) : NULL, "estimate", estimate, NULL);
 }
 
 static gboolean
@@ -87,7 +89,7 @@ check_start (HelmGrid *grid, const HelmRequest *request, const HelmJobSpec *spec
                       _ ("A job that is held or has a start time cannot start now"));
   /* Jobs that came earlier go first. */
   helm_grid_schedule (grid);
-  preview = g_variant_ref_sink (pack_preview (grid, request->session, spec, FALSE));
+  preview = g_variant_ref_sink (pack_preview (grid, request->session, spec, FALSE, NULL));
   obstacle = helm_dict_get_text (preview, spec->now ? "reason" : "never");
   return !obstacle || helm_fail (error, HELM_ERROR_CANNOT_RUN, "%s", obstacle);
 }
@@ -156,11 +158,14 @@ static gboolean
 finish_preview (gpointer data)
 {
   Preview *preview = data;
+  GVariant *estimate;
 
   if (helm_sights_is_pending (preview->grid->sights, preview->spec))
     return G_SOURCE_CONTINUE;
+  estimate = helm_scaling_estimate (preview->grid->scaling, preview->request->session, preview->spec);
   helm_request_finish (preview->request,
-                       pack_preview (preview->grid, preview->request->session, preview->spec, TRUE), NULL);
+                       pack_preview (preview->grid, preview->request->session, preview->spec, TRUE, estimate),
+                       NULL);
   helm_job_spec_free (preview->spec);
   g_free (preview);
   return G_SOURCE_REMOVE;
