@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from conftest import HOSTS_DIR, wait_for
+from console import desktop_fixture, launch_fixture  # noqa: F401
 
 
 @pytest.fixture
@@ -173,7 +174,7 @@ def test_transfers_outlast_a_cut_link_and_a_lost_master(grid, work, hostctl):
     with grid.popen("qsub", "-sync", "y", "-q", "all.q@node1", "--stage-in", "input", "--stage-out", "result",
                     "job.sh", stdout=subprocess.DEVNULL, stderr=inner) as qsub:
         try:
-            wait_for(lambda: has_shown(r"Copying inputs to node1: [1-9].* of 11.4M"), lambda: shown)
+            wait_for(lambda: has_shown(r"Copying inputs to node1: [1-9].*/11.4M"), lambda: shown)
             # The link would take minutes, and other jobs get past the transfer meanwhile.
             grid.ctl("host", "set", "node1", "slots=2")
             sync(grid, "-q", "all.q@node1", "-o", "/dev/null", "-j", "y", script="true")
@@ -199,3 +200,32 @@ def test_transfers_outlast_a_cut_link_and_a_lost_master(grid, work, hostctl):
             os.close(inner)
     assert (work / "result").read_bytes() == content * 2
     assert not list(work.glob(".*"))
+
+
+def test_the_submit_dialog_offers_staging(grid, work, hostctl, launch):
+    grid.add_hosts("node1")
+    write(work / "input", noise(12_000_000))
+    write(work / "job.sh", "#$ -q all.q@node1\nwc -c <input | tee size\n")
+    console = launch()
+    dialog = console.open("Submit Job")
+    dialog.fill("Script or MPI Program", work / "job.sh")
+    dialog.find("The job’s files cannot be seen on node1")
+    [switch] = [widget for widget, name, _ in dialog.walk() if name.startswith("Copy Files to the Hosts") and
+                "org.a11y.atspi.Action" in widget.call("Accessible", "GetInterfaces") and
+                widget.role not in ("label", "list item")]
+    switch.activate()
+    dialog.fill("Inputs, Such as", "absent")
+    dialog.fill("Results, Such as", "size")
+    dialog.find(re.compile("--stage y --stage-in absent --stage-out size"))
+    dialog.click("Submit")
+    dialog.find(re.compile("no file or folder .*/absent"))
+    dialog.fill("Inputs, Such as", "input")
+    hostctl("rate", "node1", "500kbit")
+    dialog.click("Submit")
+    details = console.main.find("Job details")
+    details.find(re.compile("Copying inputs to node1"))
+    details.find("Copying files")
+    hostctl("rate", "node1", "off")
+    console.wait_output("12000000")
+    grid.wait_state(1, "done")
+    assert (work / "size").read_text() == "12000000\n"

@@ -114,7 +114,7 @@ drop_inputs (HelmManifest *results, const HelmStagerOrder *order, HelmCarrier *c
       HelmStagedFile *result =
           !input->task || input->task == order->task ? helm_manifest_find (results, input->path, 0) : NULL;
 
-      if (result && result->source && !result->id && !helm_staged_file_identify (result, error))
+      if (result && result->source && !result->id && !helm_staged_file_identify (result, NULL, error))
         return FALSE;
       if (result && g_strcmp0 (result->id, input->id) == 0 && g_hash_table_add (unchanged, result))
         results->n_bytes -= MAX (helm_content_get_size (result->id), 0);

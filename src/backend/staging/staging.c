@@ -174,6 +174,13 @@ helm_staging_dup_home (const HelmStaging *self, const HelmAccount *account)
   return home ? g_strdup (home->name) : NULL;
 }
 
+/* A host that has joined runs other people's jobs under its owner's account. */
+static gboolean
+is_lent (const HelmHost *host)
+{
+  return host && *helm_object_get (helm_host_get_object (host), "agent_user");
+}
+
 /* The attempt that a stager works for, which must have a part on the host that it speaks from. */
 static const HelmAttempt *
 find_attempt (HelmEngine *engine, const HelmRequest *request, int *part, GError **error)
@@ -186,7 +193,8 @@ find_attempt (HelmEngine *engine, const HelmRequest *request, int *part, GError 
                   : -1;
   if (*part < 0 || !helm_spec_is_staged (attempt->job->spec))
     helm_fail (error, HELM_ERROR_NOT_FOUND, _ ("The job has ended"));
-  else if (helm_session_may (request->session, HELM_JOB_ENTER, attempt->job, error))
+  else if (is_lent (helm_hosts_find_for_part (HELM_GRID (engine), attempt, *part)) ||
+           helm_session_may (request->session, HELM_JOB_ENTER, attempt->job, error))
     return attempt;
   return NULL;
 }

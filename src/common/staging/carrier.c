@@ -53,8 +53,7 @@ helm_format_progress (gint64 done_bytes, gint64 total_bytes)
   g_autofree char *part = helm_format_memory (done);
   g_autofree char *whole = helm_format_memory ((double) total_bytes);
 
-  return g_strdup_printf (_ ("%s of %s (%d%%)"), part, whole,
-                          (int) (100 * done / (double) MAX (total_bytes, 1)));
+  return g_strdup_printf ("%s/%s (%d%%)", part, whole, (int) (100 * done / (double) MAX (total_bytes, 1)));
 }
 
 gboolean

@@ -56,7 +56,7 @@ gboolean helm_carrier_put (HelmCarrier *self, HelmPiece *pieces, guint n_pieces,
 /* Counts @n_bytes as done. Fails if the transfer is given up. */
 gboolean helm_carrier_advance (HelmCarrier *self, gint64 n_bytes, GError **error);
 
-/* "12.5M of 1G (1%)" */
+/* "12.5M/1G (1%)" */
 char *helm_format_progress (gint64 done_bytes, gint64 total_bytes);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (HelmCarrier, helm_carrier_clear)

@@ -65,6 +65,13 @@ helm_fd_clear (int *fd)
 char *
 helm_content_identify (int fd, int copy_fd)
 {
+  return helm_content_identify_full (fd, copy_fd, NULL, NULL);
+}
+
+char *
+helm_content_identify_full (int fd, int copy_fd, gboolean (*on_read) (gint64 n_bytes, gpointer user_data),
+                            gpointer user_data)
+{
   g_autofree char *buffer = g_malloc (BUFFER_BYTES);
   guint8 digest[SHA256_DIGEST_LENGTH];
   SHA256_CTX hash;
@@ -77,6 +84,11 @@ helm_content_identify (int fd, int copy_fd)
       if (n < 0 || (copy_fd >= 0 && !helm_write_at (copy_fd, buffer, n, size)))
         return NULL;
       SHA256_Update (&hash, buffer, n);
+      if (on_read && !on_read (n, user_data))
+        {
+          errno = ECANCELED;
+          return NULL;
+        }
     }
   SHA256_Final (digest, &hash);
   id = g_string_new (NULL);

@@ -12,6 +12,10 @@ gint64 helm_content_get_size (const char *id);
 /* Reads @fd from its start, and writes the same to @copy_fd unless that is -1. Returns the id, or NULL with
  * errno set. */
 char *helm_content_identify (int fd, int copy_fd);
+/* The same, and calls @on_read with the size of each part. It returns FALSE to give up. */
+char *helm_content_identify_full (int fd, int copy_fd,
+                                  gboolean (*on_read) (gint64 n_bytes, gpointer user_data),
+                                  gpointer user_data);
 
 /* Sets errno on failure. */
 gboolean helm_write_at (int fd, gconstpointer data, gsize length, gint64 offset);

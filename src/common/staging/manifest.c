@@ -167,12 +167,18 @@ helm_manifest_collect (HelmManifest *self, const char *base, const char *pattern
   return TRUE;
 }
 
+static gboolean
+on_read (gint64 n_bytes, gpointer carrier)
+{
+  return !carrier || helm_carrier_advance (carrier, n_bytes, NULL);
+}
+
 gboolean
-helm_staged_file_identify (HelmStagedFile *self, GError **error)
+helm_staged_file_identify (HelmStagedFile *self, HelmCarrier *carrier, GError **error)
 {
   g_auto (HelmFd) fd = open (self->source, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 
-  self->id = fd >= 0 ? helm_content_identify (fd, -1) : NULL;
+  self->id = fd >= 0 ? helm_content_identify_full (fd, -1, on_read, carrier) : NULL;
   return self->id || helm_fail_errno (error, _ ("Cannot read %s"), self->source);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/record.h"
+#include "common/staging/carrier.h"
 
 #define HELM_MAX_STAGED_FILES 100000
 #define HELM_MAX_MANIFEST_BYTES (64 << 20)
@@ -35,8 +36,8 @@ gboolean helm_manifest_collect (HelmManifest *self, const char *base, const char
 void helm_manifest_add_folder (HelmManifest *self, const char *path);
 /* Of those that were collected; NULL if there is none. */
 HelmStagedFile *helm_manifest_find (const HelmManifest *self, const char *path, gint64 task);
-/* Reads a file that was collected, and sets its id. */
-gboolean helm_staged_file_identify (HelmStagedFile *self, GError **error);
+/* Reads a file that was collected, and sets its id. @carrier, which may be NULL, counts the bytes. */
+gboolean helm_staged_file_identify (HelmStagedFile *self, HelmCarrier *carrier, GError **error);
 
 /* A file in memory, or -1. */
 int helm_manifest_save (const HelmManifest *self, GError **error);

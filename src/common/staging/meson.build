@@ -10,6 +10,7 @@ common_sources += files(
   'delivery.c',
   'landing.c',
   'manifest.c',
+  'site-upload.c',
   'upload.c',
   'window.c',
 )

@@ -37,9 +37,7 @@ helm_upload_prepare (HelmCarrier *carrier, HelmManifest *manifest, GError **erro
     {
       HelmStagedFile *file = manifest->files->pdata[i];
 
-      if (file->source && !file->id &&
-          (!helm_staged_file_identify (file, error) ||
-           !helm_carrier_advance (carrier, helm_content_get_size (file->id), error)))
+      if (file->source && !file->id && !helm_staged_file_identify (file, carrier, error))
         return FALSE;
     }
   return TRUE;
@@ -84,7 +82,7 @@ blame_file (const Batch *batch, GError **error)
   for (guint i = 0; i < batch->length; i++)
     {
       HelmStagedFile file = { .source = (char *) batch->sources[i] };
-      gboolean same = helm_staged_file_identify (&file, NULL) && g_str_equal (file.id, batch->ids[i]);
+      gboolean same = helm_staged_file_identify (&file, NULL, NULL) && g_str_equal (file.id, batch->ids[i]);
 
       g_free (file.id);
       if (same)
@@ -152,7 +150,7 @@ helm_upload (HelmCarrier *carrier, const HelmManifest *manifest, GError **error)
   guint n_connections;
 
   list->source = g_strdup_printf ("/proc/self/fd/%d", fd);
-  if (fd < 0 || !helm_staged_file_identify (list, error))
+  if (fd < 0 || !helm_staged_file_identify (list, NULL, error))
     return NULL;
   /* The master holds content for the connection that offered it, so a new one offers all of it again. */
   do

@@ -1,0 +1,6 @@
+ui_sources += files(
+  'sending.c',
+  'staging-form.c',
+  'transfer-bar.c',
+)
+ui_uses += crypto_dep
