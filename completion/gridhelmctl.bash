@@ -94,6 +94,8 @@ _gridhelm_ctl_candidates() {
         *:scaling:*) ;;
         2:task:tree | *:task:wait) _gridhelm_names job 100 ;;
         *:task:*) ;;
+        2:stage:fetch | 2:stage:discard) _gridhelm_names job 100 ;;
+        *:stage:*) ;;
         2:job:*) _gridhelm_names job 100 ;;
         2:*) _gridhelm_names "${plain[0]}" ;;
         *:add | *:set) _gridhelm_keys "${plain[0]}" ;;

@@ -143,6 +143,8 @@ print_request (const HelmJobSpec *spec, GVariant *reply, const char *owner, gboo
   if (spec->task_limit)
     print_int ("maximum concurrency:", spec->task_limit);
   print_list ("context:", spec->context);
+  print_list ("stage_in:", spec->stage_in);
+  print_list ("stage_out:", spec->stage_out);
   print_text ("binding:", with_binding ? binding : NULL);
   print_text ("job_type:", spec->binary ? command_type : "NONE");
 }

@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "common/paths.h"
 #include "common/site-server.h"
+#include "common/staging/site-upload.h"
 #include "common/submit/submission.h"
 #include "common/submit/text-file.h"
 #include "common/text.h"
@@ -105,7 +106,7 @@ helm_site_server_answer (const char *kind, GVariant *body, GError **error)
   } requests[] = {
     { "read-submission", read_submission }, { "read-text", read_text },
     { "write-text", write_text },           { "work-folder", choose_work_folder },
-    { "install-example", install_example },
+    { "install-example", install_example }, { "stage-inputs", helm_site_upload_answer },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (requests); i++)

@@ -72,7 +72,8 @@ ui_sources = files(
   'window.c',
 )
 ui_resources = [ui_resources]
-foreach part : ['charts', 'clusters', 'settings', 'overview', 'history', 'fairness', 'grids', 'lending', 'language']
+foreach part : ['charts', 'clusters', 'settings', 'overview', 'history', 'fairness', 'grids', 'lending', 'staging',
+                'language']
   subdir(part)
 endforeach
 subdir('network')

@@ -52,7 +52,7 @@ def test_another_schedulers_completion_is_left_alone():
 
 
 def test_completion(grid):
-    for line, offers in [("gridhelmctl st", "start status stop"), ("gridhelmctl ho", "host hostgroup"),
+    for line, offers in [("gridhelmctl st", "stage start status stop"), ("gridhelmctl ho", "host hostgroup"),
                          ("gridhelmctl qs", "qselect qstat qsub"),
                          ("gridhelmctl --json job s", "show"),
                          ("gridhelmctl host add --s", "--ssh-config --slots"),

@@ -256,6 +256,19 @@ helm_sights_dup_barred (HelmSights *self, const HelmJobSpec *spec, gint64 job_id
   return g_strdupv (barred);
 }
 
+GVariant *
+helm_sights_pack_blind (HelmSights *self, const HelmJobSpec *spec)
+{
+  const Sight *sight = find_sight (self, spec, FALSE);
+  g_autoptr (GList) hosts =
+      sight ? g_list_sort (g_hash_table_get_keys (sight->barred), (GCompareFunc) helm_compare_names) : NULL;
+  g_auto (GVariantBuilder) names = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_STRING_ARRAY);
+
+  for (GList *link = hosts; link; link = link->next)
+    g_variant_builder_add (&names, "s", link->data);
+  return g_variant_builder_end (&names);
+}
+
 static gboolean
 is_gone (gpointer id, gpointer value, gpointer grid)
 {

@@ -26,3 +26,5 @@ gboolean helm_sights_bar (HelmSights *self, const HelmJobSpec *spec, const char 
 
 /* As HelmCandidate wants them. The job @job_id, unless that is 0, is offered again when they change. */
 GStrv helm_sights_dup_barred (HelmSights *self, const HelmJobSpec *spec, gint64 job_id);
+/* A floating "as" of the hosts that are known to lack a path. */
+GVariant *helm_sights_pack_blind (HelmSights *self, const HelmJobSpec *spec);

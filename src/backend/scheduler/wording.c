@@ -194,7 +194,7 @@ sched_cause_get_remedy (const SchedCause *self)
     case SCHED_CAUSE_TEXT:
       return _ ("change that request, or give a host the resource");
     case SCHED_CAUSE_BARRED:
-      return _ ("put that right, or run it from a folder that the hosts share");
+      return _ ("run it from a folder that the hosts share, or copy its files with --stage-in");
     default:
       return _ ("ask for another queue, or add hosts to one");
     }

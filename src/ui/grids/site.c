@@ -98,22 +98,22 @@ ask_remotely (HelmSite *self, const char *kind, GVariant *body, GError **error)
   return NULL;
 }
 
-static GVariant *
-ask (HelmSite *self, const char *kind, GVariant *floating_body, GError **error)
+GVariant *
+helm_site_ask (HelmSite *self, const char *kind, GVariant *body, GError **error)
 {
-  g_autoptr (GVariant) body = g_variant_ref_sink (floating_body);
+  g_autoptr (GVariant) owned = g_variant_ref_sink (body);
   GVariant *reply;
 
   if (helm_site_get_name (self))
-    return ask_remotely (self, kind, body, error);
-  reply = helm_site_server_answer (kind, body, error);
+    return ask_remotely (self, kind, owned, error);
+  reply = helm_site_server_answer (kind, owned, error);
   return reply ? g_variant_ref_sink (reply) : NULL;
 }
 
 static GVariant *
 ask_about (HelmSite *self, const char *kind, const char *path, const char *text, GError **error)
 {
-  return ask (
+  return helm_site_ask (
       self, kind,
       helm_dict_new ("path", helm_variant_new_string (path), "text", helm_variant_new_string (text), NULL),
       error);
@@ -130,10 +130,11 @@ ask_for_path (HelmSite *self, const char *kind, const char *path, GError **error
 HelmSubmission *
 helm_site_read_submission (HelmSite *self, const char *const *words, const char *folder, GError **error)
 {
-  g_autoptr (GVariant) reply = ask (self, "read-submission",
-                                    helm_dict_new ("words", g_variant_new_bytestring_array (words, -1),
-                                                   "folder", helm_variant_new_string (folder), NULL),
-                                    error);
+  g_autoptr (GVariant) reply =
+      helm_site_ask (self, "read-submission",
+                     helm_dict_new ("words", g_variant_new_bytestring_array (words, -1), "folder",
+                                    helm_variant_new_string (folder), NULL),
+                     error);
   HelmJobSpec *spec = reply ? helm_dict_dup_record (reply, "spec", helm_job_spec_type (), error) : NULL;
   HelmSubmission *submission;
 

@@ -23,6 +23,8 @@ char *helm_site_resolve (HelmSite *self, const char *text, const char *base);
 
 /* These block, and may be called from any thread. */
 
+/* Any request of the site server's. @body is consumed if floating. */
+GVariant *helm_site_ask (HelmSite *self, const char *kind, GVariant *body, GError **error);
 /* As helm_submission_new (), of which only spec and verify are kept. */
 HelmSubmission *helm_site_read_submission (HelmSite *self, const char *const *words, const char *folder,
                                            GError **error);

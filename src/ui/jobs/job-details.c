@@ -8,6 +8,7 @@
 #include "ui/jobs/script-facet.h"
 #include "ui/jobs/tree-facet.h"
 #include "ui/jobs/usage-facet.h"
+#include "ui/staging/transfer-bar.h"
 #include "ui/widgets/status-label.h"
 
 #include <glib/gi18n-lib.h>
@@ -18,6 +19,7 @@ struct _HelmJobDetails
   GtkLabel *title;
   HelmStatusLabel *status;
   GtkLabel *reason;
+  HelmItemView *transfer;
   GtkNotebook *tabs; /* each a HelmItemView */
 };
 
@@ -45,6 +47,8 @@ helm_job_details_bind (HelmItemView *view, gconstpointer row)
   HelmJobDetails *self = HELM_JOB_DETAILS (view);
 
   helm_grid_model_watch_job (helm_item_view_get_grid (self), ((const HelmJobRow *) row)->id);
+  helm_item_view_set_grid (self->transfer, helm_item_view_get_grid (self));
+  helm_item_view_set_item (self->transfer, helm_item_view_get_item (self));
   for (int i = 0; i < gtk_notebook_get_n_pages (self->tabs); i++)
     {
       HelmItemView *tab = HELM_ITEM_VIEW (gtk_notebook_get_nth_page (self->tabs, i));
@@ -76,11 +80,13 @@ helm_job_details_class_init (HelmJobDetailsClass *klass)
   g_type_ensure (HELM_TYPE_SCRIPT_FACET);
   g_type_ensure (HELM_TYPE_STATUS_LABEL);
   g_type_ensure (HELM_TYPE_TREE_FACET);
+  g_type_ensure (HELM_TYPE_TRANSFER_BAR);
   g_type_ensure (HELM_TYPE_USAGE_FACET);
   gtk_widget_class_set_template_from_resource (widget_class, HELM_TEMPLATE ("job-details"));
   gtk_widget_class_bind_template_child (widget_class, HelmJobDetails, title);
   gtk_widget_class_bind_template_child (widget_class, HelmJobDetails, status);
   gtk_widget_class_bind_template_child (widget_class, HelmJobDetails, reason);
+  gtk_widget_class_bind_template_child (widget_class, HelmJobDetails, transfer);
   gtk_widget_class_bind_template_child (widget_class, HelmJobDetails, tabs);
 }
 

@@ -4,6 +4,7 @@
 #include "ui/grid-actions.h"
 #include "ui/jobs/edit-dialog.h"
 #include "ui/jobs/selection-bar.h"
+#include "ui/staging/sending.h"
 #include "ui/submit/submit-dialog.h"
 
 #include <glib/gi18n-lib.h>
@@ -272,8 +273,9 @@ on_submitted (GVariant *body, const GError *error, gpointer self)
 }
 
 static void
-on_fetched_to_submit (GVariant *body, const GError *error, gpointer self)
+on_fetched_to_submit (GVariant *body, const GError *error, gpointer data)
 {
+  HelmSelectionBar *self = data;
   g_autoptr (HelmJobSpec) spec =
       body ? helm_dict_dup_record (body, "spec", helm_job_spec_type (), NULL) : NULL;
 
@@ -284,7 +286,7 @@ on_fetched_to_submit (GVariant *body, const GError *error, gpointer self)
     {
       spec->holds = 0;
       spec->now = FALSE;
-      request (self, "job-submit", helm_dict_new ("spec", helm_job_spec_pack (spec), NULL), on_submitted);
+      helm_send_job (self->grid, spec, FALSE, NULL, self->cancellable, on_submitted, self);
     }
 }
 

@@ -42,6 +42,10 @@ static const HelmJobOption options[] = {
   { "-e", N_ ("Error File"), SPEC (TEXT, stderr_path), BOTH },
   { "-i", N_ ("Input File"), SPEC (TEXT, stdin_path), BOTH },
   { "-j", N_ ("Merge Errors Into the Output"), SPEC (YES, join), BOTH },
+  /* These have a form of their own. */
+  { "--stage", NULL, SPEC (CHOICE, stage) },
+  { "--stage-in", NULL, SPEC (LIST, stage_in) },
+  { "--stage-out", NULL, SPEC (LIST, stage_out) },
 
   { "-P", N_ ("Project"), SPEC (TEXT, project), BOTH, N_ ("Records and Messages") },
   { "-A", N_ ("Account"), SPEC (TEXT, account), BOTH },
@@ -153,7 +157,9 @@ read_value (const HelmJobOption *option, const HelmJobSpec *spec)
     case HELM_VALUE_FLAG:
       return g_strdup (*(const gboolean *) field ? "y" : NULL);
     case HELM_VALUE_CHOICE:
-      return g_strdup (spec->rerun == HELM_CHOICE_YES ? "y" : spec->rerun == HELM_CHOICE_NO ? "n" : NULL);
+      return g_strdup (*(const gint64 *) field == HELM_CHOICE_YES  ? "y"
+                       : *(const gint64 *) field == HELM_CHOICE_NO ? "n"
+                                                                   : NULL);
     case HELM_VALUE_HOLD:
       return g_strdup (spec->holds ? "y" : NULL);
     default:

@@ -5,6 +5,8 @@
 #include "common/r-script.h"
 #include "common/text.h"
 #include "ui/grids/site-note.h"
+#include "ui/staging/sending.h"
+#include "ui/staging/staging-form.h"
 #include "ui/submit/draft.h"
 #include "ui/submit/options-form.h"
 #include "ui/submit/script-editor.h"
@@ -24,6 +26,8 @@ struct _HelmSubmitDialog
   GtkStack *tabs;
   GtkBox *simple;
   HelmOptionsForm *advanced;
+  HelmStagingForm *staging;
+  GtkProgressBar *progress;
   HelmScriptEditor *editor;
   GtkLabel *line;
   GtkWidget *line_box;
@@ -76,7 +80,8 @@ read_form (HelmSubmitDialog *self)
 
   draft->folder = self->folder_chosen ? helm_path_row_dup_path (self->folder, NULL) : NULL;
   draft->path = helm_path_row_dup_path (self->program, draft->folder);
-  draft->options = helm_options_form_dup_changes (self->advanced);
+  draft->options =
+      helm_staging_form_add_changes (self->staging, helm_options_form_dup_changes (self->advanced));
   draft->arguments = g_strdup (gtk_editable_get_text (self->arguments));
   /* The button's value lags behind what is being typed. */
   if (self->ranks_chosen &&
@@ -102,6 +107,7 @@ fill_form (HelmSubmitDialog *self, const HelmJobSpec *spec)
 
   self->filling = TRUE;
   helm_options_form_show_job (self->advanced, spec);
+  helm_staging_form_show_job (self->staging, spec);
   gtk_widget_set_sensitive (GTK_WIDGET (self->ranks), !has_pe);
   adw_action_row_set_subtitle (self->ranks_row, has_pe ? _ ("Set under Advanced") : hint);
   if (!self->ranks_chosen || has_pe)
@@ -160,6 +166,7 @@ on_previewed (GVariant *body, const GError *error, gpointer data)
   helm_widget_set_style (self->outlook, "dim-label", FALSE);
   gtk_widget_set_visible (self->line_box, TRUE);
   helm_verdict_list_update (self->verdicts, body);
+  helm_staging_form_show_preview (self->staging, body);
 }
 
 static void
@@ -197,10 +204,12 @@ on_built (GObject *source, GAsyncResult *result, gpointer data)
     }
   fill_form (self, job->spec);
   helm_label_show (self->line, line);
-  helm_uplink_call (helm_grid_model_get_uplink (self->grid), self->submitting ? "job-submit" : "job-preview",
-                    helm_dict_new ("spec", helm_job_spec_pack (job->spec), "strict",
-                                   g_variant_new_boolean (job->strict), NULL),
-                    self->busy, self->submitting ? on_submitted : on_previewed, self);
+  if (self->submitting)
+    helm_send_job (self->grid, job->spec, job->strict, self->progress, self->busy, on_submitted, self);
+  else
+    helm_uplink_call (helm_grid_model_get_uplink (self->grid), "job-preview",
+                      helm_dict_new ("spec", helm_job_spec_pack (job->spec), NULL), self->busy, on_previewed,
+                      self);
 }
 
 static void
@@ -255,6 +264,7 @@ on_program_changed (HelmSubmitDialog *self)
       self->submitted = self->ranks_chosen = self->queue_chosen = self->folder_chosen = FALSE;
       gtk_editable_set_text (self->arguments, "");
       helm_options_form_set_changes (self->advanced, NULL);
+      helm_staging_form_set_changes (self->staging, NULL);
     }
   on_edited (self);
 }
@@ -334,6 +344,7 @@ on_template_chosen (HelmSubmitDialog *self, const HelmDraft *draft)
   adw_combo_row_set_selected (
       self->queue, draft->queue && !g_str_equal (draft->queue, "*") ? find_queue (self, draft->queue) : 0);
   helm_options_form_set_changes (self->advanced, draft->options);
+  helm_staging_form_set_changes (self->staging, draft->options);
   self->ranks_chosen = draft->ranks > 0;
   self->queue_chosen = draft->queue != NULL;
   self->folder_chosen = draft->folder != NULL;
@@ -356,6 +367,16 @@ on_show (HelmSubmitDialog *self)
     find_queue (self, instance->queue);
   self->filling = FALSE;
   on_tick (self);
+}
+
+/* Cancel is meant for a job whose inputs are still being sent. */
+static void
+on_hide (HelmSubmitDialog *self)
+{
+  if (!self->grid || !gtk_widget_get_visible (GTK_WIDGET (self->progress)))
+    return;
+  helm_cancel (&self->busy);
+  show_no_outlook (self, NULL);
 }
 
 void
@@ -444,6 +465,7 @@ helm_submit_dialog_class_init (HelmSubmitDialogClass *klass)
   g_type_ensure (HELM_TYPE_OPTIONS_FORM);
   g_type_ensure (HELM_TYPE_PATH_ROW);
   g_type_ensure (HELM_TYPE_SCRIPT_EDITOR);
+  g_type_ensure (HELM_TYPE_STAGING_FORM);
   g_type_ensure (HELM_TYPE_TEMPLATES);
 
   gtk_widget_class_set_template_from_resource (widget_class, HELM_TEMPLATE ("submit-dialog"));
@@ -476,6 +498,9 @@ helm_submit_dialog_class_init (HelmSubmitDialogClass *klass)
   gtk_widget_class_bind_template_callback (widget_class, on_folder_changed);
   gtk_widget_class_bind_template_callback (widget_class, on_submit);
   gtk_widget_class_bind_template_callback (widget_class, on_show);
+  gtk_widget_class_bind_template_callback (widget_class, on_hide);
+  gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, staging);
+  gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, progress);
 }
 
 static void

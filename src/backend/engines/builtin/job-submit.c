@@ -72,7 +72,8 @@ pack_preview (HelmGrid *grid, const HelmSession *session, const HelmJobSpec *spe
   g_autofree char *never = starts ? NULL : helm_scheduler_explain_never (grid->scheduler, &candidate);
 
   return helm_dict_new ("starts", g_variant_new_boolean (starts), "reason", helm_variant_new_text (reason),
-                        "never", helm_variant_new_text (never), "verdicts",
+                        "never", helm_variant_new_text (never), "blind",
+                        helm_sights_pack_blind (grid->sights, spec), "verdicts",
                         verdicts ? helm_table_builder_end (verdicts) : NULL, "estimate", estimate, NULL);
 }
 
