@@ -19,6 +19,8 @@ test_packages=(
     clang-format clang-tidy shellcheck flake8 mypy desktop-file-utils
     clang libclang-rt-14-dev
     python3 python3-pytest python3-gi tcsh
+    # For busctl, which reads logind's idle hint
+    systemd
     # The R package, and its peers
     r-base-core r-cran-rmpi r-cran-snow r-cran-codetools make
     # The console
