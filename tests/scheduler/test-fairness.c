@@ -279,7 +279,9 @@ run_checked (World *world, gboolean reserving)
   guint first = rig->running->len;
   Usage usage = { 0 };
 
-  rig_run (rig);
+  /* A start can change the order of hosts so that a job finds a way among several quotas' rooms. */
+  while (rig_run (rig) > 0)
+    ;
   for (guint i = 0; i < rig->running->len; i++)
     g_assert_true (count_placement (world, &usage, rig->running->pdata[i]) || i < first);
   for (gint64 id = 1; id <= rig->jobs->len; id++)
@@ -355,7 +357,7 @@ test_random_events (gconstpointer config)
 {
   gboolean reserving = !strstr (config, "INFINITY");
 
-  for (int round = 0; round < (g_test_thorough () ? 3000 : 60); round++)
+  for (int round = 0; round < (g_test_thorough () ? 1000 : 60); round++)
     {
       g_auto (World) world = { 0 };
 

@@ -181,6 +181,7 @@ typedef struct
   const SchedFit **by_instance;
   GArray *chosen;
   int left;
+  int portion; /* the most that a host gets at a time */
 } Rationing;
 
 static int
@@ -195,7 +196,7 @@ get_ration (const Rationing *self, const SchedFit *fit, gboolean leads)
 static void
 give (Rationing *self, SchedFit *fit, gboolean leads)
 {
-  int slots = MIN (get_ration (self, fit, leads), self->pe->rule == SCHED_RULE_ROUND_ROBIN ? 1 : G_MAXINT);
+  int slots = MIN (get_ration (self, fit, leads), self->portion);
 
   try_slots (self->search, sched_tenant_get_meters (self->tenant, self->search->grid, fit->instance), slots,
              leads, fit->slots > 0);
@@ -230,15 +231,28 @@ add_host (Rationing *self, const SchedHost *host)
     self->by_instance[((const SchedInstance *) host->instances->pdata[i])->index] = NULL;
 }
 
+static int
+compare_rooms (gconstpointer a, gconstpointer b)
+{
+  return ((const SchedFit *) b)->room - ((const SchedFit *) a)->room;
+}
+
 int
 sched_quotas_ration (const SchedSearch *search, const SchedPe *pe, const SchedQuota *quota,
-                     const GArray *fits, GArray *chosen)
+                     const GArray *offered, gboolean roomiest, GArray *chosen)
 {
+  g_autoptr (GArray) fits = g_array_copy ((GArray *) offered);
   g_autofree const SchedFit **by_instance = g_new0 (const SchedFit *, search->grid->instances->len);
-  Rationing self = {
-    search, pe, sched_quotas_get_tenant (search, pe), by_instance, chosen, quota->slots_max
-  };
+  Rationing self = { search,
+                     pe,
+                     sched_quotas_get_tenant (search, pe),
+                     by_instance,
+                     chosen,
+                     quota->slots_max,
+                     pe->rule == SCHED_RULE_ROUND_ROBIN && !roomiest ? 1 : G_MAXINT };
 
+  if (roomiest)
+    g_array_sort (fits, compare_rooms);
   g_array_set_size (chosen, 0);
   for (guint i = 0; i < fits->len; i++)
     by_instance[FIT (fits, i)->instance->index] = FIT (fits, i);
@@ -301,6 +315,7 @@ add_short_meters (SchedBlockade *self, const SchedSearch *search, const SchedPe 
       meter->mark = mark;
       closed =
           sched_is_one_host (pe) || (count_portions (meter, search) == 0 && get_use (meter) != SCHED_USE_JOB);
+      self->partial |= !closed;
     }
   return closed;
 }
@@ -324,6 +339,7 @@ find_sole_cause (SchedBlockade *self, const SchedSearch *search, const SchedPe *
         g_ptr_array_set_size (self->meters, 0);
         g_ptr_array_add (self->meters, common->pdata[i]);
         self->total = TRUE;
+        self->partial = FALSE;
         self->host_signals = 0;
         return TRUE;
       }
@@ -335,7 +351,7 @@ sched_quotas_survey (const SchedSearch *search, const SchedPe *pe)
 {
   SchedGrid *grid = search->grid;
   SchedTenant *tenant = sched_quotas_get_tenant (search, pe);
-  SchedBlockade self = { g_ptr_array_new (), FALSE, G_MAXUINT64 };
+  SchedBlockade self = { g_ptr_array_new (), .host_signals = G_MAXUINT64 };
   g_autoptr (GPtrArray) common = NULL;
   guint64 mark = ++grid->clock;
 
@@ -344,6 +360,7 @@ sched_quotas_survey (const SchedSearch *search, const SchedPe *pe)
   if (tenant->placed->len == 0)
     {
       add_short_meters (&self, search, pe, tenant->everywhere, mark);
+      self.partial = FALSE;
       return self;
     }
   self.host_signals = 0;

@@ -42,6 +42,9 @@ sched_quotas_add_waits (SchedClass *class, const SchedSearch *search, const Sche
       sleep->signals |= get_signal (class->lane, meter);
       sleep->meter_need = MIN (sleep->meter_need, (float) (wanted * (1 - ROUNDING)));
     }
+  /* Whether such a job finds a way depends on the order of the hosts, which changes with no signal. */
+  if (blockade.partial)
+    sleep->signals |= SCHED_SIGNAL_PASS;
   /* The lane's sieves leave claims out, its own too. */
   if (class->request->n_claims > 0 && blockade.meters->len > 0)
     sleep->meter_need = -INFINITY;

@@ -89,16 +89,17 @@ void sched_quotas_bound_fit (const SchedSearch *search, const SchedPe *pe, Sched
 /* A meter that the slots given out in @fits, the lead first, would pass; or NULL. */
 SchedMeter *sched_quotas_find_exceeded (const SchedSearch *search, const SchedPe *pe, const GArray *fits);
 /* Gives out the slots of a job on several hosts anew, within the meters. Fills @chosen and returns the total.
- */
+ * With @roomiest, getting the slots counts before the hosts' order and the allocation rule's spread. */
 int sched_quotas_ration (const SchedSearch *search, const SchedPe *pe, const SchedQuota *quota,
-                         const GArray *fits, GArray *chosen);
+                         const GArray *fits, gboolean roomiest, GArray *chosen);
 
 /* How the meters stand in a request's way. */
 typedef struct
 {
   GPtrArray *meters;    /* those that hosts share and that are short */
   gboolean total;       /* they keep it from starting, whatever the hosts have free */
-  guint64 host_signals; /* of the hosts where they do not */
+  gboolean partial;     /* some leave a job on several hosts part of what it needs */
+  guint64 host_signals; /* of the hosts where they leave it something */
 } SchedBlockade;
 
 SchedBlockade sched_quotas_survey (const SchedSearch *search, const SchedPe *pe);
