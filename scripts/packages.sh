@@ -25,6 +25,8 @@ test_packages=(
     r-base-core r-cran-rmpi r-cran-snow r-cran-codetools make
     # The console
     xvfb xdotool dbus dbus-bin at-spi2-core python3-pyatspi dunst locales fonts-vlgothic
+    # tests/install/run
+    debhelper dpkg-dev build-essential lintian ccache git
     # The q commands, their clients, completion and manual pages
     libxml2-utils perl snakemake r-cran-batchtools bash-completion man-db groff-base
 )
