@@ -1,1 +1,9 @@
-access_sources = files('jobs.c', 'people.c')
+access_sources = files(
+  '../store/audit.c',
+  'audit.c',
+  'gate.c',
+  'jobs.c',
+  'people.c',
+  'shared-master.c',
+  'turns.c',
+)
