@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "backend/access/shared-master.h"
 #include "backend/daemon.h"
 #include "common/error.h"
 #include "common/paths.h"
@@ -20,7 +21,7 @@
 static gboolean
 master_listens (const char *folder)
 {
-  g_autofree char *path = g_build_filename (folder, HELM_MASTER_SOCKET, NULL);
+  g_autofree char *path = helm_master_dup_socket_path (folder);
   int fd = helm_socket_connect (path, NULL);
 
   return fd >= 0 && close (fd) == 0;

@@ -1,5 +1,7 @@
 #include "config.h"
 
+#include "backend/access/people.h"
+#include "backend/access/shared-master.h"
 #include "backend/daemon.h"
 #include "backend/engines/builtin/events.h"
 #include "backend/engines/builtin/steps.h"
@@ -24,9 +26,12 @@
 #include "backend/staging/staging.h"
 #include "backend/trees/trees.h"
 #include "common/error.h"
+#include "common/paths.h"
+#include "common/shared-grid.h"
 
 #include <glib/gi18n-lib.h>
 
+#define ADMISSION_TICKS 30
 #define TICK_MS 1000
 #define PHASE_CHECK_MS 50
 /* The first client waits this long to see hosts as they are, and not as connecting. */
@@ -117,6 +122,10 @@ on_tick (gpointer data)
   helm_staging_tick (self->staging);
   helm_suspension_tick (self);
   helm_lending_tick (self);
+  /* People join and leave Unix groups without the grid being told. */
+  if (self->shared && self->n_ticks % ADMISSION_TICKS == 0 &&
+      helm_scheduler_review_admissions (self->scheduler))
+    helm_grid_request_pass (self);
   helm_events_tick (self->events);
   return G_SOURCE_CONTINUE;
 }
@@ -259,6 +268,8 @@ load_catalog (HelmGrid *self)
 
   helm_scheduler_fill_catalog (defaults);
   helm_catalog_put (defaults, helm_object_new (HELM_NOUN_HOST, g_get_host_name ()));
+  if (self->shared)
+    helm_shared_fill_catalog (defaults);
   for (HelmNoun noun = 0; noun < HELM_N_NOUNS; noun++)
     {
       g_autoptr (GPtrArray) objects = helm_catalog_list (defaults, noun);
@@ -292,6 +303,7 @@ helm_grid_new (HelmServer *server, const char *folder, gboolean paused, GError *
       return NULL;
     }
   self->server = server;
+  self->shared = helm_grid_is_shared (helm_grid_name ());
   self->paused = paused;
   self->folder = g_strdup (folder);
   self->id = g_steal_pointer (&id);
@@ -304,6 +316,7 @@ helm_grid_new (HelmServer *server, const char *folder, gboolean paused, GError *
   load_catalog (self);
   self->scheduler = helm_scheduler_new (self->catalog);
   helm_fairness_attach (self);
+  helm_scheduler_set_groups_func (self->scheduler, helm_people_get_groups);
   self->events = helm_events_new (self);
   self->mailer = helm_mailer_new (self);
   self->network = helm_network_new (self);

@@ -75,6 +75,8 @@ typedef struct
   gint64 boot_clock_ms; /* at the last tick */
   gint64 use_saved_ms;  /* when fair share's ledger was last saved */
 
+  HelmGate *gate; /* the server's */
+  gboolean shared;
   gboolean paused;
   gboolean needs_pass;
   gboolean open;

@@ -1,6 +1,7 @@
 /* gridhelmd, a grid's master. */
 #include "config.h"
 
+#include "backend/access/shared-master.h"
 #include "backend/daemon.h"
 #include "backend/requests/server.h"
 #include "backend/restore.h"
@@ -93,7 +94,7 @@ shed_inherited_limits (void)
 static gboolean
 serve (const char *folder, const Options *options, GError **error)
 {
-  g_autofree char *socket = g_build_filename (folder, HELM_MASTER_SOCKET, NULL);
+  g_autofree char *socket = helm_master_dup_socket_path (folder);
   HelmServer *server;
   HelmEngine *engine;
   int listener;
@@ -105,7 +106,7 @@ serve (const char *folder, const Options *options, GError **error)
     shed_inherited_limits ();
   mallopt (M_ARENA_MAX, 2); /* the threads of SSH links would each get a heap */
   if (!helm_daemon_claim (folder, options->here, error) ||
-      (listener = helm_socket_listen (socket, error)) < 0)
+      (listener = helm_master_listen (folder, error)) < 0)
     return FALSE;
 
   server = helm_server_new (listener, folder, options->launched ? on_open : NULL, (gpointer) folder);
@@ -155,7 +156,8 @@ main (int argc, char **argv)
 
   /* Messages stay untranslated: they are stored, and they go to clients in any language. */
   (void) setlocale (LC_CTYPE, "C.UTF-8");
-  if (parse_options (&options, argc, argv, &error) && (folder = helm_grid_folder (&error)))
+  if (parse_options (&options, argc, argv, &error) &&
+      (options.version || (folder = helm_master_find_folder (&error))))
     {
       if (options.version)
         g_print ("gridhelmd %s\n", HELM_VERSION);

@@ -162,16 +162,30 @@ helm_find_jobs (const char *target, const char *users)
   return ids;
 }
 
+static GVariant *
+try_showing (gint64 id, gboolean payload, GError **error)
+{
+  return helm_cli_try (
+      "job-show",
+      helm_dict_new ("id", g_variant_new_int64 (id), "payload", g_variant_new_boolean (payload), NULL),
+      error);
+}
+
 GVariant *
 helm_show_job (gint64 id, gboolean payload)
 {
   g_autoptr (GError) error = NULL;
-  GVariant *reply = helm_cli_try (
-      "job-show",
-      helm_dict_new ("id", g_variant_new_int64 (id), "payload", g_variant_new_boolean (payload), NULL),
-      &error);
+  GVariant *reply = try_showing (id, payload, &error);
 
   if (!reply && !g_error_matches (error, HELM_ERROR, HELM_ERROR_NOT_FOUND))
     helm_cli_fail (error);
   return reply;
+}
+
+GVariant *
+helm_show_job_as_allowed (gint64 id)
+{
+  GVariant *reply = try_showing (id, TRUE, NULL);
+
+  return reply ? reply : helm_show_job (id, FALSE);
 }

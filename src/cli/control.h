@@ -30,3 +30,5 @@ int helm_run_hold_command (char **argv, const char *action);
 GArray *helm_find_jobs (const char *target, const char *users);
 /* The reply to job-show, or NULL if there is no such job. */
 GVariant *helm_show_job (gint64 id, gboolean payload);
+/* With the payload, unless the job is another user's. */
+GVariant *helm_show_job_as_allowed (gint64 id);

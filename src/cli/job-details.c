@@ -230,7 +230,7 @@ details_free (gpointer data)
 static void
 add_details (GPtrArray *jobs, gint64 id)
 {
-  GVariant *reply = helm_show_job (id, TRUE);
+  GVariant *reply = helm_show_job_as_allowed (id);
   HelmJobDetails *job;
 
   if (!reply)

@@ -72,6 +72,7 @@ cli_sources = files(
   'submitting.c',
   'tasks.c',
 )
+subdir('shared')
 
 subdir('fairness')
 

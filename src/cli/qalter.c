@@ -134,7 +134,8 @@ alter_target (char *target, const HelmAlteration *request)
 {
   char *targets[] = { target, NULL };
   const HelmSubmission *wishes = request->wishes;
-  g_autoptr (GArray) ids = helm_find_jobs (target, request->users);
+  g_autoptr (GArray) ids = helm_find_jobs (
+      target, request->users || !target || g_ascii_isdigit (*target) ? request->users : "$user");
   g_auto (GStrv) parts = g_strsplit (helm_or_empty (target), ".", 2);
   gboolean alters = changes_spec (request) || only_checks (request);
   gboolean ok = TRUE;

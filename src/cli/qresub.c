@@ -37,7 +37,7 @@ resubmit_target (const char *target, const HelmAlteration *request)
 
   if (helm_parse_int (target, 1, G_MAXINT64, &id))
     return resubmit (id, request);
-  ids = helm_find_jobs (target, NULL);
+  ids = helm_find_jobs (target, "$user");
   for (guint i = 0; i < ids->len && (i == 0 || status == EXIT_SUCCESS); i++)
     status = resubmit (g_array_index (ids, gint64, i), request);
   return status;

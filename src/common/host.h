@@ -32,7 +32,6 @@ const char *helm_host_state_name (HelmHostState state);
   FIELD (TEXTS, gpus)       /* as CUDA_VISIBLE_DEVICES names them */                        \
   FIELD (TEXTS, addresses)  /* IPv4 "10.0.0.7/24", without loopback */                      \
   FIELD (TEXT, ssh_address) /* the one that the master connected to */                      \
-  FIELD (BOOL, shared)      /* the agent runs each job as its owner */                      \
   FIELD (INT, owner_state)  /* HelmOwnerState */                                            \
   FIELD (INT, agent_pid)
 HELM_DECLARE_RECORD (HelmHostFacts, helm_host_facts, HELM_HOST_FACTS_FIELDS)

@@ -93,6 +93,7 @@ typedef enum
   FIELD (BOOL, now)     /* -now y: refused unless it starts at once */                                  \
   FIELD (BOOL, reserve) /* -R y: reserve hosts without waiting for reserve_after */                     \
   FIELD (TEXT, project)                                                                                 \
+  FIELD (TEXT, runs_as) /* set by the master of a shared grid, whatever the client sent */              \
   FIELD (TEXT, account)                                                                                 \
   FIELD (INT, job_share)                                                                                \
   FIELD (TEXT, mail_when) /* letters of "beas" */                                                       \
@@ -199,7 +200,6 @@ typedef enum
   HELM_EFFECT_ALREADY,
   HELM_EFFECT_WRONG_STATE, /* such as suspending what does not run */
   HELM_EFFECT_NOT_FOUND,
-  HELM_EFFECT_DENIED, /* it is another user's */
 } HelmEffect;
 
 /* What job-control or queue-control did to one thing. */

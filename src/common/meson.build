@@ -3,6 +3,7 @@ common_uses = [glib_dep.partial_dependency(compile_args: true, includes: true), 
 
 common_sources = files(
   'access-lists.c',
+  'access-records.c',
   'calendar-text.c',
   'calendar.c',
   'catalog.c',

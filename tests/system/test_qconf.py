@@ -244,7 +244,7 @@ def test_probes_and_refusals(grid):
         result = grid.run("qconf", option, check=False)
         assert (result.returncode, result.stdout) == (1, "") and re.fullmatch("no .* defined\n",
                                                                               result.stderr)
-    for option in ("-Ackpt", "-km", "-au", "-bonsai"):
+    for option in ("-Ackpt", "-km", "-am", "-bonsai"):
         result = grid.run("qconf", option, "x", check=False)
         assert result.returncode == 1 and f'"{option}" is not supported' in result.stderr
 

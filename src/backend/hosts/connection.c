@@ -4,8 +4,10 @@
 #include "backend/hosts/enrolment.h"
 #include "backend/hosts/host.h"
 #include "common/error.h"
+#include "common/host-names.h"
 #include "common/lending.h"
 #include "common/paths.h"
+#include "common/shared-grid.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -155,6 +157,25 @@ on_message (HelmChannel *channel, const HelmMessage *message, gpointer data)
     self->callbacks->message (message, self->user_data);
 }
 
+/* A shared host vouches for those whose owner's agent is slow to answer. */
+static GVariant *
+pack_expected_keys (const HelmConnection *self)
+{
+  const HelmHost *host = self->grid->shared ? g_hash_table_lookup (self->grid->hosts, self->name) : NULL;
+  const HelmAttempt *attempt;
+  GVariantBuilder keys;
+  GHashTableIter iter;
+
+  if (!host)
+    return NULL;
+  g_variant_builder_init (&keys, G_VARIANT_TYPE_STRING_ARRAY);
+  g_hash_table_iter_init (&iter, host->attempts);
+  while (g_hash_table_iter_next (&iter, (gpointer *) &attempt, NULL))
+    if (attempt->parts[helm_attempt_find_part (attempt, host->name)].state != HELM_PART_UNSENT)
+      g_variant_builder_add (&keys, "s", attempt->key);
+  return g_variant_builder_end (&keys);
+}
+
 void
 helm_connection_greet (HelmConnection *self, HelmChannel *channel)
 {
@@ -163,7 +184,8 @@ helm_connection_greet (HelmConnection *self, HelmChannel *channel)
   helm_channel_call (self->channel, "hello",
                      helm_dict_new ("version", g_variant_new_int64 (HELM_PROTOCOL_VERSION), "name",
                                     helm_variant_new_text (self->name), "grid",
-                                    helm_variant_new_text (helm_grid_name ()), NULL),
+                                    helm_variant_new_text (helm_grid_name ()), "keys",
+                                    pack_expected_keys (self), NULL),
                      on_greeting, self);
   give_up_in (self, GREETING_WAIT_S);
 }
@@ -211,6 +233,14 @@ helm_connection_new (HelmGrid *grid, const HelmObject *host, const HelmConnectio
       give_up_in (self, JOIN_WAIT_S);
       return self;
     }
+  /* Root's files say how a shared grid connects, and no manager's. */
+  if (grid->shared)
+    options = (HelmLinkOptions){ grid->id,
+                                 options.address ? helm_address_get_host (options.address) : NULL,
+                                 HELM_SHARED_SSH_CONFIG,
+                                 NULL,
+                                 HELM_SHARED_KEY,
+                                 TRUE };
   self->link = helm_link_new (&options, callbacks->question ? &attended : &unattended, self);
   return self;
 }

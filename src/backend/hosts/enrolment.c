@@ -117,7 +117,8 @@ static void
 end_or_install_key (Entry *entry, HelmHost *host)
 {
   entry->attended = helm_connection_is_attended (host->connection);
-  if (helm_host_is_local (host) || !helm_dict_get_bool (entry->enrolment->request->body, "install_key"))
+  if (helm_host_is_local (host) || host->grid->shared ||
+      !helm_dict_get_bool (entry->enrolment->request->body, "install_key"))
     {
       end_entry (entry, NULL);
       return;
@@ -135,7 +136,7 @@ build_object (HelmGrid *grid, GVariant *body, const char *name, const char *addr
   const HelmObject *known = helm_catalog_find (grid->catalog, HELM_NOUN_HOST, name);
   g_autoptr (HelmObject) object = known ? helm_object_copy (known) : helm_object_new (HELM_NOUN_HOST, name);
   g_autoptr (GVariant) settings = g_variant_lookup_value (body, "settings", G_VARIANT_TYPE ("a{ss}"));
-  const char *config = helm_dict_get_string (body, "ssh_config");
+  const char *config = grid->shared ? NULL : helm_dict_get_string (body, "ssh_config");
 
   if (known && helm_object_is_joined (known))
     {

@@ -229,7 +229,7 @@ on_message (const HelmMessage *message, gpointer data)
   else if (g_str_equal (message->kind, "facts") && (facts = helm_host_facts_unpack (message->body, NULL)))
     set_facts (self, facts);
   else if (g_str_equal (message->kind, "relay"))
-    helm_server_relay (self->grid->server, get_channel (self), message->body);
+    helm_server_relay (self->grid->server, self->name, get_channel (self), message->body);
   else if (g_str_equal (message->kind, "relay-close"))
     helm_server_close_relay (self->grid->server, get_channel (self), message->body);
   else if (g_str_has_prefix (message->kind, "step-"))

@@ -14,6 +14,7 @@ typedef struct
   const char *ssh_config;    /* or NULL */
   const char *ssh_auth_sock; /* or NULL for the master's own */
   const char *key_file;      /* the grid's own key, which is tried first once it exists */
+  gboolean shared;           /* the host has a root-owned agent, and only that key is tried */
 } HelmLinkOptions;
 
 typedef enum

@@ -125,6 +125,7 @@ helm_quarantine_note_outcome (HelmGrid *grid, const HelmAttempt *attempt)
   /* Hashes are made at a start, which may have been another master's. */
   if (attempt->restored && !job->script_hash)
     return;
+  outcome.owner = grid->shared ? job->owner : NULL;
   outcome.host = g_intern_string (host->name);
   culprit = helm_suspicion_add (grid->suspicion, &outcome, &evidence);
   host = culprit ? g_hash_table_lookup (grid->hosts, culprit) : NULL;

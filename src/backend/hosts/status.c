@@ -108,6 +108,9 @@ helm_host_describe (const HelmHost *host, GHashTable *shut_out)
   row->name = g_strdup (host->name);
   row->local = helm_host_is_local (host);
   row->enabled = helm_object_get_bool (object, "enabled") && !g_hash_table_contains (shut_out, host->name);
+  row->no_execution = !helm_object_get_bool (object, "execution");
+  row->submit = !host->grid->shared || helm_object_get_bool (object, "submit");
+  row->admin = !host->grid->shared || row->local || helm_object_get_bool (object, "admin");
   row->connecting = host->connecting;
   row->n_failures = helm_host_count_failures (host);
   row->disabled_by = row->enabled ? NULL : g_strdup (host->disabled_by);

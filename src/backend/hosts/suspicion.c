@@ -122,6 +122,8 @@ judge (const HelmSuspicion *self, const char *host)
   gboolean has_neighbours = count_neighbours (self, &streak, host) >= MIN_NEIGHBOURS;
   g_autoptr (GString) jobs = g_string_new (NULL);
   guint n_jobs = 0;
+  const char *owner = NULL;
+  gboolean one_owner = TRUE;
   int weight = 0;
 
   for (guint i = streak.length; i-- > 0;)
@@ -129,10 +131,15 @@ judge (const HelmSuspicion *self, const char *host)
       int own = weigh (self, &streak, i, has_neighbours);
 
       weight += own;
+      if (own > 0)
+        {
+          one_owner &= streak.failures[i]->owner && (!owner || owner == streak.failures[i]->owner);
+          owner = streak.failures[i]->owner;
+        }
       if (own > 0 && ++n_jobs <= MAX_JOBS_NAMED)
         g_string_append_printf (jobs, "%s%" G_GINT64_FORMAT, n_jobs > 1 ? ", " : "", streak.failures[i]->job);
     }
-  if (weight < ENOUGH)
+  if (weight < ENOUGH || one_owner)
     return NULL;
   return g_strdup_printf (
       _ ("%u different jobs in a row failed here within seconds (%s%s), while such jobs succeeded on other hosts."),

@@ -17,6 +17,7 @@ typedef struct
   guint work;         /* the same, with its arguments, folder and environment */
   gboolean succeeded; /* else it failed quickly; slow failures say nothing */
   gboolean pinned;    /* it chose its hosts, so its neighbours are no comparison */
+  const char *owner;  /* interned; where there is one, one owner's failures alone convict no host */
 } HelmOutcome;
 
 HelmSuspicion *helm_suspicion_new (void);

@@ -55,10 +55,10 @@ explain_doom (gint64 id, HelmJobState state)
 
 /* For a success that is asked of a job that is no longer in the queue. */
 static char *
-judge_finished (HelmGrid *grid, const char *target, gint64 id)
+judge_finished (HelmGrid *grid, const char *target, gint64 id, const char *owner)
 {
   g_autoptr (HelmJobRow) outcome =
-      helm_store_load_outcome (grid->store, id ? id : helm_store_find_finished (grid->store, target));
+      helm_store_load_outcome (grid->store, id ? id : helm_store_find_finished (grid->store, target, owner));
 
   if (outcome)
     return explain_doom (outcome->id, outcome->state);
@@ -97,6 +97,8 @@ static gboolean
 resolve_target (Resolution *self, const char *target, HelmDependencyKind kind, GError **error)
 {
   g_autoptr (GPtrArray) found = g_ptr_array_new ();
+  /* A name only means one's own jobs, or anybody could hold them up by taking it. */
+  const char *owner = self->grid->shared ? self->job->owner : NULL;
   gint64 id = 0;
 
   if (!helm_parse_int (target, 1, G_MAXINT64, &id))
@@ -107,10 +109,11 @@ resolve_target (Resolution *self, const char *target, HelmDependencyKind kind, G
     g_ptr_array_add (found, helm_queue_find (self->grid, id));
 
   for (guint i = found->len; i-- > 0;)
-    if (found->pdata[i] == self->job || ((const HelmJob *) found->pdata[i])->settled)
+    if (found->pdata[i] == self->job || ((const HelmJob *) found->pdata[i])->settled ||
+        (!id && owner && ((const HelmJob *) found->pdata[i])->owner != owner))
       g_ptr_array_remove_index_fast (found, i);
   if (found->len == 0 && kind == HELM_AFTER_SUCCESS && !self->doom)
-    self->doom = judge_finished (self->grid, target, id);
+    self->doom = judge_finished (self->grid, target, id, owner);
   for (guint i = 0; i < found->len; i++)
     {
       const HelmJob *other = found->pdata[i];

@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "backend/access/gate.h"
 #include "backend/engines/builtin/events.h"
 #include "backend/hosts/network.h"
 #include "backend/jobs/dispatch.h"
@@ -151,7 +152,10 @@ send_parts (HelmGrid *grid, HelmAttempt *attempt, guint first, guint end)
         continue;
       attempt->parts[i].state = HELM_PART_SENT;
       helm_host_send (host, "start",
-                      helm_dict_new ("launch", pack_launch (grid, attempt, i, launch), "spec", packed, NULL));
+                      helm_address_to_owner (grid,
+                                             helm_dict_new ("launch", pack_launch (grid, attempt, i, launch),
+                                                            "spec", packed, NULL),
+                                             attempt->job));
       if (helm_attempt_is_suspended (attempt) || helm_lending_find_reclaimed (grid, attempt))
         send_suspension (host, attempt);
     }

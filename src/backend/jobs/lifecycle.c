@@ -161,6 +161,13 @@ helm_lifecycle_begin_attempt (HelmGrid *grid, HelmJob *job, HelmPlacement *place
   attempt = helm_attempt_new (job, index, ++job->tally->n_attempts, placement);
   attempt->key = g_strdup_printf ("%s.%" G_GINT64_FORMAT ".%" G_GINT64_FORMAT ".%" G_GINT64_FORMAT,
                                   grid->epoch, job->id, helm_job_get_task (job, index), attempt->number);
+  /* A shared host tells by the key alone whose attempt it is. */
+  if (grid->shared)
+    {
+      g_autofree char *plain = attempt->key;
+
+      attempt->key = g_strdup_printf ("%s.%" G_GINT64_FORMAT, plain, job->uid);
+    }
   attempt->account = helm_attempt_new_account (attempt);
   attempt->account->started_ms = helm_now_ms ();
   helm_queue_add_attempt (grid, attempt);

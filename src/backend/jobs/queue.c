@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "backend/access/jobs.h"
 #include "backend/diagnosis/dossier.h"
 #include "backend/engines/builtin/events.h"
 #include "backend/hosts/host.h"
@@ -50,6 +51,7 @@ helm_queue_list (HelmGrid *grid, HelmJob *job)
 {
   GQueue *namesakes = g_hash_table_lookup (grid->jobs_by_name, job->spec->name);
 
+  helm_spec_set_owner (job->spec, grid, job->owner);
   if (!namesakes)
     {
       namesakes = g_new0 (GQueue, 1);

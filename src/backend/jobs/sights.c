@@ -1,8 +1,10 @@
 #include "config.h"
 
+#include "backend/access/gate.h"
 #include "backend/hosts/host.h"
 #include "backend/jobs/queue.h"
 #include "backend/jobs/sights.h"
+#include "common/error.h"
 #include "common/submit/staging.h"
 #include "common/text.h"
 
@@ -16,8 +18,9 @@
 typedef struct
 {
   HelmSights *sights; /* NULL once dropped, while answers are still due */
+  const char *owner;  /* interned; NULL on a personal grid */
   GStrv paths;
-  GHashTable *barred; /* host → the path that it lacks */
+  GHashTable *barred; /* host → the path that it lacks, or "" if it refuses the owner */
   GStrv clauses;      /* the same for the scheduler; NULL until needed */
   GHashTable *jobs;   /* ids */
   gint64 asked_ms;
@@ -34,7 +37,7 @@ typedef struct
 struct HelmSights
 {
   HelmGrid *grid;
-  GHashTable *sights; /* the paths, joined → Sight */
+  GHashTable *sights; /* the owner and the paths, joined → Sight */
 };
 
 GStrv
@@ -91,15 +94,19 @@ helm_sights_free (HelmSights *self)
 static Sight *
 find_sight (HelmSights *self, const HelmJobSpec *spec, gboolean create)
 {
-  g_auto (GStrv) paths = create || g_hash_table_size (self->sights) > 0 ? helm_spec_dup_paths (spec) : NULL;
-  g_autofree char *key = paths ? g_strjoinv ("\n", paths) : NULL;
+  gboolean may_exist = create || g_hash_table_size (self->sights) > 0;
+  g_auto (GStrv) paths = may_exist ? helm_spec_dup_paths (spec) : NULL;
+  g_autofree char *joined = paths ? g_strjoinv ("\n", paths) : NULL;
+  g_autofree char *key =
+      may_exist && spec->runs_as ? g_strconcat (spec->runs_as, ":", joined, NULL) : g_steal_pointer (&joined);
   Sight *sight = key ? g_hash_table_lookup (self->sights, key) : NULL;
 
   if (sight || !key || !create)
     return sight;
   sight = g_rc_box_new0 (Sight);
   sight->sights = self;
-  sight->paths = g_steal_pointer (&paths);
+  sight->owner = g_intern_string (spec->runs_as);
+  sight->paths = paths ? g_steal_pointer (&paths) : g_new0 (char *, 1);
   sight->barred = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   sight->jobs = g_hash_table_new (NULL, NULL);
   sight->asked_ms = helm_steady_ms () - FRESH_MS;
@@ -138,9 +145,13 @@ helm_sights_hosts_changed (HelmSights *self)
 static void
 set_missing (Sight *sight, const char *host, const char *missing)
 {
-  if (missing ? g_hash_table_insert (sight->barred, g_strdup (host), g_strdup (missing))
-              : g_hash_table_remove (sight->barred, host))
-    note_change (NULL, sight, NULL);
+  if (g_strcmp0 (missing, g_hash_table_lookup (sight->barred, host)) == 0)
+    return;
+  if (missing)
+    g_hash_table_insert (sight->barred, g_strdup (host), g_strdup (missing));
+  else
+    g_hash_table_remove (sight->barred, host);
+  note_change (NULL, sight, NULL);
 }
 
 static void
@@ -155,8 +166,21 @@ on_answer (GVariant *body, const GError *error, gpointer data)
       g_variant_lookup (body, "missing", "^a&ay", &missing);
       set_missing (question->sight, question->host, missing ? missing[0] : NULL);
     }
+  else if (question->sight->sights && g_error_matches (error, HELM_ERROR, HELM_ERROR_DENIED))
+    set_missing (question->sight, question->host, "");
   g_rc_box_release_full (question->sight, sight_clear);
   g_free (question->host);
+}
+
+/* A host that speaks for one user is not told of the folders of others, unless it has had their job. */
+static gboolean
+is_of_interest (const Sight *sight, const HelmHost *host)
+{
+  const HelmObject *object = helm_host_get_object (host);
+  const char *sole = helm_object_get (object, "agent_user");
+
+  return helm_object_get_bool (object, "execution") &&
+         (!sight->owner || !*sole || g_str_equal (sole, sight->owner));
 }
 
 static void
@@ -168,14 +192,18 @@ ask (Sight *sight, gboolean only_barred)
   sight->asked_ms = helm_steady_ms ();
   g_hash_table_iter_init (&iter, sight->sights->grid->hosts);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &host))
-    if (host->up && (!only_barred || g_hash_table_contains (sight->barred, host->name)))
+    if (host->up &&
+        (g_hash_table_contains (sight->barred, host->name) || (!only_barred && is_of_interest (sight, host))))
       {
         Question question = { g_rc_box_acquire (sight), g_strdup (host->name) };
 
         sight->n_pending++;
         helm_host_call (
             host, "check-paths",
-            helm_dict_new ("paths", g_variant_new_bytestring_array (helm_strv (sight->paths), -1), NULL),
+            helm_address_to_user (
+                host->grid,
+                helm_dict_new ("paths", g_variant_new_bytestring_array (helm_strv (sight->paths), -1), NULL),
+                sight->owner),
             on_answer, g_memdup2 (&question, sizeof question));
       }
 }
@@ -184,7 +212,9 @@ void
 helm_sights_survey (HelmSights *self, const HelmJobSpec *spec, gboolean always)
 {
   guint n_hosts = g_hash_table_size (self->grid->hosts);
-  Sight *sight = find_sight (self, spec, always || (n_hosts > 1 && n_hosts <= MAX_HOSTS_ASKED_AHEAD));
+  gboolean may_name_paths = spec->cwd || spec->mpirun;
+  Sight *sight =
+      find_sight (self, spec, always || (may_name_paths && n_hosts > 1 && n_hosts <= MAX_HOSTS_ASKED_AHEAD));
 
   if (!sight || helm_steady_ms () - sight->asked_ms < FRESH_MS)
     return;
@@ -204,11 +234,11 @@ static gboolean
 is_seen_somewhere (const Sight *sight)
 {
   GHashTableIter iter;
-  const char *host;
+  const HelmHost *host;
 
   g_hash_table_iter_init (&iter, sight->sights->grid->hosts);
-  while (g_hash_table_iter_next (&iter, (gpointer *) &host, NULL))
-    if (!g_hash_table_contains (sight->barred, host))
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &host))
+    if (!g_hash_table_contains (sight->barred, host->name) && is_of_interest (sight, host))
       return TRUE;
   return FALSE;
 }
@@ -221,7 +251,7 @@ helm_sights_bar (HelmSights *self, const HelmJobSpec *spec, const char *host)
   if (!sight)
     return FALSE;
   if (!g_hash_table_contains (sight->barred, host))
-    set_missing (sight, host, sight->paths[g_strv_length (sight->paths) - 1]);
+    set_missing (sight, host, *sight->paths ? sight->paths[g_strv_length (sight->paths) - 1] : "");
   helm_sights_survey (self, spec, TRUE);
   return is_seen_somewhere (sight);
 }
@@ -247,8 +277,11 @@ helm_sights_dup_barred (HelmSights *self, const HelmJobSpec *spec, gint64 job_id
   for (GList *link = hosts; link; link = link->next)
     {
       g_autofree char *path = helm_printable (g_hash_table_lookup (sight->barred, link->data));
-      /* Translators: this follows a host's name. */
-      g_autofree char *clause = g_strdup_printf (_ ("cannot see %s"), path);
+      /* Translators: these follow a host's name. */
+      g_autofree char *clause =
+          *path ? g_strdup_printf (_ ("cannot see %s"), path)
+                : g_strdup_printf (_ ("refuses the account %s (its name and uid must be as on the master)"),
+                                   sight->owner);
 
       barred[n_barred++] = g_strconcat (link->data, "=", clause, NULL);
     }

@@ -1,5 +1,7 @@
 #include "config.h"
 
+#include "backend/access/gate.h"
+#include "backend/access/turns.h"
 #include "backend/requests/server.h"
 #include "common/error.h"
 #include "common/paths.h"
@@ -14,6 +16,7 @@
 #define MAX_UNREAD_CHANGES_BYTES (4 << 20)
 #define MAX_UNREAD_BYTES ((gsize) 2 * HELM_MAX_MESSAGE_BYTES)
 #define ACCEPT_PAUSE_MS 100
+#define ACCEPTS_PER_TURN 128
 
 struct HelmServer
 {
@@ -23,7 +26,9 @@ struct HelmServer
   gint64 started_ms;
   GMainLoop *loop;
   HelmEngine *engine;
-  GHashTable *operations; /* kind → HelmOperationFunc */
+  HelmGate *gate;         /* or NULL */
+  HelmTurns *turns;       /* NULL unless the grid is shared */
+  GHashTable *operations; /* kind → HelmOperation */
   GHashTable *sessions;   /* a set, found by channel and relay number */
   GPtrArray *subscribers;
   HelmServerFunc on_open;
@@ -60,6 +65,8 @@ forget_session (HelmServer *self, HelmSession *session)
   HelmChannel *channel = session->channel;
 
   g_hash_table_remove (self->sessions, session);
+  if (self->turns)
+    helm_turns_leave (self->turns, session);
   if (session->subscribed)
     g_ptr_array_remove_fast (self->subscribers, session);
   session->channel = NULL;
@@ -79,6 +86,8 @@ static void
 refuse_session (HelmServer *self, HelmSession *session, const GError *error)
 {
   gint64 relay = session->relay;
+  /* Answers that lie before it may speak of what is not yet committed. */
+  gboolean alone = helm_channel_get_backlog (session->channel) == 0;
   HelmChannel *channel;
 
   helm_session_send (session, "error", 0, helm_error_pack (error));
@@ -86,6 +95,13 @@ refuse_session (HelmServer *self, HelmSession *session, const GError *error)
   if (relay)
     helm_channel_send (channel, "relay-close", 0,
                        helm_dict_new ("client", g_variant_new_int64 (relay), NULL));
+  else if (self->turns)
+    {
+      /* A client that never reads must not keep a descriptor that is no longer counted against it. */
+      if (alone)
+        helm_channel_try_flush (channel);
+      helm_channel_free (channel);
+    }
   else
     helm_channel_free_when_sent (channel);
 }
@@ -130,6 +146,8 @@ pack_status (HelmServer *self, const HelmSession *session)
   g_variant_dict_insert_value (&status, "host", helm_variant_new_text (g_get_host_name ()));
   g_variant_dict_insert_value (&status, "user", helm_variant_new_text (helm_session_get_user (session)));
   self->engine->class->add_status (self->engine, &status);
+  if (self->gate)
+    helm_gate_add_status (self->gate, session, &status);
   return g_variant_dict_end (&status);
 }
 
@@ -144,8 +162,10 @@ send_snapshot (HelmServer *self, HelmSession *session)
 }
 
 static void
-subscribe (HelmServer *self, HelmSession *session)
+subscribe (HelmServer *self, HelmSession *session, GError **error)
 {
+  if (self->turns && !helm_turns_check_subscription (self->turns, session, error))
+    return;
   if (!session->subscribed)
     g_ptr_array_add (self->subscribers, session);
   session->subscribed = TRUE;
@@ -156,40 +176,84 @@ static void
 handle_message (HelmServer *self, HelmSession *session, const HelmMessage *message)
 {
   HelmRequest request = { session, message->serial, message->body };
-  HelmOperationFunc operation = (HelmOperationFunc) g_hash_table_lookup (self->operations, message->kind);
+  const HelmOperation *operation = g_hash_table_lookup (self->operations, message->kind);
   g_autoptr (GError) error = NULL;
   GVariant *reply = NULL;
 
+  if (self->gate && !helm_gate_review (self->gate, session, &error))
+    {
+      refuse_session (self, session, error);
+      return;
+    }
   if (!session->greeted)
     {
       greet (self, session, message);
       return;
     }
-  if (operation)
-    reply = operation (self->engine, &request, &error);
+  if (operation && self->gate)
+    reply = helm_gate_run (self->gate, operation, &request, &error);
+  else if (operation)
+    reply = operation->run (self->engine, &request, &error);
   else if (g_str_equal (message->kind, "status"))
     reply = pack_status (self, session);
   else if (g_str_equal (message->kind, "subscribe"))
-    subscribe (self, session);
+    subscribe (self, session, &error);
   else
     helm_fail (&error, HELM_ERROR_PROTOCOL, _ ("This grid cannot do “%s”"), message->kind);
   if (!request.deferred)
     helm_request_reply (&request, reply, error);
 }
 
+/* @message is NULL for the session's end. */
+static void
+serve (HelmSession *session, const HelmMessage *message, gpointer data)
+{
+  if (!message && session->relay)
+    forget_session (data, session);
+  else if (!message || (!session->relay && helm_channel_get_backlog (session->channel) > MAX_UNREAD_BYTES))
+    helm_channel_free (forget_session (data, session));
+  else
+    handle_message (data, session, message);
+}
+
+static void
+expel (HelmSession *session, const GError *error, gpointer data)
+{
+  refuse_session (data, session, error);
+}
+
+static void
+serve_in_turn (HelmServer *self, HelmSession *session, const HelmMessage *message)
+{
+  if (self->turns)
+    helm_turns_add (self->turns, session, message);
+  else
+    serve (session, message, self);
+}
+
+/* Takes @session. Returns FALSE if it has been refused. */
+static gboolean
+add_session (HelmServer *self, HelmSession *session, GVariant *relay)
+{
+  g_autoptr (GError) error = NULL;
+
+  g_hash_table_add (self->sessions, session);
+  if (self->turns && !(helm_gate_identify (self->gate, session, relay, &error) &&
+                       helm_turns_join (self->turns, session, &error)))
+    refuse_session (self, session, error);
+  return !error;
+}
+
 static void
 on_closed (HelmChannel *channel, const GError *error, gpointer data)
 {
-  helm_channel_free (forget_session (data, find_session (data, channel, 0)));
+  serve_in_turn (data, find_session (data, channel, 0), NULL);
 }
 
 static void
 on_message (HelmChannel *channel, const HelmMessage *message, gpointer data)
 {
-  if (helm_channel_get_backlog (channel) > MAX_UNREAD_BYTES)
-    on_closed (channel, NULL, data);
-  else
-    handle_message (data, find_session (data, channel, 0), message);
+  serve_in_turn (data, find_session (data, channel, 0), message);
 }
 
 static gboolean
@@ -202,31 +266,39 @@ resume_accepting (gpointer data)
   return G_SOURCE_REMOVE;
 }
 
+static void
+admit (HelmServer *self, int fd)
+{
+  struct ucred peer;
+  HelmChannel *channel;
+
+  if (getsockopt (fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer }) < 0 ||
+      (!self->turns && peer.uid != geteuid ()))
+    {
+      close (fd);
+      return;
+    }
+  channel = helm_channel_new (fd);
+  if (add_session (self, helm_session_new (channel, 0, peer.uid, peer.gid), NULL))
+    helm_channel_attach (channel, on_message, on_closed, self);
+}
+
+/* On a shared grid, many at a time: a client may stand behind thousands of another user's. */
 static gboolean
 on_connection (int listener, GIOCondition condition, gpointer data)
 {
   HelmServer *self = data;
-  int fd = accept4 (listener, NULL, NULL, SOCK_CLOEXEC);
-  struct ucred peer;
-  HelmChannel *channel;
+  int fd = 0;
 
+  for (int n = self->turns ? ACCEPTS_PER_TURN : 1;
+       n > 0 && (fd = accept4 (listener, NULL, NULL, SOCK_CLOEXEC)) >= 0; n--)
+    admit (self, fd);
   /* Out of descriptors, the listener stays readable, and the loop would spin. */
   if (fd < 0 && (errno == EMFILE || errno == ENFILE))
     {
       self->accept_id = g_timeout_add (ACCEPT_PAUSE_MS, resume_accepting, self);
       return G_SOURCE_REMOVE;
     }
-  if (fd < 0)
-    return G_SOURCE_CONTINUE;
-  if (getsockopt (fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer }) < 0 ||
-      peer.uid != geteuid ())
-    {
-      close (fd);
-      return G_SOURCE_CONTINUE;
-    }
-  channel = helm_channel_new (fd);
-  g_hash_table_add (self->sessions, helm_session_new (channel, 0, peer.uid, peer.gid));
-  helm_channel_attach (channel, on_message, on_closed, self);
   return G_SOURCE_CONTINUE;
 }
 
@@ -256,6 +328,8 @@ helm_server_free (HelmServer *self)
   close (self->listener);
   for (GList *link = sessions; link; link = link->next)
     helm_channel_free (forget_session (self, link->data));
+  g_clear_pointer (&self->turns, helm_turns_free);
+  g_clear_pointer (&self->gate, helm_gate_free);
   g_ptr_array_unref (self->subscribers);
   g_hash_table_unref (self->sessions);
   g_hash_table_unref (self->operations);
@@ -265,11 +339,21 @@ helm_server_free (HelmServer *self)
 }
 
 void
+helm_server_set_gate (HelmServer *self, HelmGate *gate)
+{
+  static const HelmTurnsCallbacks callbacks = { serve, expel };
+
+  self->gate = gate;
+  if (helm_gate_is_shared (gate))
+    self->turns = helm_turns_new (&callbacks, self);
+}
+
+void
 helm_server_run (HelmServer *self, HelmEngine *engine)
 {
   self->engine = engine;
   for (const HelmOperation *operation = engine->class->operations; operation->kind; operation++)
-    g_hash_table_insert (self->operations, (gpointer) operation->kind, (gpointer) operation->run);
+    g_hash_table_insert (self->operations, (gpointer) operation->kind, (gpointer) operation);
   g_main_loop_run (self->loop);
   self->engine = NULL;
   engine->class->free (engine);
@@ -322,7 +406,7 @@ helm_server_abort (HelmServer *self, const GError *error)
 }
 
 void
-helm_server_relay (HelmServer *self, HelmChannel *agent, GVariant *body)
+helm_server_relay (HelmServer *self, const char *host, HelmChannel *agent, GVariant *body)
 {
   g_auto (HelmMessage) message = { 0 };
   gint64 relay = helm_dict_get_int (body, "client");
@@ -335,9 +419,11 @@ helm_server_relay (HelmServer *self, HelmChannel *agent, GVariant *body)
   if (!session)
     {
       session = helm_session_new (agent, relay, geteuid (), getegid ());
-      g_hash_table_add (self->sessions, session);
+      session->host = g_intern_string (host);
+      if (!add_session (self, session, body))
+        return;
     }
-  handle_message (self, session, &message);
+  serve_in_turn (self, session, &message);
 }
 
 void
@@ -345,8 +431,8 @@ helm_server_close_relay (HelmServer *self, HelmChannel *agent, GVariant *body)
 {
   HelmSession *session = find_session (self, agent, helm_dict_get_int (body, "client"));
 
-  if (session)
-    forget_session (self, session);
+  if (session && session->relay)
+    serve_in_turn (self, session, NULL);
 }
 
 void

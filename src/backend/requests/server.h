@@ -3,11 +3,15 @@
 
 #include "backend/engines/engine.h"
 
+typedef struct HelmGate HelmGate;
 typedef void (*HelmServerFunc) (gpointer user_data);
 
 /* Takes @listener over. Clients wait in its backlog until helm_server_open (). */
 HelmServer *helm_server_new (int listener, const char *folder, HelmServerFunc on_open, gpointer user_data);
 void helm_server_free (HelmServer *self);
+
+/* Takes @gate over. Without one, the server admits its own account alone, and lets it do anything. */
+void helm_server_set_gate (HelmServer *self, HelmGate *gate);
 
 /* Serves @engine until helm_server_quit (), then frees it. */
 void helm_server_run (HelmServer *self, HelmEngine *engine);
@@ -18,7 +22,7 @@ void helm_server_quit (HelmServer *self);
 G_NORETURN void helm_server_abort (HelmServer *self, const GError *error);
 
 /* An agent's "relay" and "relay-close" messages, and the end of its channel. */
-void helm_server_relay (HelmServer *self, HelmChannel *agent, GVariant *body);
+void helm_server_relay (HelmServer *self, const char *host, HelmChannel *agent, GVariant *body);
 void helm_server_close_relay (HelmServer *self, HelmChannel *agent, GVariant *body);
 void helm_server_close_relays (HelmServer *self, HelmChannel *agent);
 

@@ -65,6 +65,8 @@ HelmRequest *
 helm_request_defer (HelmRequest *self)
 {
   self->deferred = TRUE;
+  if (self->session->n_pending)
+    ++*self->session->n_pending;
   g_rc_box_acquire (self->session);
   g_variant_ref (self->body);
   return g_memdup2 (self, sizeof *self);
@@ -91,6 +93,8 @@ helm_request_reply (const HelmRequest *self, GVariant *reply, const GError *erro
 void
 helm_request_drop (HelmRequest *self)
 {
+  if (self->session->n_pending)
+    --*self->session->n_pending;
   helm_session_unref (self->session);
   g_variant_unref (self->body);
   g_free (self);

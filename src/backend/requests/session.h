@@ -12,8 +12,7 @@ typedef struct
   HelmRole role;
   HelmRole full_role; /* what it would be on an admin host */
   gboolean submit_host;
-  gboolean
-      confined; /* the host is neither submit nor admin host, and speaks only for the jobs that it runs */
+  gboolean confined; /* it is neither submit nor admin host, and speaks only for the jobs that it runs */
 } HelmStanding;
 
 typedef struct
@@ -26,6 +25,8 @@ typedef struct
   const char *host; /* whose agent relays it; NULL on the master's socket */
   gboolean shared;  /* the grid is */
   HelmStanding standing;
+  guint n_queued;   /* these two are for access/turns.c: its messages that wait, */
+  guint *n_pending; /* and all of its user's deferred requests; or NULL */
   gboolean greeted;
   gboolean subscribed;
   gboolean behind; /* it missed changes, and gets a snapshot when it has caught up */
@@ -42,6 +43,8 @@ void helm_session_send (HelmSession *self, const char *kind, guint32 serial, GVa
 /* Interned names, for the identity that the kernel gave. */
 const char *helm_session_get_user (const HelmSession *self);
 const char *helm_session_get_group (const HelmSession *self);
+/* Fails with HELM_ERROR_DENIED, saying whether the person or the host falls short. */
+gboolean helm_session_check_role (const HelmSession *self, HelmRole role, GError **error);
 
 typedef struct
 {

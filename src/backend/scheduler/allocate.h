@@ -35,6 +35,7 @@ typedef struct
 typedef enum
 {
   SCHED_OBSTACLE_SCOPE,
+  SCHED_OBSTACLE_ACCESS,
   SCHED_OBSTACLE_PE,
   SCHED_OBSTACLE_NO_GUESTS, /* these three on a host that joined by itself */
   SCHED_OBSTACLE_NO_CONSENT,

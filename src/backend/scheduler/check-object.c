@@ -16,6 +16,7 @@ typedef enum
   NAMES_HOSTS,
   NAMES_HOST_SLOTS,
   NAMES_PES,
+  NAMES_ACCESS_LISTS,
   NAMES_VALUES, /* from here on, resources */
   NAMES_THRESHOLDS,
   NAMES_FACTORS,
@@ -41,6 +42,10 @@ static const Reference references[] = {
   { "suspended_on", HELM_NOUN_QUEUE, NAMES_HOSTS },
   { "slots", HELM_NOUN_QUEUE, NAMES_HOST_SLOTS },
   { "pe_list", HELM_NOUN_QUEUE, NAMES_PES },
+  { "user_lists", HELM_NOUN_QUEUE, NAMES_ACCESS_LISTS },
+  { "xuser_lists", HELM_NOUN_QUEUE, NAMES_ACCESS_LISTS },
+  { "acl", HELM_NOUN_PROJECT, NAMES_ACCESS_LISTS },
+  { "xacl", HELM_NOUN_PROJECT, NAMES_ACCESS_LISTS },
   { "load_thresholds", HELM_NOUN_QUEUE, NAMES_THRESHOLDS },
   { "suspend_thresholds", HELM_NOUN_QUEUE, NAMES_THRESHOLDS },
   { "complex_values", HELM_NOUN_QUEUE, NAMES_VALUES },
@@ -137,6 +142,10 @@ check_item (const SchedGrid *grid, const HelmObject *object, Naming naming, cons
   const SchedResource *resource = text ? sched_resources_find_declared (grid->resources, name) : NULL;
   double number;
 
+  if (naming == NAMES_ACCESS_LISTS)
+    return helm_catalog_find (grid->catalog, HELM_NOUN_USERSET, name) ||
+           helm_fail (error, HELM_ERROR_INVALID, _ ("there is no %s “%s”"),
+                      helm_noun_name (HELM_NOUN_USERSET), name);
   if (!text)
     return !name || check_exists (grid, naming == NAMES_PES ? HELM_NOUN_PE : HELM_NOUN_HOST, name, error);
   if (naming == NAMES_VALUES && !resource)
@@ -287,6 +296,8 @@ get_named_noun (Naming naming)
 {
   if (naming >= NAMES_VALUES)
     return HELM_NOUN_RESOURCE;
+  if (naming == NAMES_ACCESS_LISTS)
+    return HELM_NOUN_USERSET;
   return naming == NAMES_PES ? HELM_NOUN_PE : HELM_NOUN_HOSTGROUP;
 }
 

@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "backend/scheduler/admission.h"
 #include "backend/scheduler/fair/quotas.h"
 #include "backend/scheduler/lending.h"
 
@@ -130,6 +131,8 @@ find_obstacle (const SchedSearch *search, const SchedPe *pe, SchedFit *fit)
 
   if (!fit->can_lead && !fit->can_follow)
     return SCHED_OBSTACLE_SCOPE;
+  if (instance->queue->admitted && !sched_queue_admits (instance->queue, search->grid, request->user))
+    return SCHED_OBSTACLE_ACCESS;
   if (pe && !instance->queue->offers_pe[pe->index])
     return SCHED_OBSTACLE_PE;
   for (guint i = 0; instance->forced && i < instance->forced->len; i++)

@@ -1,6 +1,7 @@
 /* Turns the catalog into the scheduler's own hosts, queues and parallel environments. */
 #include "config.h"
 
+#include "backend/scheduler/admission.h"
 #include "backend/scheduler/formula.h"
 #include "backend/scheduler/grid.h"
 #include "backend/scheduler/lending.h"
@@ -160,7 +161,7 @@ configure_host (SchedGrid *self, const HelmObject *object)
 
   host->local = !*helm_object_get (object, "address");
   host->has_sensor = *helm_object_get (object, "load_sensor") != '\0';
-  host->set_slots = helm_object_get_number (object, "slots");
+  host->set_slots = helm_object_get_bool (object, "execution") ? helm_object_get_number (object, "slots") : 0;
   host->set_speed = helm_object_get_number (object, "speed");
   host->set_gpus = *helm_object_get (object, "gpus") ? helm_object_dup_list (object, "gpus") : NULL;
   host->scaling = read_pairs (self, object, "load_scaling", READ_FACTORS);
@@ -248,6 +249,7 @@ free_queue (gpointer data)
   g_clear_pointer (&queue->load_thresholds, g_array_unref);
   g_clear_pointer (&queue->suspend_thresholds, g_array_unref);
   g_ptr_array_unref (queue->instances);
+  g_clear_pointer (&queue->admitted, g_hash_table_unref);
   g_free (queue->offers_pe);
   g_free (queue->name);
   g_free (queue);
@@ -346,8 +348,13 @@ configure_instances (SchedGrid *self, SchedQueue *queue, const HelmObject *objec
 
   queue->instances = g_ptr_array_new_with_free_func (free_instance);
   for (guint i = 0; i < self->hosts->len; i++)
-    if (g_hash_table_contains (members, ((SchedHost *) self->hosts->pdata[i])->name))
-      add_instance (self, queue, self->hosts->pdata[i]);
+    {
+      SchedHost *host = self->hosts->pdata[i];
+
+      if (g_hash_table_contains (members, host->name) &&
+          helm_object_get_bool (helm_catalog_find (self->catalog, HELM_NOUN_HOST, host->name), "execution"))
+        add_instance (self, queue, host);
+    }
   configure_queue_slots (self, queue, object);
 }
 
@@ -362,6 +369,7 @@ configure_queue (SchedGrid *self, const HelmObject *object)
   queue->settings = read_pairs (self, object, "complex_values", READ_VALUES);
   queue->load_thresholds = read_pairs (self, object, "load_thresholds", READ_THRESHOLDS);
   queue->suspend_thresholds = read_pairs (self, object, "suspend_thresholds", READ_THRESHOLDS);
+  sched_queue_configure_admission (queue, object);
   queue->offers_pe = g_new0 (gboolean, self->pes->len);
   for (guint i = 0; i < self->pes->len; i++)
     for (char **pattern = pe_list; *pattern; pattern++)

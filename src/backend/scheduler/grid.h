@@ -61,6 +61,7 @@ typedef struct
   GArray *suspend_thresholds;
   gboolean *offers_pe; /* by the environment's index */
   GPtrArray *instances;
+  GHashTable *admitted; /* user → whether its access lists let them in; NULL if it has none */
 } SchedQueue;
 
 typedef enum
@@ -147,8 +148,9 @@ typedef struct
 typedef struct
 {
   const HelmCatalog *catalog;
-  char *rules;  /* the settings that requests depend on, to notice a change */
-  char *layout; /* likewise all others but the switches */
+  HelmGroupsFunc get_groups; /* or NULL */
+  char *rules;               /* the settings that requests depend on, to notice a change */
+  char *layout;              /* likewise all others but the switches */
   SchedResources *resources;
   GHashTable *hosts_by_name; /* with removed ones that still have holds */
   GPtrArray *hosts;          /* those in the catalog */

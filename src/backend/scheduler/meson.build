@@ -1,4 +1,5 @@
 scheduler_sources = files(
+  'admission.c',
   'allocate.c',
   'booking.c',
   'calendars.c',

@@ -67,6 +67,12 @@ gboolean helm_scheduler_check_object (HelmScheduler *self, const HelmObject *obj
 /* Refuses a built-in resource, and anything but a host that another object names. */
 gboolean helm_scheduler_check_removal (HelmScheduler *self, const HelmObject *object, GError **error);
 
+/* Gives the Unix groups of a user, for access lists. Without it, nobody is in any. */
+typedef const char *const *(*HelmGroupsFunc) (const char *user);
+void helm_scheduler_set_groups_func (HelmScheduler *self, HelmGroupsFunc func);
+/* Asks that again for the users whom queues have let in or kept out. Returns whether anything changed. */
+gboolean helm_scheduler_review_admissions (HelmScheduler *self);
+
 /* Hosts, by their names in the catalog */
 
 /* @facts are the last known, or NULL. @trouble is NULL for a host that can take jobs, else a clause such as

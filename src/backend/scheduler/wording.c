@@ -151,6 +151,9 @@ sched_cause_describe (const SchedCause *self, const SchedSearch *search, gint64 
       return g_strdup_printf (
           ngettext ("%s is in no queue that the job may use", "%s are in no queue that the job may use", n),
           hosts);
+    case SCHED_OBSTACLE_ACCESS:
+      return g_strdup_printf (_ ("the access lists of %s keep %s off %s"), self->instance->queue->name,
+                              search->request->user, hosts);
     case SCHED_OBSTACLE_PE:
       return g_strdup_printf (ngettext ("%s does not offer the parallel environment %s",
                                         "%s do not offer the parallel environment %s", n),
@@ -182,6 +185,8 @@ sched_cause_get_remedy (const SchedCause *self)
     return sched_lending_get_remedy (self);
   switch (self->kind)
     {
+    case SCHED_OBSTACLE_ACCESS:
+      return _ ("ask a manager for access");
     case SCHED_OBSTACLE_PE:
       return _ ("add it to a queue’s pe_list");
     case SCHED_OBSTACLE_FORCED:

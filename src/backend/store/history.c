@@ -26,10 +26,12 @@ helm_store_load_outcome (HelmStore *self, gint64 id)
 }
 
 gint64
-helm_store_find_finished (HelmStore *self, const char *name)
+helm_store_find_finished (HelmStore *self, const char *name, const char *owner)
 {
-  g_auto (HelmQuery) query =
-      helm_sql_query (self, "SELECT id FROM outcomes WHERE name = ? ORDER BY number DESC LIMIT 1", "s", name);
+  g_auto (HelmQuery) query = helm_sql_query (
+      self,
+      "SELECT id FROM outcomes WHERE name = ?1 AND (?2 IS NULL OR owner = ?2) ORDER BY number DESC LIMIT 1",
+      "ss", name, owner);
 
   return helm_query_next (&query) ? helm_query_get_int (&query, 0) : 0;
 }

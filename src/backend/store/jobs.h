@@ -25,7 +25,7 @@ GPtrArray *helm_store_load_queue (HelmStore *self, GArray *damaged);
 void helm_store_put_outcome (HelmStore *self, const HelmJobRow *row);
 HelmJobRow *helm_store_load_outcome (HelmStore *self, gint64 id);
 /* The newest finished job of that name, or 0. */
-gint64 helm_store_find_finished (HelmStore *self, const char *name);
+gint64 helm_store_find_finished (HelmStore *self, const char *name, const char *owner);
 /* Of the @limit jobs that finished last; the array frees them. */
 GPtrArray *helm_store_load_outcomes (HelmStore *self, gint64 limit);
 

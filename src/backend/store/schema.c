@@ -15,7 +15,7 @@ const char *const helm_migrations[] = {
   "  soft_queues, master_queues, resources, soft_resources, pe, slots_min, slots_max, binding, priority,"
   "  each_host,"
   "  holds, start_after_ms, task_first, task_last, task_step, task_limit, [after], after_tasks,"
-  "  after_success, rerun, notify, now, reserve, project, account, job_share, mail_when, mail_to,"
+  "  after_success, rerun, notify, now, reserve, project, runs_as, account, job_share, mail_when, mail_to,"
   "  context);"
   "CREATE TABLE queue (job INTEGER PRIMARY KEY, waiting, errors, restarted, user_hold, operator_hold,"
   "  system_hold, n_attempts, n_done, n_failed, n_deleted, started_ms, ended_ms, exit_status, reason,"
@@ -54,6 +54,8 @@ const char *const helm_migrations[] = {
   "CREATE INDEX runs_by_program ON runs (program);"
   "CREATE TABLE studies (job INTEGER PRIMARY KEY, study INTEGER, program TEXT, ranks INTEGER);"
   "CREATE INDEX studies_by_program ON studies (program);"
+  "CREATE TABLE audit (minor, number INTEGER PRIMARY KEY, time_ms, user, role, host, action, object, detail,"
+  "  outcome);"
   "CREATE TABLE log (number INTEGER PRIMARY KEY, host TEXT, data BLOB NOT NULL);"
   "CREATE TABLE means (step_ms INTEGER, time_ms INTEGER, host TEXT, data BLOB NOT NULL,"
   "                    PRIMARY KEY (step_ms, time_ms, host)) WITHOUT ROWID;",

@@ -3,6 +3,7 @@
 
 #include "cli/ctl/ctl.h"
 #include "cli/ctl/output.h"
+#include "cli/shared/setup.h"
 #include "common/paths.h"
 
 #include <glib/gi18n-lib.h>
@@ -36,6 +37,8 @@ unit_init (Unit *unit)
   g_autofree char *digest = NULL;
 
   helm_ctl_refuse_inside_job ();
+  if (helm_ctl_is_shared ())
+    helm_cli_die (_ ("The shared grid starts at boot by the service gridhelm-master, which root controls"));
   if (!(unit->folder = helm_grid_folder (&error)))
     helm_cli_fail (error);
   /* Grids in different homes may have one name. */

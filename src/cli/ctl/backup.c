@@ -3,6 +3,7 @@
 
 #include "cli/ctl/ctl.h"
 #include "cli/ctl/output.h"
+#include "cli/shared/setup.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -22,8 +23,11 @@ helm_ctl_backup (const HelmCtlLine *line)
   g_autofree char *sentence = g_strdup_printf (_ ("The grid is saved in %s"), helm_or_empty (path));
 
   helm_ctl_refuse_inside_job ();
-  g_variant_unref (
-      helm_ctl_call_patiently ("backup", helm_dict_new ("path", helm_variant_new_string (path), NULL)));
+  if (helm_ctl_is_shared ())
+    helm_shared_back_up (helm_or_empty (path));
+  else
+    g_variant_unref (
+        helm_ctl_call_patiently ("backup", helm_dict_new ("path", helm_variant_new_string (path), NULL)));
   report (line, path, sentence);
   return EXIT_SUCCESS;
 }
@@ -37,6 +41,12 @@ helm_ctl_restore (const HelmCtlLine *line)
   gboolean was_running;
 
   helm_ctl_refuse_inside_job ();
+  if (helm_ctl_is_shared ())
+    {
+      said = helm_shared_restore (path);
+      report (line, path, said);
+      return EXIT_SUCCESS;
+    }
   was_running = helm_ctl_stop_if_running ();
   said = helm_ctl_run (&error, "gridhelmd", "--restore", path, line->options[HELM_CTL_HERE] ? "--here" : NULL,
                        NULL);

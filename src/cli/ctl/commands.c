@@ -9,6 +9,7 @@
 #include "cli/ctl/task.h"
 #include "cli/fairness/commands.h"
 #include "cli/lending/lending.h"
+#include "cli/shared/setup.h"
 #include "common/language.h"
 #include "common/quantity.h"
 
@@ -56,6 +57,9 @@ static const struct
   [HELM_CTL_MAX] = { "max", 0, "N", N_ ("The most pieces that the work can be cut into") },
   [HELM_CTL_NO_START] = { "no-start", 0, NULL, N_ ("Fail if no master runs") },
   [HELM_CTL_FILES] = { "files", 0, NULL, N_ ("Serve this machine’s scripts in place of the master") },
+  [HELM_CTL_FOREGROUND] = { "foreground", 0, NULL, N_ ("Run the master here, without systemd") },
+  [HELM_CTL_AGENT] = { "agent", 0, "KEY", N_ ("Only prepare this host for the grid with that public key") },
+  [HELM_CTL_REMOVE] = { "remove", 0, NULL, N_ ("End the jobs and undo the set-up of this machine") },
   [HELM_CTL_MARKDOWN] = { "markdown", 0, NULL, N_ ("Write the manual’s reference page") },
   [HELM_CTL_HELP] = { "help", 'h', NULL, N_ ("Show help") },
   [HELM_CTL_VERSION] = { "version", 0, NULL, N_ ("Show the version") },
@@ -84,6 +88,9 @@ static const Command commands[] = {
     N_ ("Show what has happened to the grid") },
   { "r", NULL, helm_ctl_r, 0, ANY_NUMBER, 0, "[-n RANKS] [QSUB OPTION...] SCRIPT",
     N_ ("Submit an R script, to run in this folder") },
+  { "audit", NULL, helm_ctl_audit, 0, ANY_NUMBER, WITH (LAST), "[TEXT]", N_ ("Show who changed what") },
+  { "setup", NULL, helm_ctl_setup, 0, 0, WITH (FOREGROUND) | WITH (AGENT) | WITH (REMOVE), "",
+    N_ ("Make a grid for all users of this machine; needs root") },
   { "backup", NULL, helm_ctl_backup, 1, 1, 0, "FILE",
     N_ ("Save settings, queue and records while the grid runs") },
   { "restore", NULL, helm_ctl_restore, 1, 1, WITH (HERE), "FILE",

@@ -3,6 +3,7 @@
 
 #include "cli/ctl/ctl.h"
 #include "cli/ctl/output.h"
+#include "cli/shared/setup.h"
 #include "common/machine-file.h"
 #include "common/quantity.h"
 
@@ -195,6 +196,8 @@ helm_ctl_host_add (const HelmCtlLine *line)
   HelmChannel *channel;
 
   channel = helm_cli_connect (HELM_CONNECT_START);
+  if (helm_ctl_is_shared ())
+    helm_shared_install_on_hosts (line, machines->addresses);
   helm_channel_send (channel, "host-add", REQUEST_SERIAL,
                      helm_dict_new ("addresses", helm_variant_new_text (addresses), "ssh_config",
                                     helm_variant_new_string (ssh_config), "ssh_auth_sock",

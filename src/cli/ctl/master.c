@@ -61,6 +61,8 @@ print_status (GVariant *status)
                                          helm_or_empty (helm_dict_get_text (status, "host")),
                                          (int) helm_dict_get_int (status, "pid")));
   helm_sheet_take_fact (sheet, _ ("Since"), helm_format_moment (helm_dict_get_int (status, "started_ms")));
+  if (helm_dict_get_bool (status, "shared"))
+    helm_sheet_add_fact (sheet, _ ("Your role"), helm_dict_get_text (status, "role"));
   helm_sheet_add_fact (sheet, _ ("Version"), helm_dict_get_text (status, "version"));
   helm_sheet_add_fact (sheet, _ ("Folder"), helm_dict_get_string (status, "folder"));
   helm_sheet_take_fact (sheet, _ ("Hosts"), format_share (status, _ ("up"), "hosts_up", "hosts"));

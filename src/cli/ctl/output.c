@@ -183,6 +183,8 @@ helm_json_from_variant (GVariant *value)
 
   if (!value)
     return json_null ();
+  if (g_variant_is_of_type (value, G_VARIANT_TYPE_BOOLEAN))
+    return json_boolean (g_variant_get_boolean (value));
   if (g_variant_is_of_type (value, G_VARIANT_TYPE_INT64))
     return json_integer (g_variant_get_int64 (value));
   if (g_variant_is_of_type (value, G_VARIANT_TYPE_DOUBLE))

@@ -14,6 +14,7 @@ form_of_type (const char *type)
   } types[] = { { "queue", HELM_FORM_QUEUE },
                 { "exechost", HELM_FORM_HOST },
                 { "pe", HELM_FORM_PE },
+                { "userset", HELM_FORM_USERSET },
                 { "hostgroup", HELM_FORM_HOSTGROUP } };
 
   for (gsize i = 0; i < G_N_ELEMENTS (types); i++)

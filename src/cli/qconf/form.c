@@ -130,6 +130,8 @@ describe_setting (const HelmSetting *setting, GVariant *object)
     return helm_format_time (seconds);
   if (setting->type == HELM_SETTING_SLOTS)
     return describe_queue_slots (helm_dict_get_text (object, "name"), text);
+  if (setting->noun == HELM_NOUN_USERSET)
+    return g_strdelimit (g_strdup (text), " ", ',');
   if (setting->type == HELM_SETTING_LIST)
     return expand_wildcards (text, g_str_equal (setting->name, "pe_list") ? HELM_NOUN_PE : HELM_NOUN_HOST);
   if (setting->noun == HELM_NOUN_HOST && g_str_equal (setting->name, "complex_values"))

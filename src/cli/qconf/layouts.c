@@ -58,6 +58,8 @@ static const HelmForm forms[] = {
     "is not known as user" },
   { HELM_FORM_CALENDAR, HELM_NOUN_CALENDAR, "calendar_name", 17, "year\nweek", "calendar",
     "is not a calendar" },
+  { HELM_FORM_USERSET, HELM_NOUN_USERSET, "name", 8, "type ACL\nfshare 0\noticket 0\nentries", "userset",
+    "is not known as an access list" },
   { HELM_FORM_CONFIG, HELM_NOUN_CONFIG, NULL, 29, config_fields, "configuration" },
   { HELM_FORM_HOST_CONFIG, HELM_NOUN_HOST, NULL, 29, "load_sensor", "configuration",
     "is not an execution host" },

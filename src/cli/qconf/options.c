@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/fairness/commands.h"
 #include "cli/qconf/qconf.h"
+#include "cli/shared/qconf-roles.h"
 #include "common/submit/options.h"
 
 typedef struct
@@ -42,13 +43,13 @@ static const Option options[] = {
   { "-mc", "", helm_qconf_edit_complexes, HELM_FORM_NONE, "edit that table" },
   { "-Mc", "fname", helm_qconf_load_complexes, HELM_FORM_NONE, "replace that table with a file" },
 
-  { "-sel", "", helm_qconf_show_names, HELM_FORM_HOST, "list the hosts" },
+  { "-sel", "", helm_qconf_show_hosts, HELM_FORM_HOST, "list the execution hosts" },
   { "-se", "host", helm_qconf_show, HELM_FORM_HOST, "show a host, or the grid's resources for \"global\"" },
   { "-ae", "[host]", helm_qconf_edit, HELM_FORM_HOST, "describe a host in the editor, and add it over SSH" },
   { "-Ae", "fname", helm_qconf_load, HELM_FORM_HOST, "add the host in a file over SSH" },
   { "-me", "host", helm_qconf_edit, HELM_FORM_HOST, "edit a host" },
   { "-Me", "fname", helm_qconf_load, HELM_FORM_HOST, "change a host to match a file" },
-  { "-de", "host_list", helm_qconf_delete, HELM_FORM_HOST, "remove hosts on which no job runs" },
+  { "-de", "host_list", helm_qconf_delete_exec_hosts, HELM_FORM_HOST, "remove hosts on which no job runs" },
 
   { "-shgrpl", "", helm_qconf_show_names, HELM_FORM_HOSTGROUP, "list the host groups" },
   { "-shgrp", "group", helm_qconf_show, HELM_FORM_HOSTGROUP, "show a group" },
@@ -134,19 +135,35 @@ static const Option options[] = {
   { "-sobjl", "obj_nm attr_nm pattern", helm_qconf_show_matches, HELM_FORM_NONE,
     "list each queue or exechost with such a value" },
 
-  { "-sh", "", helm_qconf_show_names, HELM_FORM_HOST, "list the administrative hosts: all of them" },
-  { "-ss", "", helm_qconf_show_names, HELM_FORM_HOST, "list the submit hosts: all of them" },
-  { "-ah", "host_list", helm_qconf_admit, HELM_FORM_HOST, "succeed for hosts of the grid" },
-  { "-as", "host_list", helm_qconf_admit, HELM_FORM_HOST, "succeed for hosts of the grid" },
-  { "-sm", "", helm_qconf_show_master, HELM_FORM_NONE, "show the manager, who is the grid's owner" },
+  { "-sul", "", helm_qconf_show_names, HELM_FORM_USERSET, "list the access lists" },
+  { "-su", "listname_list", helm_qconf_show, HELM_FORM_USERSET, "show access lists" },
+  { "-au", "user_list listname_list", helm_qconf_change_members, HELM_FORM_USERSET,
+    "add users or @groups to them" },
+  { "-du", "user_list listname_list", helm_qconf_change_members, HELM_FORM_USERSET, "take them out" },
+  { "-Au", "fname", helm_qconf_load, HELM_FORM_USERSET, "add the access list in a file" },
+  { "-mu", "listname_list", helm_qconf_edit, HELM_FORM_USERSET, "edit access lists" },
+  { "-Mu", "fname", helm_qconf_load, HELM_FORM_USERSET, "change one to match a file" },
+  { "-dul", "listname_list", helm_qconf_delete, HELM_FORM_USERSET, "remove access lists" },
+
+  { "-sm", "", helm_qconf_show_people, HELM_FORM_NONE, "list the managers" },
+  { "-am", "user_list", helm_qconf_change_people, HELM_FORM_NONE, "add managers" },
+  { "-dm", "user_list", helm_qconf_change_people, HELM_FORM_NONE, "remove managers" },
+  { "-so", "", helm_qconf_show_people, HELM_FORM_NONE, "list the operators" },
+  { "-ao", "user_list", helm_qconf_change_people, HELM_FORM_NONE, "add operators" },
+  { "-do", "user_list", helm_qconf_change_people, HELM_FORM_NONE, "remove operators" },
+  { "-ss", "", helm_qconf_show_hosts, HELM_FORM_HOST, "list the submit hosts" },
+  { "-as", "host_list", helm_qconf_change_hosts, HELM_FORM_HOST, "add submit hosts" },
+  { "-ds", "host_list", helm_qconf_change_hosts, HELM_FORM_HOST, "take that role away" },
+  { "-sh", "", helm_qconf_show_hosts, HELM_FORM_HOST, "list the administrative hosts" },
+  { "-ah", "host_list", helm_qconf_change_hosts, HELM_FORM_HOST, "add administrative hosts" },
+  { "-dh", "host_list", helm_qconf_change_hosts, HELM_FORM_HOST, "take that role away" },
+
   { "-sss", "", helm_qconf_show_master, HELM_FORM_NONE, "show the master's host" },
   { "-secl", "", helm_qconf_show_master, HELM_FORM_NONE, "show the scheduler as an event client" },
   { "-sds", "", helm_qconf_show_master, HELM_FORM_NONE, "show detached settings: there are none" },
   { "-help", "", show_help, HELM_FORM_NONE, "show this text" },
 
   /* Lists of things that do not exist here. The text is Grid Engine's answer when it has none. */
-  { "-so", "", show_nothing, HELM_FORM_NONE, "no operator defined" },
-  { "-sul", "", show_nothing, HELM_FORM_NONE, "no userset list defined" },
   { "-sckptl", "", show_nothing, HELM_FORM_NONE, "no ckpt interface definition defined" },
   { 0 },
 };
@@ -158,8 +175,6 @@ static const struct
 } refusals[] = {
   { "-sckpt -ackpt -Ackpt -mckpt -Mckpt -dckpt", "there is no checkpointing" },
   { "-rsstnode -bonsai", "use -sst or \"gridhelmctl share list\"" },
-  { "-su -au -Au -mu -Mu -du -am -dm -ao -do", "a grid has no user lists; its owner is its manager" },
-  { "-dh -ds", "every host of the grid may submit and administer" },
   { "-km -ks -kt -ke -kej -kec", "use \"gridhelmctl stop\" or \"gridhelmctl host remove\"" },
   { "-cq", "use \"qdel -f\"" },
   { "-tsm", "\"gridhelmctl job show\" tells why a job waits" },

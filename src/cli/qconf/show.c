@@ -135,7 +135,8 @@ helm_qconf_show_names (const HelmQconfCall *call)
   static const char *const lists[HELM_N_NOUNS] = {
     [HELM_NOUN_HOST] = "execution host", [HELM_NOUN_QUEUE] = "cqueue list",
     [HELM_NOUN_CALENDAR] = "calendar",   [HELM_NOUN_PE] = "parallel environment",
-    [HELM_NOUN_USER] = "user list",      [HELM_NOUN_PROJECT] = "project list"
+    [HELM_NOUN_USER] = "user list",      [HELM_NOUN_PROJECT] = "project list",
+    [HELM_NOUN_USERSET] = "userset list"
   };
   g_auto (GStrv) names = NULL;
 

@@ -1,6 +1,9 @@
 /* The built-in engine behind the engine interface, and the requests that only hand over to a module. */
 #include "config.h"
 
+#include "backend/access/audit.h"
+#include "backend/access/gate.h"
+#include "backend/access/jobs.h"
 #include "backend/diagnosis/diagnose.h"
 #include "backend/engines/builtin/events.h"
 #include "backend/engines/builtin/operations.h"
@@ -44,6 +47,9 @@ add_hosts (HelmEngine *engine, HelmRequest *request, GError **error)
 static GVariant *
 check_hosts (HelmEngine *engine, HelmRequest *request, GError **error)
 {
+  if (!helm_dict_get_bool (request->body, "cached") &&
+      !helm_session_check_role (request->session, HELM_ROLE_OPERATOR, error))
+    return NULL;
   return helm_checks_serve (HELM_GRID (engine)->checks, request, error);
 }
 
@@ -74,7 +80,9 @@ watch (HelmEngine *engine, HelmRequest *request, GError **error)
 static GVariant *
 attach_step (HelmEngine *engine, HelmRequest *request, GError **error)
 {
-  helm_steps_attach (HELM_GRID (engine)->steps, helm_request_defer (request));
+  if (helm_session_may_by_id (HELM_GRID (engine), request->session, HELM_JOB_ENTER,
+                              helm_dict_get_int (request->body, "id"), error))
+    helm_steps_attach (HELM_GRID (engine)->steps, helm_request_defer (request));
   return NULL;
 }
 
@@ -162,8 +170,9 @@ static const HelmOperation operations[] = {
   { "job-usage", helm_op_job_usage, HELM_USERS_READ },
   { "job-processes", helm_op_job_processes, HELM_USERS_READ },
   { "backup", helm_op_backup, HELM_MANAGERS_CHANGE },
+  { "audit-list", helm_op_audit_list, HELM_OPERATORS_READ },
   { "job-submit", helm_op_job_submit, HELM_USERS_SUBMIT },
-  { "job-preview", helm_op_job_preview, HELM_USERS_READ },
+  { "job-preview", helm_op_job_preview, HELM_USERS_SUBMIT },
   { "job-alter", helm_op_job_alter, HELM_USERS_CHANGE },
   { "job-control", helm_op_job_control, HELM_USERS_CHANGE },
   { "job-list", helm_op_job_list, HELM_USERS_READ },
@@ -198,6 +207,12 @@ helm_builtin_engine_new (HelmServer *server, const char *folder, gboolean paused
 
   if (!grid)
     return NULL;
+  if (!(grid->gate = helm_gate_new (grid, error)))
+    {
+      helm_grid_free (grid);
+      return NULL;
+    }
+  helm_server_set_gate (server, grid->gate);
   grid->checks = helm_checks_new (grid);
   grid->joins = helm_joins_new ();
   grid->engine.class = &class;

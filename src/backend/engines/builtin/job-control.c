@@ -2,6 +2,7 @@
  */
 #include "config.h"
 
+#include "backend/access/jobs.h"
 #include "backend/engines/builtin/operations.h"
 #include "backend/engines/builtin/selection.h"
 #include "backend/hosts/host.h"
@@ -190,6 +191,30 @@ apply (const Control *control, const Action *action, HelmJob *job, const HelmTar
   return helm_table_builder_get_n_rows (control->changes) > n_before;
 }
 
+/* As in Grid Engine, a name or a pattern means one's own jobs unless users are named. */
+static gboolean
+is_meant (const HelmJob *job, const HelmSession *session, const char *text, GStrv users)
+{
+  if (users || !session->shared)
+    return helm_owner_matches (job->owner, users, session);
+  return job->owner == session->user || g_ascii_strtoll (text, NULL, 10) == job->id;
+}
+
+static gboolean
+check_target (HelmGrid *grid, const HelmSession *session, const char *text, GStrv users, GError **error)
+{
+  g_auto (HelmTarget) target = { 0 };
+
+  if (!session->shared)
+    return TRUE;
+  helm_target_resolve (&target, grid, text);
+  for (guint i = 0; i < target.jobs->len; i++)
+    if (is_meant (target.jobs->pdata[i], session, text, users) &&
+        !helm_session_may (session, HELM_JOB_HANDLE, target.jobs->pdata[i], error))
+      return FALSE;
+  return TRUE;
+}
+
 static void
 apply_to_target (Control *control, const Action *action, const HelmRequest *request, const char *text,
                  GStrv users)
@@ -200,7 +225,7 @@ apply_to_target (Control *control, const Action *action, const HelmRequest *requ
   control->target = text;
   helm_target_resolve (&target, control->grid, text ? text : "*");
   for (guint i = 0; i < target.jobs->len; i++)
-    if (helm_owner_matches (((const HelmJob *) target.jobs->pdata[i])->owner, users, request->session))
+    if (is_meant (target.jobs->pdata[i], request->session, text, users))
       found |= apply (control, action, target.jobs->pdata[i], &target);
   if (!found && text)
     report (control, 0, NULL, HELM_EFFECT_NOT_FOUND);
@@ -225,6 +250,15 @@ helm_op_job_control (HelmEngine *engine, HelmRequest *request, GError **error)
       return NULL;
     }
   control.holds = control.holds ? control.holds : HELM_HOLD_USER;
+  /* Nothing is done unless all of it may be. */
+  if (!helm_session_check_holds (request->session, control.holds, error) ||
+      (!targets && users && !check_target (control.grid, request->session, "*", users, error)))
+    return NULL;
+  for (const char *const *target = helm_strv (targets); *target; target++)
+    if (!check_target (control.grid, request->session, *target, users, error))
+      return NULL;
+  /* Force frees slots on which processes may still run. */
+  control.force &= request->session->standing.role >= HELM_ROLE_OPERATOR;
   control.changes = helm_table_builder_new (helm_change_type ());
   for (const char *const *target = helm_strv (targets); *target; target++)
     apply_to_target (&control, action, request, *target, users);

@@ -1,6 +1,8 @@
 /* Requests that read jobs, live or finished. */
 #include "config.h"
 
+#include "backend/access/gate.h"
+#include "backend/access/jobs.h"
 #include "backend/engines/builtin/operations.h"
 #include "backend/engines/builtin/selection.h"
 #include "backend/engines/listing.h"
@@ -212,6 +214,13 @@ helm_op_job_show (HelmEngine *engine, HelmRequest *request, GError **error)
 
   if (!row)
     return helm_fail_unknown_job (id, error);
+  if (!helm_session_may_by_id (grid, request->session, HELM_JOB_READ, id, whole ? error : NULL))
+    {
+      if (whole)
+        return NULL;
+      g_variant_dict_insert_value (&reply, "spec",
+                                   helm_spec_pack_public (job ? job->spec : &(HelmJobSpec){ 0 }));
+    }
   g_variant_dict_insert_value (&reply, "row", helm_job_row_pack (row));
   g_variant_dict_insert_value (&reply, "attempts", pack_attempts (grid, id, live));
   if (whole)
@@ -255,11 +264,15 @@ helm_op_job_output (HelmEngine *engine, HelmRequest *request, GError **error)
   gboolean running = attempt && attempt->account->stdout_path;
   g_autoptr (HelmAccount) ended = running ? NULL : helm_store_load_last_run (grid->store, id, task);
   const HelmAccount *account = running ? attempt->account : ended;
-  g_auto (GVariantDict) body = G_VARIANT_DICT_INIT (request->body);
   g_autofree char *lead = NULL;
+  GVariant *body;
   GVariant *reply = NULL;
   HelmHost *host;
 
+  /* The accounts may outlast the job's row. */
+  if (ended && !job ? !helm_session_may_finished (request->session, HELM_JOB_READ, id, ended->owner, error)
+                    : !helm_session_may_by_id (grid, request->session, HELM_JOB_READ, id, error))
+    return NULL;
   if (helm_trees_read_output (grid->trees, request, &reply, error))
     return reply;
   if (!account)
@@ -273,12 +286,16 @@ helm_op_job_output (HelmEngine *engine, HelmRequest *request, GError **error)
   host = helm_hosts_find (grid, helm_or_empty (lead), error);
   if (!host)
     return NULL;
-  g_variant_dict_insert (&body, "path", "^ay",
-                         helm_dict_get_bool (request->body, "stderr") && account->stderr_path
-                             ? account->stderr_path
-                             : account->stdout_path);
-  helm_host_call (host, "read-file", g_variant_dict_end (&body), helm_request_forward_reply,
-                  helm_request_defer (request));
+  body = helm_dict_new (
+      "path",
+      helm_variant_new_string (helm_dict_get_bool (request->body, "stderr") && account->stderr_path
+                                   ? account->stderr_path
+                                   : account->stdout_path),
+      "offset", g_variant_new_int64 (helm_dict_get_int (request->body, "offset")), "length",
+      g_variant_new_int64 (helm_dict_get_int (request->body, "length")), "wait",
+      g_variant_new_boolean (helm_dict_get_bool (request->body, "wait")), NULL);
+  helm_host_call (host, "read-file", helm_address_to_user (grid, body, account->owner),
+                  helm_request_forward_reply, helm_request_defer (request));
   return NULL;
 }
 

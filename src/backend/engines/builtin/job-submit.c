@@ -1,6 +1,7 @@
 /* Requests that bring or change a job description. */
 #include "config.h"
 
+#include "backend/access/jobs.h"
 #include "backend/engines/builtin/operations.h"
 #include "backend/fairness/requests.h"
 #include "backend/jobs/dependencies.h"
@@ -25,8 +26,11 @@ read_spec (HelmGrid *grid, const HelmRequest *request, GError **error)
   g_autoptr (HelmJobSpec) spec = helm_dict_dup_record (request->body, "spec", helm_job_spec_type (), error);
 
   if (!spec || !helm_validate_spec (grid, spec, error) ||
+      !helm_session_check_holds (request->session, spec->holds, error) ||
+      !helm_session_check_priority (request->session, spec->priority, 0, error) ||
       !helm_fairness_admit (grid, helm_session_get_user (request->session), spec, error))
     return NULL;
+  helm_spec_set_owner (spec, grid, helm_session_get_user (request->session));
   return g_steal_pointer (&spec);
 }
 
@@ -126,6 +130,7 @@ helm_op_job_submit (HelmEngine *engine, HelmRequest *request, GError **error)
       !helm_staging_admit (grid->staging, session, spec, error))
     return NULL;
   job = helm_job_new (grid->last_job_id + 1);
+  job->owner = helm_session_get_user (session);
   if (!helm_dependencies_resolve (grid, job, spec, error) ||
       (spec->now && !check_independent (grid, job, error)))
     {
@@ -133,7 +138,6 @@ helm_op_job_submit (HelmEngine *engine, HelmRequest *request, GError **error)
       return NULL;
     }
   grid->last_job_id = job->id;
-  job->owner = helm_session_get_user (session);
   job->group = helm_session_get_group (session);
   job->uid = session->uid;
   job->gid = session->gid;
@@ -226,8 +230,10 @@ helm_op_job_alter (HelmEngine *engine, HelmRequest *request, GError **error)
       helm_fail (error, HELM_ERROR_INVALID, _ ("A job’s staged files cannot be changed"));
       return NULL;
     }
-  if (!helm_record_update (helm_job_spec_type (), spec, changes, error) ||
+  if (!helm_session_may_alter (request->session, job, changes, error) ||
+      !helm_record_update (helm_job_spec_type (), spec, changes, error) ||
       !helm_validate_spec (grid, spec, error) ||
+      !helm_session_check_priority (request->session, spec->priority, job->spec->priority, error) ||
       (g_strcmp0 (spec->project, job->spec->project) != 0 &&
        !helm_fairness_admit (grid, job->owner, spec, error)) ||
       (names_any (changes, dependencies) && !helm_dependencies_resolve (grid, job, spec, error)))

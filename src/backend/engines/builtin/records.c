@@ -1,6 +1,7 @@
 /* Requests for graphs, the log, a job's processes and backups. */
 #include "config.h"
 
+#include "backend/access/jobs.h"
 #include "backend/engines/builtin/operations.h"
 #include "backend/engines/listing.h"
 #include "backend/jobs/progress.h"
@@ -8,6 +9,7 @@
 #include "backend/store/backup.h"
 #include "backend/store/records.h"
 #include "common/error.h"
+#include "common/shared-grid.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -114,8 +116,12 @@ GVariant *
 helm_op_job_processes (HelmEngine *engine, HelmRequest *request, GError **error)
 {
   const HelmAttempt *attempt = find_attempt (HELM_GRID (engine), request);
-  Roundup *roundup = g_rc_box_new0 (Roundup);
+  Roundup *roundup;
 
+  if (!helm_session_may_by_id (HELM_GRID (engine), request->session, HELM_JOB_READ,
+                               helm_dict_get_int (request->body, "id"), error))
+    return NULL;
+  roundup = g_rc_box_new0 (Roundup);
   roundup->request = helm_request_defer (request);
   roundup->rows = helm_table_builder_new (helm_process_type ());
   g_variant_builder_init (&roundup->unreached, G_VARIANT_TYPE_STRING_ARRAY);
@@ -142,7 +148,9 @@ GVariant *
 helm_op_backup (HelmEngine *engine, HelmRequest *request, GError **error)
 {
   HelmGrid *grid = HELM_GRID (engine);
-  const char *path = helm_or_empty (helm_dict_get_string (request->body, "path"));
+  /* A shared master writes nowhere that a client chooses; root fetches the file. */
+  const char *path =
+      grid->shared ? HELM_SHARED_BACKUP : helm_or_empty (helm_dict_get_string (request->body, "path"));
   g_autofree char *folder = g_path_get_dirname (path);
   g_autofree char *real_folder = realpath (folder, NULL);
   g_autofree char *own_folder = realpath (grid->folder, NULL);

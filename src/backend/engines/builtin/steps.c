@@ -83,9 +83,11 @@ forward_attach (HelmSteps *self, HelmRequest *request, const HelmAttempt *attemp
   g_autoptr (GError) error = NULL;
   HelmHost *host = find_target (self, attempt, helm_dict_get_text (request->body, "host"), &error);
   g_auto (GVariantDict) body = G_VARIANT_DICT_INIT (request->body);
-  Route *route;
+  Route *route = g_hash_table_lookup (self->routes, step);
 
-  if (!host)
+  if (host && route && route->session->uid != request->session->uid)
+    helm_fail (&error, HELM_ERROR_DENIED, _ ("That step is another user’s"));
+  if (error)
     {
       helm_request_finish (request, NULL, error);
       return;

@@ -151,6 +151,15 @@ on_inspected (GVariant *reply, const GError *error, gpointer data)
 
   for (gsize i = 0; is_awaited (subject) && error && i < G_N_ELEMENTS (topics); i++)
     record (subject, topics[i], helm_finding_new (HELM_CHECK_FAILED, "%s", error->message));
+  if (is_awaited (subject) && reply && subject->round->checks->grid->shared)
+    {
+      record (subject, TOPIC_USER,
+              helm_finding_new (HELM_CHECK_SKIPPED,
+                                _ ("On a shared grid, each job’s start checks its owner’s name and uid.")));
+      record (
+          subject, TOPIC_HOME,
+          helm_finding_new (HELM_CHECK_SKIPPED, _ ("A shared grid’s master cannot look into users’ homes.")));
+    }
   if (is_awaited (subject) && reply)
     {
       const GError *unmarked = subject->round->marker_error;
@@ -374,6 +383,10 @@ begin_trial (Subject *subject, GHashTable *shut_out)
     record (
         subject, TOPIC_MPI,
         helm_finding_new (HELM_CHECK_SKIPPED, _ ("MPI was not tried, because the host has no Open MPI.")));
+  else if (grid->shared)
+    record (subject, TOPIC_MPI,
+            helm_finding_new (HELM_CHECK_SKIPPED,
+                              _ ("MPI was not tried, because a shared grid’s master may not own jobs.")));
   else if (!takes_jobs (host, shut_out))
     record (
         subject, TOPIC_MPI,

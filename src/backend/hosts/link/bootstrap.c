@@ -232,12 +232,14 @@ helm_bootstrap_new (int fd, const char *grid_id, const HelmPrograms *programs,
                     const HelmBootstrapCallbacks *callbacks, gpointer user_data)
 {
   HelmBootstrap *self = g_new0 (HelmBootstrap, 1);
-  g_autofree char *grid = g_shell_quote (grid_id);
+  g_autofree char *grid = g_shell_quote (helm_or_empty (grid_id));
   g_autofree char *platform = g_shell_quote (programs->platform);
 
-  self->script = g_strdup_printf (
-      "%smain %s %d %s %s %zu %zu; exit\n", HELM_BOOTSTRAP_SCRIPT, grid, HELM_PROTOCOL_VERSION, platform,
-      programs->hash, helm_program_get_size (programs->agent), helm_program_get_size (programs->ctl));
+  self->script = !grid_id ? g_strdup ("")
+                          : g_strdup_printf ("%smain %s %d %s %s %zu %zu; exit\n", HELM_BOOTSTRAP_SCRIPT,
+                                             grid, HELM_PROTOCOL_VERSION, platform, programs->hash,
+                                             helm_program_get_size (programs->agent),
+                                             helm_program_get_size (programs->ctl));
   self->fd = fd;
   self->programs = programs;
   self->callbacks = *callbacks;

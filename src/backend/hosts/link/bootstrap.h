@@ -16,7 +16,7 @@ typedef struct
   void (*failed) (const GError *error, gpointer user_data);
 } HelmBootstrapCallbacks;
 
-/* Takes @fd over. */
+/* Takes @fd over. Without @grid_id no script is sent, and the other end is ready by itself. */
 HelmBootstrap *helm_bootstrap_new (int fd, const char *grid_id, const HelmPrograms *programs,
                                    const HelmBootstrapCallbacks *callbacks, gpointer user_data);
 void helm_bootstrap_free (HelmBootstrap *self);

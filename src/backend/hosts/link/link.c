@@ -5,6 +5,8 @@
 #include "backend/hosts/link/bootstrap.h"
 #include "backend/hosts/link/local-shell.h"
 #include "common/error.h"
+#include "common/paths.h"
+#include "common/shared-grid.h"
 #include "common/text.h"
 #include "ssh/key-installer.h"
 
@@ -15,6 +17,10 @@
 #define UPLOAD_FRACTION 0.3
 #define STARTING_FRACTION 0.9
 
+/* A shared grid's key has a forced command, so this only runs where that is missing. */
+#define UNFORCED_LINE \
+  "echo '@gridhelm begin' >&2; echo 'The key is not restricted to the agent: add the host again with sudo' >&2; exit 1"
+
 struct HelmLink
 {
   char *grid_id;
@@ -22,6 +28,7 @@ struct HelmLink
   char *ssh_config;
   char *ssh_auth_sock;
   char *key_file;
+  gboolean shared;
   HelmLinkCallbacks callbacks;
   gpointer user_data;
 
@@ -101,9 +108,11 @@ start_shell (HelmLink *self)
     helm_fail_errno (&error, _ ("Cannot make a socket for the host"));
   else
     {
-      self->bootstrap = helm_bootstrap_new (ends[0], self->grid_id, self->programs, &callbacks, self);
+      self->bootstrap =
+          helm_bootstrap_new (ends[0], self->shared ? NULL : self->grid_id, self->programs, &callbacks, self);
       if (self->connection)
-        helm_ssh_connection_run (self->connection, HELM_SSH_RUN_SH, ends[1], on_shell_exit, self);
+        helm_ssh_connection_run (self->connection, self->shared ? UNFORCED_LINE : HELM_SSH_RUN_SH, ends[1],
+                                 on_shell_exit, self);
       else
         self->local_shell = helm_local_shell_new (ends[1], on_shell_exit, self, &error);
     }
@@ -139,7 +148,8 @@ on_ssh_question (HelmSshQuestion question, const char *subject, gpointer data)
 static HelmSshOptions
 get_ssh_options (const HelmLink *self)
 {
-  return (HelmSshOptions){ self->address, self->ssh_config, self->ssh_auth_sock, self->key_file };
+  return (HelmSshOptions){ self->address, self->ssh_config, self->ssh_auth_sock, self->key_file,
+                           self->shared };
 }
 
 static void
@@ -150,6 +160,18 @@ connect_over_ssh (HelmLink *self)
                                  on_closed };
 
   self->connection = helm_ssh_connection_new (&options, &callbacks, self);
+}
+
+static void
+knock_at_door (HelmLink *self)
+{
+  g_autoptr (GError) error = NULL;
+  int fd = helm_socket_connect (HELM_HOST_DOOR, &error);
+
+  if (fd < 0)
+    on_closed (error, self);
+  else
+    on_ready (fd, self);
 }
 
 static void
@@ -166,6 +188,8 @@ on_programs_loaded (GObject *source, GAsyncResult *result, gpointer data)
     on_closed (error, self);
   else if (self->address)
     connect_over_ssh (self);
+  else if (self->shared)
+    knock_at_door (self);
   else
     start_shell (self);
 }
@@ -186,6 +210,7 @@ helm_link_new (const HelmLinkOptions *options, const HelmLinkCallbacks *callback
   self->ssh_config = dup_unless_empty (options->ssh_config);
   self->ssh_auth_sock = dup_unless_empty (options->ssh_auth_sock);
   self->key_file = g_strdup (options->key_file);
+  self->shared = options->shared;
   self->callbacks = *callbacks;
   self->user_data = user_data;
   self->cancellable = g_cancellable_new ();
