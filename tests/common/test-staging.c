@@ -188,7 +188,7 @@ survives_travel (const char *path)
 
   g_ptr_array_add (sent->files, helm_staged_file_copy (&(HelmStagedFile){ .path = (char *) path }));
   fd = helm_manifest_save (sent, NULL);
-  received = helm_manifest_load (fd, NULL);
+  received = helm_manifest_load (fd, HELM_ANY_TASK, NULL);
   if (received)
     g_assert_cmpstr (((HelmStagedFile *) received->files->pdata[0])->path, ==, path);
   return received != NULL;

@@ -79,10 +79,11 @@ mkdir -p out/empty; cp data/big out/copy; echo scratch >litter
     # An array: each task has its own input, all share one log, and the common input crosses to node2 once.
     for task in range(1, 5):
         write(work / f"in.{task}", f"{task}\n")
+    write(work / "log", "0\n")
     at_first = [received(hostctl, host) for host in ("node1", "node2")]
-    sync(grid, "-t", "1-4", "-q", "all.q@node?", "--stage-in", "data/big,in.$TASK_ID", "-j", "y", "-o", "log",
+    sync(grid, "-t", "1-4", "-q", "all.q@node?", "--stage-in", "data/big,in.$TASK_ID,log", "-j", "y", "-o", "log",
          "--stage-out", "sum.$TASK_ID", script="cat in.*; wc -c <data/big >sum.$SGE_TASK_ID; echo spoilt >data/big")
-    assert sorted((work / "log").read_text().split()) == ["1", "2", "3", "4"]
+    assert sorted((work / "log").read_text().split()) == ["0", "1", "2", "3", "4"]
     assert [(work / f"sum.{task}").read_text() for task in range(1, 5)] == ["3000000\n"] * 4
     assert received(hostctl, "node1") - at_first[0] < len(big) / 2
     assert received(hostctl, "node2") - at_first[1] < len(big) * 1.5
@@ -144,6 +145,19 @@ def test_mistakes_and_limits_are_named_and_lose_nothing(grid, work):
     grid.ctl("config", "set", "stage_space=")
     grid.wait_state(job, "done")
     assert (work / "zeros").stat().st_size == 2_000_000
+
+    # A job that was submitted on a host comes back to that host, and its output can be followed all the way.
+    gate = grid.home.parent / "gate"
+    write(HOSTS_DIR / "node1/vartmp" / work.name / "inner.sh",
+          f"echo early; until [ -e {gate} ]; do sleep 0.1; done; echo late")
+    inner = int(sync(grid, "-terse", "-wd", "/tmp", "-o", "/dev/null", "-j", "y",
+                     script=f"cd {work}; qsub --stage y inner.sh").stdout.split()[0]) + 1
+    with grid.popen("gridhelmctl", "job", "output", "-f", inner, stdout=subprocess.PIPE) as follower:
+        first = follower.stdout.readline()
+        gate.touch()
+        assert (first, follower.stdout.read()) == ("early\n", "late\n")
+    shutil.move(HOSTS_DIR / "node1/vartmp" / work.name, work / "node1")
+    assert (work / f"node1/inner.sh.o{inner}").read_text() == "early\nlate\n"
 
     # A job that is deleted still gives up its output.
     job = grid.submit("-N", "gone", "--stage-out", "half", script="touch half; echo so far; sleep 600")

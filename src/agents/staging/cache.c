@@ -161,7 +161,7 @@ copy_out (HelmCache *self, const char *id, int fd, GError **error)
 }
 
 HelmManifest *
-helm_cache_load_manifest (HelmCache *self, const char *id, GError **error)
+helm_cache_load_manifest (HelmCache *self, const char *id, gint64 task, GError **error)
 {
   g_auto (HelmFd) fd = memfd_create ("manifest", MFD_CLOEXEC);
   gboolean copied;
@@ -170,7 +170,7 @@ helm_cache_load_manifest (HelmCache *self, const char *id, GError **error)
     g_usleep (BUSY_PAUSE_US);
   copied = fetch (self, &id, 1, error) && copy_out (self, id, fd, error);
   unlock_all (self);
-  return copied ? helm_manifest_load (fd, error) : NULL;
+  return copied ? helm_manifest_load (fd, task, error) : NULL;
 }
 
 static gboolean
@@ -236,20 +236,14 @@ lay_out_batch (HelmCache *self, GQueue *queue, int folder_fd, GError **error)
 }
 
 gboolean
-helm_cache_lay_out (HelmCache *self, const HelmManifest *manifest, gint64 task, int folder_fd, GError **error)
+helm_cache_lay_out (HelmCache *self, const HelmManifest *manifest, int folder_fd, GError **error)
 {
   g_autoptr (GQueue) queue = g_queue_new ();
 
-  self->carrier->done_bytes = self->carrier->total_bytes = 0;
+  self->carrier->done_bytes = 0;
+  self->carrier->total_bytes = manifest->n_bytes;
   for (guint i = 0; i < manifest->files->len; i++)
-    {
-      HelmStagedFile *file = manifest->files->pdata[i];
-
-      if (file->task && file->task != task)
-        continue;
-      g_queue_push_tail (queue, file);
-      self->carrier->total_bytes += MAX (helm_content_get_size (file->id), 0);
-    }
+    g_queue_push_tail (queue, manifest->files->pdata[i]);
   while (!g_queue_is_empty (queue))
     if (!lay_out_batch (self, queue, folder_fd, error))
       return FALSE;

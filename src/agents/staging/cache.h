@@ -14,9 +14,8 @@ HelmCache *helm_cache_new (const char *folder, gint64 max_bytes, HelmCarrier *ca
 /* Brings the cache down to its size if it has grown. */
 void helm_cache_free (HelmCache *self);
 
-HelmManifest *helm_cache_load_manifest (HelmCache *self, const char *id, GError **error);
-/* Puts copies of those files of @manifest that are for @task into a folder. */
-gboolean helm_cache_lay_out (HelmCache *self, const HelmManifest *manifest, gint64 task, int folder_fd,
-                             GError **error);
+HelmManifest *helm_cache_load_manifest (HelmCache *self, const char *id, gint64 task, GError **error);
+/* Puts copies of the files of @manifest into a folder. */
+gboolean helm_cache_lay_out (HelmCache *self, const HelmManifest *manifest, int folder_fd, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (HelmCache, helm_cache_free)

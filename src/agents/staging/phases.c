@@ -144,8 +144,11 @@ helm_phases_prepare_files (const HelmPhases *self, const HelmPlan *plan)
       g_autofree char *inside = dup_inside (self, plan->files[i].path);
       g_autofree char *folder = inside ? g_path_get_dirname (plan->files[i].path) : NULL;
 
-      if (folder)
-        g_mkdir_with_parents (folder, ACCESSPERMS);
+      if (!folder)
+        continue;
+      g_mkdir_with_parents (folder, ACCESSPERMS);
+      /* An earlier log may have come along with the inputs, and would be added to itself. */
+      unlink (plan->files[i].path);
     }
 }
 
@@ -173,8 +176,7 @@ strand (HelmPhases *self, const char *sentence)
                        _ ("The copying was interrupted"), share->launch->stage, share->shepherd->site->host);
 
   g_clear_pointer (&share->claim->stage, g_free);
-  if (share->launch->lead)
-    fail_job (self, helm_is_empty (sentence) ? own : sentence);
+  fail_job (self, helm_is_empty (sentence) ? own : sentence);
 }
 
 static gboolean
@@ -266,18 +268,26 @@ end_results (HelmPhases *self, int wait_status, const char *sentence)
 {
   HelmShare *share = self->share;
 
-  /* The lead then sends only its streams, and another host tries again if it is asked again. */
-  if (WIFSIGNALED (wait_status) && (share->deleted || !share->launch->lead))
+  /* The master asks a host other than the lead for as long as it lacks that host's word. */
+  if (!share->launch->lead)
     {
       self->phase = PHASE_JOB;
-      if (share->launch->lead && share->report->end == HELM_END_EXITED)
+      if (helm_shell_status (wait_status) == HELM_STAGER_STRANDED)
+        g_clear_pointer (&share->claim->stage, g_free);
+      return;
+    }
+  /* Its streams are still to be sent. */
+  if (WIFSIGNALED (wait_status) && share->deleted)
+    {
+      self->phase = PHASE_JOB;
+      if (share->report->end == HELM_END_EXITED)
         share->report->end = HELM_END_KILLED;
       return;
     }
   self->phase = PHASE_OVER;
   if (helm_shell_status (wait_status) >= HELM_STAGER_STRANDED)
     strand (self, sentence);
-  else if (wait_status != 0 && share->launch->lead)
+  else if (wait_status != 0)
     fail_job (self, sentence);
 }
 

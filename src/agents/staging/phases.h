@@ -10,7 +10,7 @@ void helm_phases_free (HelmPhases *self);
 
 /* Returns whether the job may begin. If not, helm_share_begin () is called once the inputs are there. */
 gboolean helm_phases_bring_inputs (HelmPhases *self);
-/* Makes the folders that the job's output files lie in. */
+/* Makes way for the job's output files. */
 void helm_phases_prepare_files (const HelmPhases *self, const HelmPlan *plan);
 
 /* For a share whose processes have all gone: returns whether it must wait while its results are sent. */

@@ -52,10 +52,10 @@ bring_inputs (const HelmStagerOrder *order, HelmCarrier *carrier)
   g_autoptr (GError) error = NULL;
   g_autoptr (HelmCache) cache = open_cache (order, carrier, &error);
   g_autoptr (HelmManifest) manifest =
-      cache ? helm_cache_load_manifest (cache, order->manifest, &error) : NULL;
+      cache ? helm_cache_load_manifest (cache, order->manifest, order->task, &error) : NULL;
   g_auto (HelmFd) folder_fd = open (order->folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
-  if (manifest && helm_cache_lay_out (cache, manifest, order->task, folder_fd, &error))
+  if (manifest && helm_cache_lay_out (cache, manifest, folder_fd, &error))
     return HELM_STAGER_DONE;
   printf (_ ("Cannot copy the job’s inputs to %s. %s."), order->host, error->message);
   return HELM_STAGER_FAILED;
@@ -104,15 +104,15 @@ static gboolean
 drop_inputs (HelmManifest *results, const HelmStagerOrder *order, HelmCarrier *carrier, GError **error)
 {
   g_autoptr (HelmCache) cache = open_cache (order, carrier, error);
-  g_autoptr (HelmManifest) inputs = cache ? helm_cache_load_manifest (cache, order->manifest, error) : NULL;
+  g_autoptr (HelmManifest) inputs =
+      cache ? helm_cache_load_manifest (cache, order->manifest, order->task, error) : NULL;
   g_autoptr (GHashTable) unchanged = g_hash_table_new (NULL, NULL);
   guint n_kept = 0;
 
   for (guint i = 0; inputs && i < inputs->files->len; i++)
     {
       const HelmStagedFile *input = inputs->files->pdata[i];
-      HelmStagedFile *result =
-          !input->task || input->task == order->task ? helm_manifest_find (results, input->path, 0) : NULL;
+      HelmStagedFile *result = helm_manifest_find (results, input->path, 0);
 
       if (result && result->source && !result->id && !helm_staged_file_identify (result, NULL, error))
         return FALSE;

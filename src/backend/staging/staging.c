@@ -136,7 +136,7 @@ helm_staging_fill_launch (const HelmStaging *self, const HelmJobSpec *spec, cons
     return;
   base = queue ? helm_object_get (queue, "tmpdir") : NULL;
   launch->stage =
-      g_strconcat (helm_is_empty (base) ? DEFAULT_BASE : base, "/gridhelm-stage-", launch->key, NULL);
+      g_strconcat (helm_is_empty (base) ? DEFAULT_BASE : base, HELM_STAGE_PREFIX, launch->key, NULL);
   launch->cache_bytes =
       (gint64) MIN (helm_grid_get_number (self->grid, "stage_cache"), (double) (G_MAXINT64 / 2));
 }

@@ -117,7 +117,7 @@ add_named (const HelmVault *self, const char *manifest_id, HelmRoots *roots)
 
   if (fd < 0)
     return errno == ENOENT;
-  manifest = helm_manifest_load (fd, NULL);
+  manifest = helm_manifest_load (fd, HELM_ANY_TASK, NULL);
   for (guint i = 0; manifest && i < manifest->files->len; i++)
     {
       HelmStagedFile *file = manifest->files->pdata[i];

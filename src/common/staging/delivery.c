@@ -70,7 +70,7 @@ get_manifest (const Delivery *self, GError **error)
   g_autoptr (HelmManifest) manifest = NULL;
 
   if (!helm_carrier_get (self->carrier, &piece, 1, error) || !check_content (&piece, error) ||
-      !(manifest = helm_manifest_load (fd, error)))
+      !(manifest = helm_manifest_load (fd, HELM_ANY_TASK, error)))
     return NULL;
   for (guint i = 0; i < manifest->files->len; i++)
     {

@@ -233,7 +233,7 @@ read_table (int fd)
 }
 
 HelmManifest *
-helm_manifest_load (int fd, GError **error)
+helm_manifest_load (int fd, gint64 task, GError **error)
 {
   g_autoptr (HelmTable) table = read_table (fd);
   g_autoptr (HelmManifest) self = helm_manifest_new ();
@@ -243,6 +243,8 @@ helm_manifest_load (int fd, GError **error)
     {
       HelmStagedFile file = *helm_table_row (table, HelmStagedFile, i);
 
+      if (task != HELM_ANY_TASK && file.task && file.task != task)
+        continue;
       sound = is_sound (&file);
       file.id = *file.id ? file.id : NULL;
       file.source = NULL;

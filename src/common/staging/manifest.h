@@ -6,6 +6,7 @@
 
 #define HELM_MAX_STAGED_FILES 100000
 #define HELM_MAX_MANIFEST_BYTES (64 << 20)
+#define HELM_ANY_TASK (-1)
 
 #define HELM_STAGED_FILE_FIELDS(FIELD)                                              \
   FIELD (STRING, path) /* relative, with no empty part, "." or ".." */              \
@@ -41,7 +42,7 @@ gboolean helm_staged_file_identify (HelmStagedFile *self, HelmCarrier *carrier, 
 
 /* A file in memory, or -1. */
 int helm_manifest_save (const HelmManifest *self, GError **error);
-/* Trusts nothing in the file. */
-HelmManifest *helm_manifest_load (int fd, GError **error);
+/* The files that are for @task, or for any with HELM_ANY_TASK. Trusts nothing in the file. */
+HelmManifest *helm_manifest_load (int fd, gint64 task, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (HelmManifest, helm_manifest_free)

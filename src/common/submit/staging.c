@@ -51,6 +51,16 @@ helm_path_within (const char *folder, const char *path)
   return strncmp (whole, base, length) == 0 && whole[length] == '/' ? g_strdup (whole + length + 1) : NULL;
 }
 
+gboolean
+helm_staging_has_moved (const char *before, const char *after)
+{
+  const char *folder = strstr (before, HELM_STAGE_PREFIX);
+  g_autofree char *inside =
+      folder ? g_canonicalize_filename (helm_or_empty (strchr (folder + 1, '/')), "/") : NULL;
+
+  return inside && !strstr (after, HELM_STAGE_PREFIX) && g_str_has_suffix (after, inside);
+}
+
 static void
 fill_in (GString *text, const char *name, gint64 number)
 {

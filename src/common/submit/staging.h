@@ -6,6 +6,9 @@
 
 #include "common/job.h"
 
+/* The name of a private folder, before the attempt's key. */
+#define HELM_STAGE_PREFIX "/gridhelm-stage-"
+
 static inline gboolean
 helm_spec_is_staged (const HelmJobSpec *spec)
 {
@@ -24,6 +27,9 @@ void helm_staging_inherit (HelmJobSpec *child, const HelmJobSpec *parent);
 
 /* @path as seen from the absolute @folder, or NULL if it lies outside. The folder itself is ".". */
 char *helm_path_within (const char *folder, const char *path);
+
+/* Whether @before is in a private folder, and @after is where that file has been brought back to. */
+gboolean helm_staging_has_moved (const char *before, const char *after);
 
 /* Fills in $TASK_ID and $SGE_TASK_ID, and $JOB_ID unless @id is 0. */
 char *helm_staging_expand (const char *pattern, gint64 id, gint64 task);
