@@ -3,6 +3,7 @@
 
 #include "cli/ctl/ctl.h"
 #include "cli/ctl/output.h"
+#include "common/submit/staging.h"
 
 #include <glib/gi18n-lib.h>
 #include <stdio.h>
@@ -61,7 +62,8 @@ take_chunk (Reader *reader, GVariant *reply)
   g_autoptr (GVariant) data = g_variant_lookup_value (reply, "data", G_VARIANT_TYPE_BYTESTRING);
   gsize size = data ? g_variant_get_size (data) : 0;
   const char *path = helm_or_empty (helm_dict_get_string (reply, "path"));
-  gboolean is_other_file = reader->offset > 0 && !g_str_equal (path, reader->path->str);
+  gboolean is_other_file = reader->offset > 0 && !g_str_equal (path, reader->path->str) &&
+                           !helm_staging_has_moved (reader->path->str, path);
 
   g_string_assign (reader->path, path);
   /* The latest task of an array is now another. */
