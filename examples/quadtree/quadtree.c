@@ -207,7 +207,7 @@ hand_out (Task *task, size_t n_pieces)
 
 /* What one would do without task trees, for comparison. */
 static void
-hand_out_evenly (Task *task, Cell cell, long n_cuts)
+hand_out_evenly (Task *task, Cell cell, long n_cuts) /* NOLINT(misc-no-recursion): six levels at most */
 {
   Cell quarters[4];
 

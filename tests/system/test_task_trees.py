@@ -255,7 +255,6 @@ def test_quadtree_gives_the_serial_answer_though_a_host_crashes(grid, hostctl, b
 
     victim, host = wait_for(find_victim)
     hostctl("crash", host)
-    hostctl("boot", host)
     grid.wait_state(job, "done")
     svg, summary = grid.work / "tree.svg", grid.work / f"quadtree.o{job}"
     wait_for(lambda: svg.exists() and summary.exists())

@@ -116,7 +116,7 @@ is_of_this_run (const char *pair)
                                           "TMP=",
                                           "PE_HOSTFILE=",
                                           "GRIDHELM_ATTEMPT=",
-                                          HELM_AGENT_SOCKET_VARIABLE "=",
+                                          (HELM_AGENT_SOCKET_VARIABLE "="),
                                           "SSH_",
                                           "XDG_SESSION_",
                                           "HOME=",

@@ -167,6 +167,7 @@ task_to_json (const HelmRecordType *type, gconstpointer task)
   return json;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): a tree's depth is limited */
 static void
 add_branch (HelmSheet *sheet, const HelmTreeRow *task, GHashTable *children, gint64 now_ms)
 {
@@ -184,6 +185,7 @@ add_branch (HelmSheet *sheet, const HelmTreeRow *task, GHashTable *children, gin
   for (const GList *link = own ? own->head : NULL; link; link = link->next)
     add_branch (sheet, link->data, children, now_ms);
 }
+/* NOLINTEND(misc-no-recursion) */
 
 static void
 print_tree (const HelmTable *tasks, gint64 now_ms)
