@@ -116,6 +116,11 @@ def test_shares_projects_and_use_across_restarts(grid):
     for command in (["qsub", "-P", "closed", "-b", "y", "true"], ["qalter", "-P", "closed", job]):
         assert "may not submit" in grid.run(*command, check=False).stderr
 
+    grid.ctl("quota", "add", "guests", "limit=slots=0", "users=@others")
+    grid.run("qsub", "-w", "v", "-b", "y", "true")
+    grid.ctl("userset", "set", "others", f"entries={ME}")
+    assert "the quota “guests”" in grid.run("qsub", "-w", "e", "-b", "y", "true", check=False).stderr
+
     # The job ends while there is no master, and is charged for no more than it ran.
     wait_for(lambda: get_use_s(grid) > 1)
     grid.kill_master()

@@ -72,7 +72,7 @@ static const HelmColumn share_columns[] = {
   { "share_percent", N_ ("Entitled"), 80, 0, describe_entitled, get_entitled },
   { "use_percent", N_ ("Used"), 100, HELM_COLUMN_EXPAND, .number = get_used,
     .cell_type = helm_meter_cell_get_type },
-  { "use_s", N_ ("Slot Time"), 110, 0, describe_use, get_use },
+  { "use_s", N_ ("Recent Use"), 110, 0, describe_use, get_use },
   { "slots", N_ ("Slots"), 60 },
   { 0 },
 };
