@@ -5,3 +5,4 @@ benchmark('scheduler-pass',
 
 subdir('load')
 subdir('console-parts')
+executable('fairness-pass', 'fairness-pass.c', dependencies: scheduler_rig_dep)

@@ -7,6 +7,8 @@ const HelmNesting helm_nestings[] = {
   { "%s (%d, waiting for %s)", "", "3" },
   { "%s has a mistake: %s", "2", "" },
   { "%s cannot be probed: %s", "2", "" },
+  { "%s Fair share puts %s (%.1f slot-hours, %.0f shares) before %s (%.1f slot-hours, %.0f shares).", "1",
+    "25" },
   { "%s is %s, and the threshold is %s", "", "123" },
   { "%s is quarantined. %s", "2", "" },
   { "%s is unreachable. %s", "2", "" },
@@ -38,6 +40,9 @@ const HelmNesting helm_nestings[] = {
   { "MPI hung across %s for %d s, in job %ld: look for a firewall between them.", "", "1" },
   { "MPI was not tried across %s: %s", "2", "1" },
   { "Network probe: %s", "1", "" },
+  { "Needs %s; %s, with %s in use and room kept for job %lld.", "", "12" },
+  { "Needs %s; %s, with %s in use and room kept for the reserved job.", "", "12" },
+  { "Needs %s; %s, with %s in use.", "", "12" },
   { "The SSH server did not complete the login: %s", "1", "" },
   { "The job cannot run in the folder “%s”: %s", "2", "" },
   { "The key cannot be added to ~/.ssh/authorized_keys: %s", "1", "" },
@@ -51,6 +56,8 @@ const HelmNesting helm_nestings[] = {
   { "load_formula has a mistake at position %d: %s", "2", "" },
   { "mpirun starts processes across %s, but no messages were tried, because the master has no MPI program that runs on both.",
     "", "1" },
+  { "the quota “%s” (%s) allows %s", "", "3" },
+  { "the quota “%s” allows %s", "", "2" },
   { NULL, "", "" },
 };
 
