@@ -3,11 +3,13 @@
 import os
 import re
 import shutil
+import time
 from pathlib import Path
 
 import pytest
 from conftest import wait_for
 from console import desktop_fixture, launch_fixture  # noqa: F401
+from lab import in_lab, lab  # noqa: F401
 
 PREAMBLE = """#!/bin/bash
 task() { gridhelmctl task "$@"; }
@@ -201,6 +203,29 @@ def test_children_get_staged_files(grid):
     grid.wait_state(job, "done")
     wait_for(lambda: output(grid, job).split()[-2:] == ["inherited", "changed"], lambda: output(grid, job))
     assert [task["n_reused"] for task in tree(grid, job)] == [0, 1, 0]
+
+
+def test_a_task_splits_when_its_host_will_close_first(grid):
+    closed = [time.strftime("%H:%M", time.localtime(time.time() + hours * 3600)) for hours in (2, 3)]
+    grid.ctl("calendar", "add", "soon", f"week={'-'.join(closed)}=off")
+    grid.ctl("host", "set", "localhost", "slots=1", "speed=100", "calendar=soon")
+    job = submit(grid, "task should-split --work 60; task should-split --work 4:30:00")
+    assert output(grid, job).split() == ["1", "5"]
+
+
+@in_lab(1)
+def test_children_on_a_shared_grid_are_their_owners(lab):  # noqa: F811
+    lab.add_hosts("node1")
+    script = """echo secret | gridhelmctl task spawn -l h=node1 sh -c 'id -un; cat' >/dev/null
+                gridhelmctl task wait"""
+    job = lab.bob.submit("-h", "-l", "h=node1", script=script)
+    lab.alice.run("qalter", "-p", 100, job)
+    lab.bob.run("qrls", job)
+    lab.wait_state(job, "done")
+    for each in (job, job + 1):
+        assert lab.bob.run("gridhelmctl", "job", "output", each).stdout == "bob\nsecret\n"
+    assert "secret" not in lab.dave.refusal("gridhelmctl", "job", "output", job + 1)
+    assert [task["parent"] for task in lab.dave.json("task", "tree", job)] == [0, job]
 
 
 def test_console_shows_the_tree_growing(grid, launch):

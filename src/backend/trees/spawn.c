@@ -101,7 +101,10 @@ inherit (HelmJobSpec *child, const HelmJobSpec *parent)
   take_unless_set (&child->cwd, parent->cwd);
   take_unless_set (&child->project, parent->project);
   take_unless_set (&child->account, parent->account);
-  child->priority = child->priority ? child->priority : parent->priority;
+  /* On a shared grid, only an operator may give a job a priority above 0. */
+  if (!child->priority)
+    child->priority = parent->runs_as ? MIN (parent->priority, 0) : parent->priority;
+  take_unless_set (&child->runs_as, parent->runs_as);
   child->job_share = child->job_share ? child->job_share : parent->job_share;
   child->rerun = child->rerun ? child->rerun : HELM_CHOICE_YES;
   prepend (&child->env, helm_strv (parent->env));
