@@ -90,6 +90,8 @@ _gridhelm_ctl_candidates() {
         *:config:* | *:autostart:* | *:share:* | *:quota:usage | 2:*:add | *:job:errors | *:job:list | *:job:retry) ;;
         *:network:probe | *:network:show | *:network:forget) _gridhelm_names host ;;
         *:network:*) ;;
+        2:grid:login | 2:grid:remove) _gridhelm_ctl grid list | awk 'NR > 1 && $2 != "builtin" { print $1 }' ;;
+        *:grid:*) ;;
         2:scaling:show) _gridhelm_names job 100 ;;
         *:scaling:*) ;;
         2:task:tree | *:task:wait) _gridhelm_names job 100 ;;

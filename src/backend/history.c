@@ -64,6 +64,18 @@ helm_history_save (HelmGrid *grid)
 }
 
 void
+helm_history_add_census (HelmSeries *series, gint64 now_ms, const HelmCensus *census, gint64 waiting,
+                         gint64 finished)
+{
+  helm_series_begin_point (series, now_ms);
+  helm_series_set (series, "slots", (double) census->slots);
+  helm_series_set (series, "slots_used", (double) census->slots_used);
+  helm_series_set (series, "running", (double) census->running);
+  helm_series_set (series, "waiting", (double) waiting);
+  helm_series_set (series, "finished", (double) finished);
+}
+
+void
 helm_history_tick (HelmGrid *grid)
 {
   HelmCensus census = helm_grid_take_census (grid);
@@ -77,12 +89,8 @@ helm_history_tick (HelmGrid *grid)
     helm_store_prune (grid->store, (gint64) helm_grid_get_number (grid, "max_finished_jobs"),
                       &grid->n_pruned);
 
-  helm_series_begin_point (grid->series, now_ms);
-  helm_series_set (grid->series, "slots", (double) census.slots);
-  helm_series_set (grid->series, "slots_used", (double) census.slots_used);
-  helm_series_set (grid->series, "running", (double) census.running);
-  helm_series_set (grid->series, "waiting", (double) grid->n_waiting_tasks);
-  helm_series_set (grid->series, "finished", (double) (grid->n_ended - *a_minute_ago));
+  helm_history_add_census (grid->series, now_ms, &census, grid->n_waiting_tasks,
+                           grid->n_ended - *a_minute_ago);
   *a_minute_ago = grid->n_ended;
 }
 

@@ -13,6 +13,9 @@ typedef struct
 
 HelmCensus helm_grid_take_census (HelmGrid *grid);
 
+/* Adds a point to a grid's series. @finished counts the tasks of the last minute. */
+void helm_history_add_census (HelmSeries *series, gint64 now_ms, const HelmCensus *census, gint64 waiting,
+                              gint64 finished);
 void helm_history_tick (HelmGrid *grid);
 void helm_history_add_sample (HelmHost *host, const HelmSample *sample, const HelmLoadRow *load);
 void helm_history_save (HelmGrid *grid);

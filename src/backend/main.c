@@ -3,6 +3,7 @@
 
 #include "backend/access/shared-master.h"
 #include "backend/daemon.h"
+#include "backend/engines/cluster/cluster.h"
 #include "backend/requests/server.h"
 #include "backend/restore.h"
 #include "common/error.h"
@@ -91,6 +92,16 @@ shed_inherited_limits (void)
   setpriority (PRIO_PROCESS, 0, 0);
 }
 
+static HelmEngine *
+open_engine (HelmServer *server, const char *folder, const Options *options, GError **error)
+{
+  HelmAttachment *attachment = helm_attachment_load (folder, error);
+
+  if (attachment)
+    return helm_cluster_engine_new (server, folder, attachment, error);
+  return *error ? NULL : helm_builtin_engine_new (server, folder, options->paused, error);
+}
+
 static gboolean
 serve (const char *folder, const Options *options, GError **error)
 {
@@ -110,7 +121,7 @@ serve (const char *folder, const Options *options, GError **error)
     return FALSE;
 
   server = helm_server_new (listener, folder, options->launched ? on_open : NULL, (gpointer) folder);
-  engine = helm_builtin_engine_new (server, folder, options->paused, error);
+  engine = open_engine (server, folder, options, error);
   if (engine)
     {
       g_unix_signal_add (SIGTERM, on_signal, server);

@@ -77,6 +77,7 @@ backend_uses += gsl_dep
 backend_sources += fit_sources + network_sources
 backend_sources += staging_sources
 backend_uses += crypto_dep
+subdir('engines/cluster')
 backend_dep = declare_dependency(
   link_with: static_library('backend', backend_sources, check_sources, fairness_sources, link_sources, dependencies: backend_uses),
   dependencies: backend_uses,

@@ -2,6 +2,7 @@
 
 #include "cli/cli.h"
 
+#include <glib/gi18n-lib.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -89,6 +90,23 @@ helm_cli_disconnect (void)
   g_clear_pointer (&connection, helm_channel_free);
 }
 
+/* An attached cluster that does not answer is shown as it was last seen. */
+static void
+warn_if_stale (GVariant *reply)
+{
+  static gboolean warned;
+  const char *cause = helm_dict_get_text (reply, "stale");
+  g_autoptr (GDateTime) moment = NULL;
+  g_autofree char *since = NULL;
+
+  if (!cause || warned)
+    return;
+  warned = TRUE;
+  moment = g_date_time_new_from_unix_local (helm_dict_get_int (reply, "surveyed_ms") / 1000);
+  since = g_date_time_format (moment, "%F %T");
+  helm_cli_warn (_ ("This is stale: the cluster has not answered since %s. %s"), since, cause);
+}
+
 GVariant *
 helm_cli_try (const char *kind, GVariant *body, GError **error)
 {
@@ -97,7 +115,10 @@ helm_cli_try (const char *kind, GVariant *body, GError **error)
       helm_channel_call_sync (helm_cli_connect (HELM_CONNECT_START), kind, body, REPLY_TIMEOUT_MS, &failure);
 
   if (reply)
-    return reply;
+    {
+      warn_if_stale (reply);
+      return reply;
+    }
   if (is_unanswered (failure))
     die_unanswered (failure);
   g_propagate_error (error, g_steal_pointer (&failure));

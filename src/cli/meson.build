@@ -8,6 +8,7 @@ cli_sources = files(
   'ctl/autostart.c',
   'ctl/backup.c',
   'ctl/bridge.c',
+  'ctl/clusters.c',
   'ctl/commands.c',
   'ctl/env.c',
   'ctl/host-add.c',

@@ -88,7 +88,10 @@ helm_verify_job (const HelmJobSpec *spec, char level)
   g_clear_pointer (&ready->after, g_strfreev);
   g_clear_pointer (&ready->after_tasks, g_strfreev);
   g_clear_pointer (&ready->after_success, g_strfreev);
-  reply = helm_cli_try ("job-preview", helm_dict_new ("spec", helm_job_spec_pack (ready), NULL), &error);
+  reply = helm_cli_try (
+      "job-preview",
+      helm_dict_new ("spec", helm_job_spec_pack (ready), "verify", g_variant_new_printf ("%c", level), NULL),
+      &error);
   if (!reply)
     return refuse (error->message, "");
   obstacle = helm_dict_get_text (reply, "never");

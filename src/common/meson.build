@@ -6,6 +6,7 @@ common_sources = files(
   'access-records.c',
   'calendar-text.c',
   'calendar.c',
+  'attachment.c',
   'catalog.c',
   'channel.c',
   'client.c',

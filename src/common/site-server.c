@@ -35,7 +35,8 @@ read_submission (GVariant *body, GError **error)
   g_autoptr (HelmSubmission) submission = NULL;
 
   g_variant_lookup (body, "words", "^aay", &words);
-  submission = helm_submission_new (helm_strv (words), get_path (body, "folder"), error);
+  submission = helm_submission_new_for_grid (helm_strv (words), get_path (body, "folder"),
+                                             helm_dict_get_string (body, "grid"), error);
   return submission ? helm_dict_new ("spec", helm_job_spec_pack (submission->spec), "verify",
                                      g_variant_new_int64 (submission->verify), NULL)
                     : NULL;

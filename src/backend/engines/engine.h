@@ -44,6 +44,7 @@ typedef struct
 struct HelmEngine
 {
   const HelmEngineClass *class;
+  char *lacks; /* a sentence that refuses the requests that it has not, or NULL */
 };
 
 typedef struct HelmServer HelmServer;

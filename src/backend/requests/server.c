@@ -198,6 +198,8 @@ handle_message (HelmServer *self, HelmSession *session, const HelmMessage *messa
     reply = pack_status (self, session);
   else if (g_str_equal (message->kind, "subscribe"))
     subscribe (self, session, &error);
+  else if (self->engine->lacks)
+    helm_fail (&error, HELM_ERROR_FAILED, "%s", self->engine->lacks);
   else
     helm_fail (&error, HELM_ERROR_PROTOCOL, _ ("This grid cannot do “%s”"), message->kind);
   if (!request.deferred)

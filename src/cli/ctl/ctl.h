@@ -35,6 +35,10 @@ typedef enum
   HELM_CTL_AGENT,
   HELM_CTL_REMOVE,
   HELM_CTL_MARKDOWN,
+  HELM_CTL_ENGINE,
+  HELM_CTL_VIA,
+  HELM_CTL_SETUP,
+  HELM_CTL_INTERVAL,
   HELM_CTL_HELP,
   HELM_CTL_VERSION,
   HELM_CTL_N_OPTIONS,
@@ -70,6 +74,12 @@ int helm_ctl_host_check (const HelmCtlLine *line);
 int helm_ctl_host_switch (const HelmCtlLine *line);
 int helm_ctl_queue_control (const HelmCtlLine *line);
 
+int helm_ctl_grid_add (const HelmCtlLine *line);
+int helm_ctl_grid_login (const HelmCtlLine *line);
+int helm_ctl_grid_remove (const HelmCtlLine *line);
+int helm_ctl_grid_list (const HelmCtlLine *line);
+int helm_ctl_host_monitor (const HelmCtlLine *line);
+
 int helm_ctl_job_list (const HelmCtlLine *line);
 int helm_ctl_job_show (const HelmCtlLine *line);
 int helm_ctl_job_output (const HelmCtlLine *line);
@@ -96,6 +106,10 @@ void helm_ctl_print_settings (HelmNoun noun);
 
 /* As helm_cli_call (), for work that may take any time. */
 GVariant *helm_ctl_call_patiently (const char *kind, GVariant *body);
+/* The same, putting the master's questions about a login to the terminal. */
+GVariant *helm_ctl_converse (const HelmCtlLine *line, const char *kind, GVariant *body, GError **error);
+/* Sends "stop" with @body, and returns the hosts that were not reached once the master has gone. */
+GStrv helm_ctl_stop_master (HelmChannel *channel, GVariant *body);
 /* Returns whether a master ran, once it has gone. Jobs run on. */
 gboolean helm_ctl_stop_if_running (void);
 

@@ -119,6 +119,26 @@ await_outcome (Adding *adding, HelmChannel *channel, GError **error)
   return NULL;
 }
 
+static void
+hint_at_consent (const Adding *adding)
+{
+  if (adding->lacked_consent)
+    helm_cli_warn (_ ("To trust a new host key, run this on a terminal or add --accept-new"));
+}
+
+GVariant *
+helm_ctl_converse (const HelmCtlLine *line, const char *kind, GVariant *body, GError **error)
+{
+  HelmChannel *channel = helm_cli_connect (HELM_CONNECT_START);
+  Adding adding = { line };
+  GVariant *reply;
+
+  helm_channel_send (channel, kind, REQUEST_SERIAL, body);
+  reply = await_outcome (&adding, channel, error);
+  hint_at_consent (&adding);
+  return reply;
+}
+
 /* Says the sentence for each host under @key, and returns them as an object. */
 static json_t *
 report_failures (GVariant *outcome, const char *key)
@@ -159,8 +179,7 @@ report (const Adding *adding, GVariant *outcome)
        name++)
     helm_cli_warn (_ ("The master cannot reconnect to %s without you; add it again with --install-key"),
                    *name);
-  if (adding->lacked_consent)
-    helm_cli_warn (_ ("To trust a new host key, run this on a terminal or add --accept-new"));
+  hint_at_consent (adding);
   return status;
 }
 

@@ -65,6 +65,11 @@ print_status (GVariant *status)
     helm_sheet_add_fact (sheet, _ ("Your role"), helm_dict_get_text (status, "role"));
   helm_sheet_add_fact (sheet, _ ("Version"), helm_dict_get_text (status, "version"));
   helm_sheet_add_fact (sheet, _ ("Folder"), helm_dict_get_string (status, "folder"));
+  helm_sheet_add_fact (sheet, _ ("Cluster"), helm_dict_get_text (status, "cluster"));
+  helm_sheet_add_fact (sheet, _ ("Via"), helm_dict_get_text (status, "via"));
+  helm_sheet_take_fact (sheet, _ ("State as of"),
+                        helm_format_moment (helm_dict_get_int (status, "surveyed_ms")));
+  helm_sheet_add_fact (sheet, _ ("Stale"), helm_dict_get_text (status, "stale"));
   helm_sheet_take_fact (sheet, _ ("Hosts"), format_share (status, _ ("up"), "hosts_up", "hosts"));
   helm_sheet_take_fact (sheet, _ ("Slots"), format_share (status, _ ("in use"), "slots_used", "slots"));
   helm_sheet_take_fact (sheet, _ ("Jobs"),
@@ -143,14 +148,13 @@ watch_peer (HelmChannel *channel)
   return pidfd_open (peer.pid, 0);
 }
 
-static GStrv
-stop_master (HelmChannel *channel, gboolean all)
+GStrv
+helm_ctl_stop_master (HelmChannel *channel, GVariant *body)
 {
   /* Inside a job the peer is the agent, which closes the connection when the master goes. */
   struct pollfd end = { helm_ctl_is_inside_job () ? -1 : watch_peer (channel), POLLIN, 0 };
   int process_fd = end.fd;
-  g_autoptr (GVariant) reply =
-      call (channel, "stop", helm_dict_new ("all", g_variant_new_boolean (all), NULL), STOP_TIMEOUT_MS);
+  g_autoptr (GVariant) reply = call (channel, "stop", body, STOP_TIMEOUT_MS);
 
   if (process_fd < 0)
     end = (struct pollfd){ helm_channel_get_fd (channel), POLLRDHUP, 0 };
@@ -167,7 +171,7 @@ helm_ctl_stop_if_running (void)
   g_autoptr (HelmChannel) channel = connect_if_running ();
 
   if (channel)
-    g_strfreev (stop_master (channel, FALSE));
+    g_strfreev (helm_ctl_stop_master (channel, NULL));
   return channel != NULL;
 }
 
@@ -181,7 +185,7 @@ helm_ctl_stop (const HelmCtlLine *line)
   if (!channel && all && !helm_ctl_is_inside_job () && grid_exists ())
     channel = connect_to_paused_master ();
   if (channel)
-    unreached = stop_master (channel, all);
+    unreached = helm_ctl_stop_master (channel, helm_dict_new ("all", g_variant_new_boolean (all), NULL));
 
   for (const char *const *host = helm_strv (unreached); *host; host++)
     helm_cli_warn (_ ("%s could not be reached, so its agent and jobs may still run"), *host);

@@ -1,6 +1,8 @@
 #include "config.h"
 
+#include "common/attachment.h"
 #include "common/error.h"
+#include "common/paths.h"
 #include "common/quantity.h"
 #include "common/submit/options.h"
 #include "common/submit/staging.h"
@@ -111,9 +113,10 @@ describe_origin (const char *folder)
 
 /* What a job waits for may yet make its folder. */
 static gboolean
-check_folder (const HelmJobSpec *spec, GError **error)
+check_folder (const HelmJobSpec *spec, const char *grid, GError **error)
 {
   struct stat info;
+  int cause;
 
   if (!spec->cwd || spec->holds || spec->after || spec->after_tasks || spec->after_success)
     return TRUE;
@@ -123,8 +126,10 @@ check_folder (const HelmJobSpec *spec, GError **error)
         return TRUE;
       errno = ENOTDIR;
     }
-  return helm_fail (error, HELM_ERROR_INVALID, _ ("The job cannot run in the folder “%s”: %s"), spec->cwd,
-                    g_strerror (errno));
+  cause = errno;
+  return helm_grid_is_far (grid) ||
+         helm_fail (error, HELM_ERROR_INVALID, _ ("The job cannot run in the folder “%s”: %s"), spec->cwd,
+                    g_strerror (cause));
 }
 
 /* Fills in the command from the words after the options. A script's directives go to the end of @defaults. */
@@ -165,7 +170,7 @@ read_command (HelmJobSpec *spec, const char *const *words, HelmOptionList *defau
 }
 
 static gboolean
-complete (HelmSubmission *self, gboolean compiled, const char *folder, GError **error)
+complete (HelmSubmission *self, gboolean compiled, const char *folder, const char *grid, GError **error)
 {
   HelmJobSpec *spec = self->spec;
 
@@ -185,11 +190,12 @@ complete (HelmSubmission *self, gboolean compiled, const char *folder, GError **
     }
   else if (self->pty == HELM_CHOICE_YES)
     return helm_fail (error, HELM_ERROR_INVALID, _ ("-pty y is refused: only qrsh gives a job a terminal"));
-  return self->inherit || (check_folder (spec, error) && helm_staging_complete (spec, folder, error));
+  return self->inherit || (check_folder (spec, grid, error) && helm_staging_complete (spec, folder, error));
 }
 
 static HelmSubmission *
-read_submission (HelmAudience audience, const char *const *words, const char *folder, GError **error)
+read_submission (HelmAudience audience, const char *const *words, const char *folder, const char *grid,
+                 GError **error)
 {
   g_autoptr (HelmSubmission) self = g_new0 (HelmSubmission, 1);
   g_autoptr (HelmOptionList) options = helm_option_list_new (audience, folder);
@@ -210,7 +216,7 @@ read_submission (HelmAudience audience, const char *const *words, const char *fo
       !read_command (self->spec, words, options, line, &compiled, error))
     return NULL;
   helm_option_list_append (options, line);
-  if (!helm_option_list_apply (options, self, error) || !complete (self, compiled, folder, error))
+  if (!helm_option_list_apply (options, self, error) || !complete (self, compiled, folder, grid, error))
     return NULL;
   return g_steal_pointer (&self);
 }
@@ -218,11 +224,17 @@ read_submission (HelmAudience audience, const char *const *words, const char *fo
 HelmSubmission *
 helm_submission_new (const char *const *words, const char *folder, GError **error)
 {
-  return read_submission (HELM_FOR_QSUB, words, folder, error);
+  return read_submission (HELM_FOR_QSUB, words, folder, helm_grid_name (), error);
+}
+
+HelmSubmission *
+helm_submission_new_for_grid (const char *const *words, const char *folder, const char *grid, GError **error)
+{
+  return read_submission (HELM_FOR_QSUB, words, folder, grid ? grid : helm_grid_name (), error);
 }
 
 HelmSubmission *
 helm_submission_new_interactive (const char *const *words, const char *folder, GError **error)
 {
-  return read_submission (HELM_FOR_QRSH, words, folder, error);
+  return read_submission (HELM_FOR_QRSH, words, folder, helm_grid_name (), error);
 }

@@ -27,6 +27,9 @@ typedef struct
  * A compiled program in place of a script is run as it is, and by mpirun with any -pe but smp.
  * Fails, naming the cause, on a bad option, an unreadable script or a missing folder. Blocks on files. */
 HelmSubmission *helm_submission_new (const char *const *words, const char *folder, GError **error);
+/* The same for another grid than GRIDHELM_GRID's. A cluster behind a login host checks the folder itself. */
+HelmSubmission *helm_submission_new_for_grid (const char *const *words, const char *folder, const char *grid,
+                                              GError **error);
 /* The same for qrsh, where -b y and -now y are the defaults and no command means a login shell. */
 HelmSubmission *helm_submission_new_interactive (const char *const *words, const char *folder,
                                                  GError **error);

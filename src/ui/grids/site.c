@@ -16,6 +16,7 @@ struct _HelmSite
 {
   GObject parent_instance;
   char *name;
+  const char *grid;   /* interned */
   const char *home;   /* interned; atomic */
   HelmChannel *fresh; /* atomic: left here, so that attaching never waits for a call */
   GMutex mutex;       /* over the channel */
@@ -31,6 +32,12 @@ helm_site_new (const char *name)
 
   self->name = g_strdup (name);
   return self;
+}
+
+void
+helm_site_set_grid (HelmSite *self, const char *grid)
+{
+  self->grid = g_intern_string (grid);
 }
 
 void
@@ -133,7 +140,7 @@ helm_site_read_submission (HelmSite *self, const char *const *words, const char 
   g_autoptr (GVariant) reply =
       helm_site_ask (self, "read-submission",
                      helm_dict_new ("words", g_variant_new_bytestring_array (words, -1), "folder",
-                                    helm_variant_new_string (folder), NULL),
+                                    helm_variant_new_string (folder), "grid", helm_variant_new_string (self ? self->grid : NULL), NULL),
                      error);
   HelmJobSpec *spec = reply ? helm_dict_dup_record (reply, "spec", helm_job_spec_type (), error) : NULL;
   HelmSubmission *submission;

@@ -11,6 +11,8 @@ G_DECLARE_FINAL_TYPE (HelmSite, helm_site, HELM, SITE, GObject)
 
 /* @name is another machine's, or NULL for this computer. */
 HelmSite *helm_site_new (const char *name);
+/* The grid that jobs are read for, unless that is the machine's usual one. */
+void helm_site_set_grid (HelmSite *self, const char *grid);
 /* Takes over @fd, which leads to the machine's site server, in place of any earlier one. */
 void helm_site_attach (HelmSite *self, int fd, const char *home);
 

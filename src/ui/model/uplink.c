@@ -327,6 +327,7 @@ helm_uplink_new_for_place (const HelmPlace *place)
 
   self->place = helm_place_copy (place);
   self->site = helm_site_new (place->address ? helm_address_get_host (place->address) : NULL);
+  helm_site_set_grid (self->site, place->grid);
   if (place->address)
     self->tunnel = helm_tunnel_new (self->place, self->site, &callbacks, self);
   return self;
