@@ -33,7 +33,7 @@ add_finished (HelmCluster *cluster, const char *text, gboolean needs_success, GS
   gint64 id;
 
   if (!helm_parse_int (text, 1, G_MAXINT64, &id))
-    id = helm_store_find_finished (cluster->store, text);
+    id = helm_store_find_finished (cluster->store, text, cluster->facts->user);
   outcome = helm_store_load_outcome (cluster->store, id);
   if (id && !outcome)
     g_strv_builder_add (ids, text);
