@@ -71,9 +71,9 @@ helm_describe_time_left (const HelmJobRow *job)
   if (job->state != HELM_JOB_RUNNING || job->expected_ms <= 0)
     return NULL;
   if (left_s > 0 && left_s < 60)
-    return g_strdup_printf (_ ("about %d s left"), (int) left_s);
+    return g_strdup_printf (_ ("%d s left"), (int) left_s);
   time = helm_format_run_time (left_s > 0 ? left_s : (double) job->expected_ms / 1000);
-  return left_s > 0 ? g_strdup_printf (_ ("about %s left"), time)
+  return left_s > 0 ? g_strdup_printf (_ ("%s left"), time)
                     : g_strdup_printf (_ ("past the expected %s"), time);
 }
 

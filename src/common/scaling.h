@@ -46,5 +46,5 @@ GArray *helm_parse_rank_counts (const char *text, guint max, GError **error);
 char *helm_model_summary_describe (const HelmModelSummary *self);
 /* "0.42 s", "12.4 s", "3 min 20 s", "2 h 5 min" */
 char *helm_format_run_time (double seconds);
-/* "about 3 min 20 s left"; NULL unless the job is running and has an expected time. */
+/* "3 min 20 s left"; NULL unless the job is running and has an expected time. */
 char *helm_describe_time_left (const HelmJobRow *job);

@@ -2,16 +2,22 @@
  * "stop" exists, so that a test can wait for the diagnosis however busy the machine is. Work is counted in
  * CPU time, which other load does not change. */
 #define _GNU_SOURCE
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/fuse.h>
 #include <mpi.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #define ROUND_S 0.05
+#define SERVER_DELAY_US 100000
 #define N_THREADS 4
 #define PAGE_BYTES 4096
 
@@ -46,39 +52,94 @@ compute_until_stopped (void *unused)
   return unused;
 }
 
+/* Every copy takes the same core, which keeps the tests cheap. */
 static void
-crowd_one_core (void)
+take_one_core (void)
 {
-  cpu_set_t one;
+  cpu_set_t cpus;
+  int first = 0;
+
+  sched_getaffinity (0, sizeof cpus, &cpus);
+  while (!CPU_ISSET (first, &cpus))
+    first++;
+  CPU_ZERO (&cpus);
+  CPU_SET (first, &cpus);
+  sched_setaffinity (0, sizeof cpus, &cpus);
+}
+
+static void
+run_threads (void)
+{
   pthread_t thread;
 
-  CPU_ZERO (&one);
-  CPU_SET (sched_getcpu (), &one);
-  sched_setaffinity (0, sizeof one, &one);
   for (int i = 1; i < N_THREADS; i++)
     pthread_create (&thread, NULL, compute_until_stopped, NULL);
   compute_until_stopped (NULL);
 }
 
-/* With @paging, the one page is thrown out of memory and touched again, as happens to a job that is swapped.
- */
+/* The one page is thrown out of memory and touched again, as happens to a job that is swapped. */
 static void
-use_disk (int paging)
+page_in_and_out (void)
 {
   static char page[PAGE_BYTES] = "data";
   int fd = open (".", O_TMPFILE | O_RDWR | O_DSYNC, 0600);
   volatile char *mapped = mmap (NULL, PAGE_BYTES, PROT_READ, MAP_SHARED, fd, 0);
 
-  for (int i = 0; !is_stopped (); i++)
+  if (write (fd, page, PAGE_BYTES) < 0)
+    abort ();
+  while (!is_stopped ())
     {
-      if ((i == 0 || !paging) && pwrite (fd, page, PAGE_BYTES, 0) < 0)
-        abort ();
-      if (!paging)
-        continue;
       madvise ((void *) mapped, PAGE_BYTES, MADV_DONTNEED);
       posix_fadvise (fd, 0, 0, POSIX_FADV_DONTNEED);
-      page[1] = *mapped;
+      page[0] = *mapped;
     }
+}
+
+/* A file server that takes its time to say that it has no such file. */
+static void *
+serve_slowly (void *device)
+{
+  static struct
+  {
+    struct fuse_in_header header;
+    char body[2 * FUSE_MIN_READ_BUFFER];
+  } request;
+
+  while (read (*(int *) device, &request, sizeof request) > 0)
+    {
+      int greeting = request.header.opcode == FUSE_INIT;
+      struct
+      {
+        struct fuse_out_header header;
+        struct fuse_init_out body;
+      } reply = { { greeting ? sizeof reply : sizeof reply.header, greeting ? 0 : -ENOENT,
+                    request.header.unique },
+                  { FUSE_KERNEL_VERSION, FUSE_KERNEL_MINOR_VERSION } };
+
+      usleep (SERVER_DELAY_US);
+      if (write (*(int *) device, &reply, reply.header.len) < 0)
+        break;
+    }
+  return NULL;
+}
+
+/* The mount is in a namespace of this process alone. */
+static void
+use_slow_server (void)
+{
+  static int device;
+  pthread_t server;
+  char options[64];
+
+  device = open ("/dev/fuse", O_RDWR);
+  snprintf (options, sizeof options, "fd=%d,rootmode=40000,user_id=0,group_id=0", device);
+  if (mkdir ("remote", 0700) < 0 || unshare (CLONE_NEWNS) < 0 ||
+      mount (NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
+      mount ("slow", "remote", "fuse", 0, options) < 0)
+    abort ();
+  pthread_create (&server, NULL, serve_slowly, &device);
+  while (!is_stopped () && access ("remote/file", F_OK) < 0)
+    ;
 }
 
 static void
@@ -112,12 +173,15 @@ main (int argc, char **argv)
 {
   if (argc < 2)
     return 2;
+  take_one_core ();
   if (strcmp (argv[1], "compute") == 0)
     compute_until_stopped (NULL);
   else if (strcmp (argv[1], "threads") == 0)
-    crowd_one_core ();
-  else if (strcmp (argv[1], "sync") == 0 || strcmp (argv[1], "page") == 0)
-    use_disk (strcmp (argv[1], "page") == 0);
+    run_threads ();
+  else if (strcmp (argv[1], "page") == 0)
+    page_in_and_out ();
+  else if (strcmp (argv[1], "remote") == 0)
+    use_slow_server ();
   else
     run_ranks (argv[1], argv[2]);
   return 0;

@@ -23,7 +23,7 @@
 #define PAGING_SHARE 0.15
 #define PAGE_BYTES 4096
 #define WAITING_SHARE 0.35
-#define BACKLOG_SHARE 0.3
+#define BACKLOG_SHARE 0.2
 #define START_UP_SHARE 0.5
 #define MANY_LAUNCHES 3
 #define MAX_NAMED_HOSTS 8
@@ -301,7 +301,7 @@ weigh_ranks (const Inquiry *self)
         sum.lightest = sheet;
       if (sheet->host->speed > sum.fastest->speed)
         sum.fastest = sheet->host;
-      sum.span_s = MAX (sum.span_s, sheet->seen->alive_s);
+      sum.span_s = MAX (sum.span_s, sheet->seen->alive_s - sheet->seen->dozing_s);
       sum.mean_busy_s += busy_s / (n - first);
       sum.mean_work += work[i] / (n - first);
     }
@@ -479,7 +479,8 @@ check_messages (Inquiry *self)
   for (guint i = self->first_rank; i < self->sheets->len; i++)
     {
       const HelmRankEvidence *seen = get_sheet (self, i)->seen;
-      double waiting = get_sheet (self, i)->spinning_s / MAX (seen->alive_s, SHORTEST_WATCH_S);
+      double waiting =
+          get_sheet (self, i)->spinning_s / MAX (seen->alive_s - seen->dozing_s, SHORTEST_WATCH_S);
 
       least = MIN (least, waiting);
       mean += waiting / (self->sheets->len - self->first_rank);

@@ -267,7 +267,7 @@ add_curve (GVariantDict *reply, const HelmModel *model, const HelmSizing *sizing
                                (int) best->ranks, time);
   else
     message =
-        g_strdup_printf (_ ("The best count of ranks is %d, which takes about %s. More gain under 2%%."),
+        g_strdup_printf (_ ("The best count of ranks is %d, which takes about %s. Any more gain under 2%%."),
                          (int) best->ranks, time);
   g_variant_dict_insert_value (reply, "model", helm_model_summary_pack (helm_model_get_summary (model)));
   g_variant_dict_insert_value (reply, "predictions", helm_table_builder_end (rows));
