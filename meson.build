@@ -80,6 +80,7 @@ if get_option('tests')
     subdir('tests' / area)
   endforeach
   subdir('tests/network')
+  subdir('tests/insight')
   subdir('bench')
   subdir('bindings/r')
 endif

@@ -72,7 +72,7 @@ ui_sources = files(
   'window.c',
 )
 ui_resources = [ui_resources]
-foreach part : ['charts', 'clusters', 'settings', 'overview', 'history', 'fairness', 'grids', 'lending', 'staging',
+foreach part : ['charts', 'clusters', 'settings', 'overview', 'history', 'insight', 'fairness', 'grids', 'lending', 'staging',
                 'language']
   subdir(part)
 endforeach

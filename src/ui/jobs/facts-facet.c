@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "common/quantity.h"
+#include "common/scaling.h"
 #include "common/text.h"
 #include "ui/jobs/facts-facet.h"
 #include "ui/submit/job-options.h"
@@ -104,6 +105,7 @@ show (HelmJobFacet *facet, const HelmJobRow *job, GVariant *reply)
   add_fact (self, _ ("Exit status"), helm_describe_exit_status (job));
   add_fact (self, _ ("Submitted"), helm_describe_moment (job->submitted_ms));
   add_fact (self, _ ("Started"), helm_describe_moment (job->started_ms));
+  add_fact (self, _ ("Outlook"), helm_describe_time_left (job));
   add_fact (self, _ ("Ended"), helm_describe_moment (job->ended_ms));
   if (attempts)
     add_usage (self, job, attempts);

@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "common/scaling.h"
 #include "common/text.h"
 #include "ui/jobs/job-columns.h"
 
@@ -102,6 +103,7 @@ helm_job_place_cell_refresh (HelmItemView *view, gconstpointer row)
   HelmJobPlaceCell *self = HELM_JOB_PLACE_CELL (view);
   const HelmJobRow *job = row;
   gboolean under_way = is_array (job) && job->n_running + job->n_done + job->n_failed > 0;
+  g_autofree char *left = helm_describe_time_left (job);
   g_autofree char *text = NULL;
 
   if (under_way)
@@ -109,6 +111,12 @@ helm_job_place_cell_refresh (HelmItemView *view, gconstpointer row)
                             (long) job->n_tasks, (long) job->n_running, (long) job->n_failed);
   else if (*job->reason && (!*job->hosts || !helm_job_state_is_final (job->state)))
     text = g_strdup (job->reason);
+  else if (left)
+    {
+      g_autofree char *hosts = helm_describe_job_hosts (job);
+
+      text = g_strdup_printf ("%s · %s", left, hosts);
+    }
   else
     text = helm_describe_job_hosts (job);
   gtk_inscription_set_text (self->text, text);
@@ -125,15 +133,24 @@ helm_job_place_cell_refresh (HelmItemView *view, gconstpointer row)
 }
 
 static void
+count_down (HelmItemView *self)
+{
+  if (((const HelmJobRow *) helm_item_view_get_row (self))->expected_ms > 0)
+    helm_item_view_refresh (self);
+}
+
+static void
 helm_job_place_cell_bind (HelmItemView *self, gconstpointer row)
 {
   helm_grid_model_watch_job (helm_item_view_get_grid (self), ((const HelmJobRow *) row)->id);
+  g_signal_connect_swapped (helm_item_view_get_grid (self), "tick", G_CALLBACK (count_down), self);
 }
 
 static void
 helm_job_place_cell_unbind (HelmItemView *self, gconstpointer row)
 {
   helm_grid_model_unwatch_job (helm_item_view_get_grid (self), ((const HelmJobRow *) row)->id);
+  g_signal_handlers_disconnect_by_func (helm_item_view_get_grid (self), count_down, self);
 }
 
 static void

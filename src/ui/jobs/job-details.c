@@ -1,5 +1,7 @@
 #include "config.h"
 
+#include "ui/insight/diagnosis-facet.h"
+#include "ui/insight/scaling-facet.h"
 #include "ui/jobs/facts-facet.h"
 #include "ui/jobs/job-details.h"
 #include "ui/jobs/output-view.h"
@@ -73,10 +75,12 @@ helm_job_details_class_init (HelmJobDetailsClass *klass)
   view_class->bind = helm_job_details_bind;
   view_class->unbind = helm_job_details_unbind;
   view_class->refresh = helm_job_details_refresh;
+  g_type_ensure (HELM_TYPE_DIAGNOSIS_FACET);
   g_type_ensure (HELM_TYPE_FACTS_FACET);
   g_type_ensure (HELM_TYPE_OUTPUT_VIEW);
   g_type_ensure (HELM_TYPE_PLACEMENT_FACET);
   g_type_ensure (HELM_TYPE_PROCESSES_FACET);
+  g_type_ensure (HELM_TYPE_SCALING_FACET);
   g_type_ensure (HELM_TYPE_SCRIPT_FACET);
   g_type_ensure (HELM_TYPE_STATUS_LABEL);
   g_type_ensure (HELM_TYPE_TREE_FACET);

@@ -45,6 +45,7 @@ const HelmNesting helm_nestings[] = {
   { "Needs %s; %s, with %s in use.", "", "12" },
   { "The SSH server did not complete the login: %s", "1", "" },
   { "The job cannot run in the folder “%s”: %s", "2", "" },
+  { "The run with a count of %d could not start. %s", "2", "" },
   { "The key cannot be added to ~/.ssh/authorized_keys: %s", "1", "" },
   { "The load sensor reports an unusable value: %s.", "1", "" },
   { "The master did not start: %s", "1", "" },

@@ -5,6 +5,7 @@
 #include "common/r-script.h"
 #include "common/text.h"
 #include "ui/grids/site-note.h"
+#include "ui/insight/estimate-row.h"
 #include "ui/staging/sending.h"
 #include "ui/staging/staging-form.h"
 #include "ui/submit/draft.h"
@@ -35,6 +36,7 @@ struct _HelmSubmitDialog
   GtkEditable *arguments;
   GtkSpinButton *ranks;
   AdwActionRow *ranks_row;
+  HelmEstimateRow *estimate;
   AdwComboRow *queue;
   GtkStringList *queue_names; /* the first stands for any queue */
   HelmPathRow *folder;
@@ -140,6 +142,7 @@ show_no_outlook (HelmSubmitDialog *self, const GError *error)
   helm_label_show (self->outlook, _ ("The hosts that the job would get are shown here."));
   helm_widget_set_style (self->outlook, "dim-label", TRUE);
   helm_item_list_clear (self->verdicts);
+  helm_estimate_row_show (self->estimate, NULL, self->ranks);
 }
 
 static void
@@ -167,6 +170,7 @@ on_previewed (GVariant *body, const GError *error, gpointer data)
   gtk_widget_set_visible (self->line_box, TRUE);
   helm_verdict_list_update (self->verdicts, body);
   helm_staging_form_show_preview (self->staging, body);
+  helm_estimate_row_show (self->estimate, body, self->ranks);
 }
 
 static void
@@ -462,6 +466,7 @@ helm_submit_dialog_class_init (HelmSubmitDialogClass *klass)
   G_OBJECT_CLASS (klass)->dispose = helm_submit_dialog_dispose;
   gtk_widget_class_install_action (widget_class, "submit.open", "ay", on_open);
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_Escape, 0, "window.close", NULL);
+  g_type_ensure (HELM_TYPE_ESTIMATE_ROW);
   g_type_ensure (HELM_TYPE_OPTIONS_FORM);
   g_type_ensure (HELM_TYPE_PATH_ROW);
   g_type_ensure (HELM_TYPE_SCRIPT_EDITOR);
@@ -485,6 +490,7 @@ helm_submit_dialog_class_init (HelmSubmitDialogClass *klass)
   gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, arguments);
   gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, ranks);
   gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, ranks_row);
+  gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, estimate);
   gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, queue);
   gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, queue_names);
   gtk_widget_class_bind_template_child (widget_class, HelmSubmitDialog, folder);
