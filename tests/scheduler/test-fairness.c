@@ -654,7 +654,7 @@ test_past_use_counts (void)
 
 /* Cost */
 
-/* The grid's clock moves each time that a class is held against the quotas in vain, so it counts the work. */
+/* The grid's clock moves each time that a class is held against the quotas, so it counts the work. */
 static void
 test_sleepers_cost_nothing (void)
 {

@@ -6,6 +6,8 @@
 #include "backend/scheduler/private.h"
 #include "common/text.h"
 
+#define MAX_KEPT_ZONINGS 64
+
 /* One quota. Of its rules, only the first that matches a slot counts. */
 typedef struct
 {
@@ -59,6 +61,7 @@ free_tenant (gpointer data)
     g_clear_pointer (&tenant->by_instance[i], g_ptr_array_unref);
   g_ptr_array_unref (tenant->everywhere);
   g_ptr_array_unref (tenant->placed);
+  g_hash_table_unref (tenant->zones);
   g_free (tenant->by_instance);
   g_free (tenant);
 }
@@ -313,6 +316,8 @@ ensure_tenant (const SchedGrid *grid, const char *user, const char *group, const
     tenant->values[i] = g_strdup (wanted.values[i]);
   tenant->everywhere = g_ptr_array_new ();
   tenant->placed = g_ptr_array_new ();
+  tenant->zones = g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref,
+                                         (GDestroyNotify) g_array_unref);
   for (guint i = 0; i < self->sets->len; i++)
     {
       RuleSet *set = self->sets->pdata[i];
@@ -358,6 +363,59 @@ sched_tenant_get_meters (SchedTenant *self, const SchedGrid *grid, const SchedIn
   for (guint i = 0; i < self->placed->len; i++)
     add_meters (grid, self->placed->pdata[i], self, instance, *meters);
   return *meters;
+}
+
+static gboolean
+is_same_zone (const SchedZone *a, const SchedZone *b)
+{
+  if (a->queue != b->queue || a->meters->len != b->meters->len)
+    return FALSE;
+  for (guint i = 0; i < a->meters->len; i++)
+    {
+      const SchedMeter *x = a->meters->pdata[i], *y = b->meters->pdata[i];
+
+      if (x != y && !(x->host && y->host))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static GArray *
+find_zones (SchedTenant *self, const SchedGrid *grid, const SchedRequest *request)
+{
+  GArray *zones = g_array_new (FALSE, FALSE, sizeof (SchedZone));
+
+  for (guint i = 0; i < grid->instances->len; i++)
+    {
+      const SchedInstance *instance = grid->instances->pdata[i];
+      SchedZone zone = { instance->queue };
+      guint index = 0;
+
+      if (!sched_scope_has (request->scope, instance) &&
+          !(request->lead_scope && sched_scope_has (request->lead_scope, instance)))
+        continue;
+      zone.meters = sched_tenant_get_meters (self, grid, instance);
+      while (index < zones->len && !is_same_zone (&g_array_index (zones, SchedZone, index), &zone))
+        index++;
+      if (index == zones->len)
+        g_array_append_val (zones, zone);
+      g_array_index (zones, SchedZone, index).host_signals |= SCHED_HOST_SIGNAL (instance->host->index);
+    }
+  return zones;
+}
+
+const GArray *
+sched_tenant_get_zones (SchedTenant *self, const SchedGrid *grid, const SchedRequest *request)
+{
+  GBytes *key = request->lead_scope ? request->key : request->scope->key;
+  GArray *zones;
+
+  if (self->zones_epoch != grid->scope_epoch || g_hash_table_size (self->zones) > MAX_KEPT_ZONINGS)
+    g_hash_table_remove_all (self->zones);
+  self->zones_epoch = grid->scope_epoch;
+  if (!(zones = g_hash_table_lookup (self->zones, key)))
+    g_hash_table_insert (self->zones, g_bytes_ref (key), zones = find_zones (self, grid, request));
+  return zones;
 }
 
 /* Counting */

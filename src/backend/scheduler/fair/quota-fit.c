@@ -272,14 +272,15 @@ sched_quotas_ration (const SchedSearch *search, const SchedPe *pe, const SchedQu
 
 /* What is in the way */
 
-/* Whether only a change of settings could let the job use the instance. */
+/* Whether only a change of settings could let the job use the queue. */
 static gboolean
-is_out_of_reach (const SchedSearch *search, const SchedPe *pe, SchedInstance *instance)
+is_out_of_reach (const SchedRequest *request, const SchedPe *pe, const SchedQueue *queue)
 {
-  SchedSearch ideal = { search->grid, search->request, SCHED_VIEW_IDEAL, .meters = SCHED_METERS_IGNORED };
-  SchedObstacle obstacle = sched_fit (&ideal, pe, instance).obstacle;
-
-  return obstacle <= SCHED_OBSTACLE_FORCED || obstacle == SCHED_OBSTACLE_LIMIT;
+  for (guint i = 0; i < request->n_demands; i++)
+    if (request->demands[i].kind == SCHED_DEMAND_LIMIT &&
+        request->demands[i].number > queue->limits[request->demands[i].resource->builtin])
+      return TRUE;
+  return pe && !queue->offers_pe[pe->index];
 }
 
 static gboolean
@@ -354,6 +355,7 @@ sched_quotas_survey (const SchedSearch *search, const SchedPe *pe)
   SchedBlockade self = { g_ptr_array_new (), .host_signals = G_MAXUINT64 };
   g_autoptr (GPtrArray) common = NULL;
   guint64 mark = ++grid->clock;
+  const GArray *zones;
 
   if (!tenant || find_sole_cause (&self, search, pe, tenant->everywhere))
     return self;
@@ -364,19 +366,19 @@ sched_quotas_survey (const SchedSearch *search, const SchedPe *pe)
       return self;
     }
   self.host_signals = 0;
-  for (guint i = 0; i < grid->instances->len; i++)
+  zones = sched_tenant_get_zones (tenant, grid, search->request);
+  for (guint i = 0; i < zones->len; i++)
     {
-      SchedInstance *instance = grid->instances->pdata[i];
-      const GPtrArray *meters;
+      const SchedZone *zone = &g_array_index (zones, SchedZone, i);
+      const GPtrArray *meters = zone->meters;
 
-      if (is_out_of_reach (search, pe, instance))
+      if (is_out_of_reach (search->request, pe, zone->queue))
         continue;
-      meters = sched_tenant_get_meters (tenant, grid, instance);
       if (!common)
         common = g_ptr_array_copy ((GPtrArray *) meters, NULL, NULL);
       keep_common (common, meters);
       if (!add_short_meters (&self, search, pe, meters, mark))
-        self.host_signals |= SCHED_HOST_SIGNAL (instance->host->index);
+        self.host_signals |= zone->host_signals;
     }
   self.total = self.meters->len > 0 && self.host_signals == 0;
   find_sole_cause (&self, search, pe, common);

@@ -32,6 +32,14 @@ typedef struct
   double claim;
 } SchedMeter;
 
+/* Instances of one queue that count on the same meters, leaving aside those of single hosts. */
+typedef struct
+{
+  const SchedQueue *queue;
+  const GPtrArray *meters; /* of one of them */
+  guint64 host_signals;
+} SchedZone;
+
 /* Jobs that meet the same meters: those of one user, group, project and parallel environment. */
 struct SchedTenant
 {
@@ -40,6 +48,8 @@ struct SchedTenant
   GPtrArray *placed;       /* the other quotas that may apply */
   GPtrArray **by_instance; /* their meters, found when first needed */
   guint n_instances;
+  GHashTable *zones; /* GArray of SchedZone, by the key of a scope */
+  guint zones_epoch;
 };
 
 struct SchedQuotas
@@ -69,6 +79,8 @@ SchedTenant *sched_quotas_get_tenant (const SchedSearch *search, const SchedPe *
 /* Every meter that a slot on @instance counts on, or for NULL those that every slot does. */
 const GPtrArray *sched_tenant_get_meters (SchedTenant *self, const SchedGrid *grid,
                                           const SchedInstance *instance);
+/* The zones of the instances that a prepared request may use; valid until the next call. */
+const GArray *sched_tenant_get_zones (SchedTenant *self, const SchedGrid *grid, const SchedRequest *request);
 /* Adds the claims of @hold, times @used and times @reserved, to those figures of its meters. */
 void sched_quotas_count (SchedGrid *grid, const SchedHold *hold, int used, int reserved);
 double sched_meter_get_capacity (const SchedMeter *self, const SchedGrid *grid);
