@@ -244,13 +244,13 @@ allocate_class (Pass *self, SchedClass *class, const SchedSearch *search, SchedA
           hosts_alone = FALSE;
           continue;
         }
-      if ((class->failed_at == 0 || has_room_on_gainer (search, pe, class->failed_at)) &&
-          sched_allocate_in (search, pe, allocation))
-        return TRUE;
       open_hosts = self->grid->quotas ? sched_quotas_add_waits (class, search, pe, &sleep) : G_MAXUINT64;
       hosts_alone &= !(sleep.signals & SCHED_METER_SIGNALS);
       if (!open_hosts)
         continue;
+      if ((class->failed_at == 0 || has_room_on_gainer (search, pe, class->failed_at)) &&
+          sched_allocate_in (search, pe, allocation))
+        return TRUE;
       sleep.signals |=
           SCHED_SIGNAL_MAY_RESERVE |
           (open_hosts & (request->scope->signals | (request->lead_scope ? request->lead_scope->signals : 0)));
