@@ -280,7 +280,6 @@ helm_ctl_metrics (const HelmCtlLine *line)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (HelmChannel) probe = helm_client_connect (HELM_CONNECT_ONLY, &error);
-  g_autoptr (GVariant) status = NULL;
   Metrics self = { 0 };
 
   if (line->options[HELM_CTL_JSON])
@@ -291,12 +290,13 @@ helm_ctl_metrics (const HelmCtlLine *line)
   if (probe)
     {
       helm_cli_connect (HELM_CONNECT_ONLY);
-      self.status = status = helm_cli_call ("status", NULL);
+      self.status = helm_cli_call ("status", NULL);
       add_status (&self);
       add_jobs (&self);
       add_hosts_and_queues (&self);
       add_resources (&self);
       add_fairness (&self);
+      g_variant_unref (self.status);
     }
   else
     helm_cli_warn ("%s", error->message);

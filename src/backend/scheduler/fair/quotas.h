@@ -103,7 +103,7 @@ SchedMeter *sched_quotas_find_exceeded (const SchedSearch *search, const SchedPe
 /* Gives out the slots of a job on several hosts anew, within the meters. Fills @chosen and returns the total.
  * With @roomiest, getting the slots counts before the hosts' order and the allocation rule's spread. */
 int sched_quotas_ration (const SchedSearch *search, const SchedPe *pe, const SchedQuota *quota,
-                         const GArray *fits, gboolean roomiest, GArray *chosen);
+                         const GArray *offered, gboolean roomiest, GArray *chosen);
 
 /* How the meters stand in a request's way. */
 typedef struct
