@@ -182,6 +182,27 @@ test_speeds (void)
   assert_near (predict (of_sleeper, unequal, 10).seconds, 6, 1e-6);
 }
 
+/* On equal hosts only the shepherds can tell start-up from a serial part. What they saw may also be wrong. */
+static void
+test_observed_start_up (void)
+{
+  for (int wrong = 0; wrong <= 1; wrong++)
+    {
+      g_autoptr (HelmModel) model = NULL;
+      GArray *runs = new_runs ();
+
+      for (int n = 2; n <= 5; n++)
+        {
+          add_run (runs, equal, n, 100.0 / n + 10);
+          g_array_index (runs, HelmPastRun, 0).start_up_s = wrong ? 100.0 / n : 4;
+        }
+      model = helm_model_new (runs);
+      assert_near (predict (model, equal, 10).seconds, 20, 0.01);
+      if (!wrong)
+        assert_near (helm_model_get_summary (model)->start_up_s, 4, 0.01);
+    }
+}
+
 static void
 test_too_little (void)
 {
@@ -342,6 +363,7 @@ main (int argc, char **argv)
   g_test_add_func ("/model/published", test_published);
   g_test_add_func ("/model/finds-each-form", test_finds_each_form);
   g_test_add_func ("/model/speeds", test_speeds);
+  g_test_add_func ("/model/observed-start-up", test_observed_start_up);
   g_test_add_func ("/model/too-little", test_too_little);
   g_test_add_func ("/model/old-and-disturbed-runs", test_old_and_disturbed_runs);
   g_test_add_func ("/model/noisy-programs", test_noisy_programs);

@@ -13,9 +13,11 @@
 #define LONGEST_NAP_S 0.0005
 #define NAP_CPU_S 0.0001
 #define LEAST_NAPS 10
-/* Starting takes less CPU time than this, has no sleep as long as this, and is over by this age. */
+/* Starting takes less CPU time than this, has no sleep as long as this, does not keep up naps as long as
+ * this, and is over by this age. */
 #define START_CPU_S 0.15
 #define START_SLEEP_S 0.05
+#define START_NAP_S 0.001
 #define START_AGE_S 10
 
 typedef struct
@@ -149,11 +151,12 @@ judge_phase (HelmActivity *self, gboolean sleeps)
 
   self->dozed = self->profile && !uses_storage && n_naps >= LEAST_NAPS && idle_s < n_naps * LONGEST_NAP_S &&
                 self->step.cpu_s < n_naps * NAP_CPU_S && idle_s > self->step.cpu_s;
+  self->n_restful_looks = sleeps && idle_s > MAX (n_naps, 1) * START_NAP_S ? self->n_restful_looks + 1 : 0;
   if (self->rank == HELM_NO_RANK || self->dozed)
     return;
   self->under_way |= self->total.cpu_s - (double) self->total.n_naps * NAP_CPU_S / 2 > START_CPU_S ||
-                     (sleeps && idle_s > MAX (n_naps, 1) * START_SLEEP_S) || self->age_s > START_AGE_S ||
-                     (uses_storage && self->total.cpu_s > START_CPU_S);
+                     (sleeps && idle_s > MAX (n_naps, 1) * START_SLEEP_S) || self->n_restful_looks > 1 ||
+                     self->age_s > START_AGE_S || (uses_storage && self->total.cpu_s > START_CPU_S);
   self->dozed = self->profile && !self->under_way;
 }
 

@@ -31,6 +31,7 @@ typedef struct
   gint64 swapped_bytes;
   guint n_running; /* threads */
   guint n_blocked;
+  guint n_restful_looks; /* in a row */
   gboolean dozed;
   gboolean under_way; /* past MPI's start-up, for good */
 } HelmActivity;

@@ -1,6 +1,7 @@
 /* Puts a case together from the evidence, the grid and the job's error file, and answers with the verdict. */
 #include "config.h"
 
+#include "backend/access/gate.h"
 #include "backend/access/jobs.h"
 #include "backend/diagnosis/causes.h"
 #include "backend/diagnosis/diagnose.h"
@@ -26,7 +27,6 @@ typedef struct
 {
   HelmGrid *grid;
   HelmRequest *request;
-  HelmJob *job;         /* only its request */
   HelmAccount *account; /* of the attempt, when the request came */
   gint64 task;
   gint64 deadline_ms;
@@ -39,7 +39,6 @@ inquest_clear (gpointer data)
 {
   Inquest *self = data;
 
-  helm_job_free (self->job);
   helm_account_free (self->account);
   g_string_free (self->errors, TRUE);
 }
@@ -237,16 +236,14 @@ read_errors (Inquest *self, gint64 offset)
 {
   const HelmAccount *account = self->account;
   g_autofree char *lead = g_strndup (account->hosts, strcspn (account->hosts, ","));
+  GVariant *body = helm_dict_new (
+      "path", helm_variant_new_string (account->stderr_path ? account->stderr_path : account->stdout_path),
+      "offset", g_variant_new_int64 (offset), "length", g_variant_new_int64 (EXCERPT_BYTES), NULL);
 
   self->reading = TRUE;
-  helm_host_call (
-      helm_hosts_find (self->grid, lead, NULL), "read-file",
-      helm_dict_new (
-          "path",
-          helm_variant_new_string (account->stderr_path ? account->stderr_path : account->stdout_path),
-          "offset", g_variant_new_int64 (offset), "length", g_variant_new_int64 (EXCERPT_BYTES), "uid",
-          g_variant_new_int64 (self->job->uid), "user", helm_variant_new_text (self->job->owner), NULL),
-      on_errors_read, g_rc_box_acquire (self));
+  helm_host_call (helm_hosts_find (self->grid, lead, NULL), "read-file",
+                  helm_address_to_user (self->grid, body, account->owner), on_errors_read,
+                  g_rc_box_acquire (self));
 }
 
 /* That of the running attempt, or else of the last that ran; or NULL. */
@@ -284,7 +281,6 @@ helm_op_job_diagnose (HelmEngine *engine, HelmRequest *request, GError **error)
   self = g_rc_box_new (Inquest);
   *self = (Inquest){ .grid = grid,
                      .request = helm_request_defer (request),
-                     .job = g_steal_pointer (&job),
                      .account = account,
                      .task = g_ascii_strtoll (helm_or_empty (account->tasks), NULL, 10),
                      .deadline_ms =

@@ -16,6 +16,11 @@
 #define TERM_COST 1.5
 #define RARE_FORM_COST 1.5
 #define PLAUSIBLE_SCORE 4.0
+/* How far off the observed start-up may be. All runs together count as one such observation, and a form that
+ * goes against it pays no more than this. */
+#define START_UP_SIGMA 0.25
+#define START_UP_SIGMA_S 0.1
+#define MAX_START_UP_COST 5.0
 #define CONFIDENCE 0.95
 #define MAX_FED_CHOICES 8
 #define SINGULAR_RATIO 1e-7
@@ -28,6 +33,7 @@ typedef struct
   guint n_points;
   HelmScatter scatter;
   GArray *forms;
+  gboolean uses_start_up;
 } Fitting;
 
 /* What each term is multiplied by, before it is decided whether the work or the feed is the limit. */
@@ -44,7 +50,7 @@ get_factors (const HelmForm *form, const HelmCrew *measured, double factors[HELM
     factors[HELM_TERM_WORK] = 1 / (form->on_request ? crew.sum + crew.lead : crew.n_ranks * slowest);
   factors[HELM_TERM_FEED] = factors[HELM_TERM_SERIAL] = 1 / crew.lead;
   factors[HELM_TERM_PER_RANK] = crew.inverse_sum;
-  factors[HELM_TERM_SLOWEST] = 1 / slowest;
+  factors[HELM_TERM_LAUNCH] = (1 / crew.lead + 1 / slowest) / 2;
   factors[HELM_TERM_FIXED] = 1;
 }
 
@@ -121,50 +127,89 @@ find_axes (HelmForm *form, double *design, guint n_rows, const HelmTerm *used)
   return TRUE;
 }
 
+/* One more equation, in units of its own uncertainty: that I is on average what was observed. Returns the
+ * right-hand side, which is 0 if nothing was. */
+static double
+get_start_up_row (const Fitting *self, const HelmForm *form, double row[HELM_N_TERMS])
+{
+  double seen_s = 0, sigma_s = 0;
+
+  memset (row, 0, HELM_N_TERMS * sizeof *row);
+  for (guint i = 0; i < self->n_points; i++)
+    {
+      double factors[HELM_N_TERMS];
+
+      if (self->points[i].start_up_s <= 0)
+        continue;
+      get_factors (form, &self->points[i].crew, factors);
+      for (int term = HELM_TERM_PER_RANK; term < HELM_N_TERMS; term++)
+        row[term] += factors[term];
+      seen_s += self->points[i].start_up_s;
+      sigma_s += START_UP_SIGMA * self->points[i].start_up_s + START_UP_SIGMA_S;
+    }
+  for (int term = 0; seen_s > 0 && term < HELM_N_TERMS; term++)
+    row[term] /= sigma_s;
+  return seen_s > 0 ? seen_s / sigma_s : 0;
+}
+
 static void
 rate (const Fitting *self, HelmForm *form)
 {
   double known_freedom = PRIOR_FREEDOM + self->scatter.freedom;
   double sum_of_squares = PRIOR_FREEDOM * PRIOR_SIGMA * PRIOR_SIGMA + self->scatter.sum_of_squares;
+  double row[HELM_N_TERMS];
+  double seen = get_start_up_row (self, form, row);
 
   for (guint i = 0; i < self->n_points; i++)
     sum_of_squares += pow (helm_form_get_time (form, &self->points[i].crew) / self->points[i].seconds - 1, 2);
-  form->freedom = known_freedom + self->n_points - form->n_axes;
+  form->freedom = known_freedom + self->n_points - form->n_axes + self->uses_start_up;
   form->sigma = sqrt (sum_of_squares / form->freedom);
   form->score = (known_freedom + self->n_points) * 2 * log (form->sigma) + TERM_COST * form->n_axes +
-                RARE_FORM_COST * (form->any_speed + (form->terms[HELM_TERM_FEED] > 0));
+                RARE_FORM_COST * (form->any_speed + (form->terms[HELM_TERM_FEED] > 0) +
+                                  (form->terms[HELM_TERM_FIXED] > 0)) +
+                MIN (pow (multiply (row, form->terms) - seen, 2), MAX_START_UP_COST);
+}
+
+/* Errors count as shares of each run's time. */
+static void
+fill_equations (const Fitting *self, const HelmForm *form, const HelmTerm *used, double fed_ratio,
+                double *design, double *wanted)
+{
+  for (guint i = 0; i < self->n_points + self->uses_start_up; i++)
+    {
+      double row[HELM_N_TERMS];
+      double weight = i < self->n_points ? 1 / self->points[i].seconds : PRIOR_SIGMA;
+
+      if (i < self->n_points)
+        get_row (form, &self->points[i].crew, fed_ratio, row);
+      wanted[i] = i < self->n_points ? 1 : weight * get_start_up_row (self, form, row);
+      for (guint j = 0; j < form->n_axes; j++)
+        design[i * form->n_axes + j] = weight * row[used[j]];
+    }
 }
 
 /* Keeps the form if each term in @mask comes out above 0; else it is one that has fewer. */
 static void
 try_terms (Fitting *self, HelmForm form, guint mask, double fed_ratio)
 {
-  g_autofree double *design = g_new (double, (gsize) self->n_points *HELM_N_TERMS);
-  g_autofree double *ones = g_new (double, self->n_points);
+  guint n_rows = self->n_points + self->uses_start_up;
+  g_autofree double *design = g_new (double, (gsize) n_rows *HELM_N_TERMS);
+  g_autofree double *wanted = g_new (double, n_rows);
   HelmTerm used[HELM_N_TERMS];
   double terms[HELM_N_TERMS];
 
   for (HelmTerm term = 0; term < HELM_N_TERMS; term++)
     if (HAS (mask, term))
       used[form.n_axes++] = term;
-  if (form.n_axes == 0 || form.n_axes >= self->n_points)
+  if (form.n_axes == 0 || form.n_axes >= n_rows || (self->uses_start_up && mask < 1U << HELM_TERM_PER_RANK))
     return;
-  /* Errors count as shares of each run's time. */
-  for (guint i = 0; i < self->n_points; i++)
-    {
-      double row[HELM_N_TERMS];
-
-      get_row (&form, &self->points[i].crew, fed_ratio, row);
-      for (guint j = 0; j < form.n_axes; j++)
-        design[i * form.n_axes + j] = row[used[j]] / self->points[i].seconds;
-      ones[i] = 1;
-    }
-  if (!helm_fit_non_negative (design, ones, NULL, self->n_points, form.n_axes, terms, NULL))
+  fill_equations (self, &form, used, fed_ratio, design, wanted);
+  if (!helm_fit_non_negative (design, wanted, NULL, n_rows, form.n_axes, terms, NULL))
     return;
   for (guint j = 0; j < form.n_axes; j++)
     if (!((form.terms[used[j]] = terms[j]) > 0))
       return;
-  if (!find_axes (&form, design, self->n_points, used))
+  if (!find_axes (&form, design, n_rows, used))
     return;
   rate (self, &form);
   g_array_append_val (self->forms, form);
@@ -223,11 +268,15 @@ helm_forms_fit (const HelmPoint *points, guint n_points, HelmScatter scatter)
   Fitting self = { points, n_points, scatter, g_array_new (FALSE, FALSE, sizeof (HelmForm)) };
   const HelmForm *forms;
   guint n_plausible = 0;
+  gboolean saw_start_up = FALSE;
 
-  for (int any_speed = 0; any_speed <= have_speeds_varied (points, n_points); any_speed++)
-    for (int collector = 0; collector <= 1; collector++)
-      for (int on_request = 0; on_request <= 1; on_request++)
-        try_form (&self, (HelmForm){ on_request, collector, any_speed });
+  for (guint i = 0; i < n_points; i++)
+    saw_start_up |= points[i].start_up_s > 0;
+  for (; self.uses_start_up <= saw_start_up; self.uses_start_up++)
+    for (int any_speed = 0; any_speed <= have_speeds_varied (points, n_points); any_speed++)
+      for (int shape = 0; shape < 4; shape++)
+        try_form (&self,
+                  (HelmForm){ .on_request = shape % 2, .collector = shape / 2, .any_speed = any_speed });
   g_array_sort (self.forms, compare_scores);
   forms = (const HelmForm *) self.forms->data;
   while (n_plausible < self.forms->len && forms[n_plausible].score <= forms[0].score + PLAUSIBLE_SCORE)

@@ -19,7 +19,7 @@ typedef enum
   HELM_TERM_FEED,     /* D: M / λ, once that is longer */
   HELM_TERM_SERIAL,   /* at rank 0's speed */
   HELM_TERM_PER_RANK, /* I: for each further rank, at its speed */
-  HELM_TERM_SLOWEST,  /* I: at the slowest rank's speed */
+  HELM_TERM_LAUNCH,   /* I: half on the lead host, which runs mpirun, and half on the slowest */
   HELM_TERM_FIXED,    /* I: whatever the speeds */
   HELM_N_TERMS,
 } HelmTerm;
@@ -42,6 +42,7 @@ typedef struct
 {
   HelmCrew crew;
   double seconds;
+  double start_up_s; /* as the shepherds roughly saw it; 0 if they did not */
 } HelmPoint;
 
 /* How runs that are alike differ among themselves. */

@@ -157,7 +157,7 @@ gather_points (const HelmModel *self, HelmScatter *scatter)
   for (guint i = 0; i < n; i++)
     {
       g_autoptr (GArray) times = g_array_new (FALSE, FALSE, sizeof (double));
-      HelmPoint point = { crews[i] };
+      HelmPoint point = { crews[i], .start_up_s = get_run (self, i)->start_up_s };
 
       for (guint j = i; j < n; j++)
         if (!taken[j] && (taken[j] = is_same_crew (&crews[i], &crews[j])))
@@ -218,7 +218,7 @@ fit (HelmModel *self)
     .work_s = best->terms[HELM_TERM_WORK],
     .feed_s = best->terms[HELM_TERM_FEED],
     .serial_s = best->terms[HELM_TERM_SERIAL],
-    .start_up_s = best->terms[HELM_TERM_SLOWEST] + best->terms[HELM_TERM_FIXED],
+    .start_up_s = best->terms[HELM_TERM_LAUNCH] + best->terms[HELM_TERM_FIXED],
     .per_rank_s = best->terms[HELM_TERM_PER_RANK],
     .error = best->sigma,
     .trusted = self->counts->len >= TRUSTED_COUNTS && best->sigma <= TRUSTED_ERROR,

@@ -74,6 +74,9 @@ helm_program_identify (const HelmJobSpec *spec, const char *owner)
   add_text (&self, NULL);
   for (const char *const *argument = helm_strv (spec->args); *argument; argument++)
     add_text (&self, *argument);
+  add_text (&self, NULL);
+  for (const char *const *input = helm_strv (spec->stage_in); *input; input++)
+    add_text (&self, *input);
   add_variables (&self, spec->env);
   return g_strndup (g_checksum_get_string (sum), 32);
 }

@@ -37,11 +37,12 @@ helm_scaling_get_model (HelmScaling *self, const char *program)
   return model;
 }
 
-/* The tasks of an array do different work, and a session lasts as long as its user likes. */
+/* The tasks of an array do different work, a session lasts as long as its user likes, and a test of the hosts
+ * needs them all. */
 static gboolean
 is_repeatable (const HelmJobSpec *spec)
 {
-  return !spec->task_first && !spec->interactive;
+  return !spec->task_first && !spec->interactive && !spec->each_host;
 }
 
 static char *
@@ -79,6 +80,21 @@ is_whole_run (const HelmAttempt *attempt)
   return attempt->job->restarted.n_runs == 0 && !(evidence && evidence->halted_s > 0);
 }
 
+static double
+find_start_up_s (const HelmAttempt *attempt)
+{
+  double launched_s = 0, working_s = 0;
+
+  for (guint i = 0; i < helm_attempt_count_parts (attempt); i++)
+    {
+      g_autoptr (HelmHostEvidence) evidence = helm_part_dup_evidence (&attempt->parts[i]);
+
+      launched_s = MAX (launched_s, evidence ? evidence->launched_s : 0);
+      working_s = MAX (working_s, evidence ? evidence->working_s : 0);
+    }
+  return working_s > 0 && launched_s > working_s ? launched_s - working_s : 0;
+}
+
 void
 helm_scaling_learn (HelmScaling *self, const HelmAttempt *attempt)
 {
@@ -91,8 +107,9 @@ helm_scaling_learn (HelmScaling *self, const HelmAttempt *attempt)
       !is_whole_run (attempt) || !(program = identify (self, attempt->job)))
     return;
   layout = get_layout (self, attempt);
-  helm_store_put_run (self->grid->store, program,
-                      &(HelmPastRun){ account->id, (double) run_ms / 1000, layout });
+  helm_store_put_run (
+      self->grid->store, program,
+      &(HelmPastRun){ account->id, (double) run_ms / 1000, layout, find_start_up_s (attempt) });
   g_hash_table_remove (self->models, program);
 }
 

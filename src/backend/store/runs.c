@@ -14,7 +14,8 @@ helm_store_put_run (HelmStore *self, const char *program, const HelmPastRun *run
     helm_table_builder_add (seats, &g_array_index (run->layout, HelmSeat, i));
   helm_sql_write (self, "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ? / 1000.0, ?)", "xsxxv", run->job,
                   program, ranks, (gint64) (run->seconds * 1000 + 0.5),
-                  helm_dict_new ("seats", helm_table_builder_end (seats), NULL));
+                  helm_dict_new ("seats", helm_table_builder_end (seats), "start_up_s",
+                                 g_variant_new_double (run->start_up_s), NULL));
   /* So that many runs with one count do not push out those with others. */
   helm_sql_write (self,
                   "DELETE FROM runs WHERE job IN (SELECT job FROM runs WHERE program = ? AND ranks = ? "
@@ -23,9 +24,8 @@ helm_store_put_run (HelmStore *self, const char *program, const HelmPastRun *run
 }
 
 static GArray *
-read_layout (const HelmQuery *query, int column)
+read_layout (GVariant *data)
 {
-  g_autoptr (GVariant) data = helm_query_dup_dict (query, column);
   g_autoptr (HelmTable) seats = data ? helm_table_new (data, "seats", helm_seat_type (), NULL) : NULL;
   g_autoptr (GArray) layout = g_array_new (FALSE, FALSE, sizeof (HelmSeat));
 
@@ -48,11 +48,14 @@ read_runs (HelmQuery *query)
 
   while (helm_query_next (query))
     {
+      g_autoptr (GVariant) data = helm_query_dup_dict (query, 2);
       HelmPastRun run = { helm_query_get_int (query, 0), sqlite3_column_double (query->statement, 1),
-                          read_layout (query, 2) };
+                          read_layout (data) };
 
-      if (run.layout)
-        g_array_append_val (runs, run);
+      if (!run.layout)
+        continue;
+      g_variant_lookup (data, "start_up_s", "d", &run.start_up_s);
+      g_array_append_val (runs, run);
     }
   return runs;
 }

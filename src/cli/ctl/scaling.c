@@ -3,6 +3,7 @@
 
 #include "cli/ctl/insight.h"
 #include "cli/ctl/output.h"
+#include "cli/staging.h"
 #include "common/quantity.h"
 #include "common/scaling.h"
 #include "common/submit/submission.h"
@@ -13,12 +14,13 @@
 
 #define BAR_WIDTH 24
 
-/* The index past gridhelmctl's own options. qsub's have only one dash. */
 static guint
 skip_own_options (char **argv, guint at)
 {
-  while (argv[at] && g_str_has_prefix (argv[at], "--") && argv[at][2])
-    at += g_str_has_prefix ("--ranks", argv[at]) && argv[at + 1] ? 2 : 1;
+  static const char *const own[] = { "--ranks", "--wait", "--json", "--help", NULL };
+
+  while (argv[at] && (g_strv_contains (own, argv[at]) || g_str_has_prefix (argv[at], "--ranks=")))
+    at += g_str_equal (argv[at], "--ranks") && argv[at + 1] ? 2 : 1;
   return at;
 }
 
@@ -101,12 +103,15 @@ helm_ctl_scaling_run (const HelmCtlLine *line)
   g_autoptr (HelmSubmission) submission = NULL;
   g_autoptr (GVariant) reply = NULL;
   g_autoptr (GVariant) ids = NULL;
+  g_autoptr (GError) error = NULL;
   json_t *jobs;
 
   if (!line->options[HELM_CTL_RANKS])
     helm_cli_die (
         _ ("A study needs counts of ranks before qsub’s options, as in “scaling run --ranks 2-5 job.sh”"));
   submission = read_parallel_submission (line->args);
+  if (!helm_cli_stage_inputs (submission->spec, &error))
+    helm_cli_die ("%s", error->message);
   reply = helm_cli_call ("scaling-run",
                          helm_dict_new ("spec", helm_job_spec_pack (submission->spec), "ranks",
                                         helm_variant_new_text (line->options[HELM_CTL_RANKS]), NULL));
