@@ -38,14 +38,15 @@ find_installed (const char *name)
   return g_file_test (path, G_FILE_TEST_EXISTS) ? g_steal_pointer (&path) : NULL;
 }
 
-/* man looks beside each folder on PATH, so "man qsub" then describes the qsub that runs. */
+/* man looks beside each folder on PATH, so "man qsub" then describes the qsub that runs. Packages compress
+ * their pages. */
 static gboolean
-link_page (const char *root, const char *command, GError **error)
+link_page (const char *root, const char *command, const char *suffix, GError **error)
 {
-  g_autofree char *installed_name = g_strdup_printf ("man/man1/gridhelm-%s.1", command);
+  g_autofree char *installed_name = g_strdup_printf ("man/man1/gridhelm-%s%s", command, suffix);
   g_autofree char *page = find_installed (installed_name);
   g_autofree char *folder = g_build_filename (root, "man", "man1", NULL);
-  g_autofree char *name = g_strconcat (command, ".1", NULL);
+  g_autofree char *name = g_strconcat (command, suffix, NULL);
 
   return !page || (helm_make_private_folder (folder, error) && make_link (folder, name, page, error));
 }
@@ -77,7 +78,8 @@ lay_out (const char *folder, const char *root, const char *bin, const char *scri
   if (!helm_make_private_folder (folder, error) || !helm_make_private_folder (bin, error))
     return FALSE;
   for (const HelmCommand *command = helm_q_commands (); command->name; command++)
-    if (!make_link (bin, command->name, program, error) || !link_page (root, command->name, error))
+    if (!make_link (bin, command->name, program, error) || !link_page (root, command->name, ".1", error) ||
+        !link_page (root, command->name, ".1.gz", error))
       return FALSE;
   return write_settings_script (root, script, error);
 }
