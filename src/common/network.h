@@ -78,16 +78,17 @@ typedef enum
 } HelmProbeRound;
 
 /* The latest probe. */
-#define HELM_PROBE_FIELDS(FIELD)                                                                        \
-  FIELD (INT, job)                                                                                      \
-  FIELD (BOOL, named)   /* it was asked for certain hosts only */                                       \
-  FIELD (TEXTS, hosts)  /* those that its job got */                                                    \
-  FIELD (INT, round)    /* HelmProbeRound, or HELM_N_ROUNDS once it is complete */                      \
-  FIELD (INT, n_trials) /* of that round */                                                             \
-  FIELD (INT, n_done)                                                                                   \
-  FIELD (INT, ended_ms)                                                                                 \
-  FIELD (BOOL, active) /* these two are only reported: whether its job is unfinished, and a sentence */ \
-  FIELD (TEXT, progress)
+#define HELM_PROBE_FIELDS(FIELD)                                                   \
+  FIELD (INT, job)                                                                 \
+  FIELD (BOOL, named)   /* it was asked for certain hosts only */                  \
+  FIELD (TEXTS, hosts)  /* those that its job got */                               \
+  FIELD (INT, round)    /* HelmProbeRound, or HELM_N_ROUNDS once it is complete */ \
+  FIELD (INT, n_trials) /* of that round */                                        \
+  FIELD (INT, n_done)                                                              \
+  FIELD (INT, ended_ms)                                                            \
+  FIELD (BOOL, active) /* these three are only reported; its job is unfinished */  \
+  FIELD (BOOL, waits)                                                              \
+  FIELD (TEXT, progress) /* a sentence */
 HELM_DECLARE_RECORD (HelmProbe, helm_probe, HELM_PROBE_FIELDS)
 
 typedef struct

@@ -23,14 +23,20 @@
 #define MAX_BYTES (4 << 20)
 /* Sizes grow fast up to here, and then double. */
 #define BULK_BYTES (64 << 10)
-/* They stop once they outlast a traffic shaper's burst, and take long enough to dwarf the latency. */
+/* They stop once they take long enough to dwarf the latency, and the last three outlast a traffic shaper's
+ * burst: until then, a doubled size takes far more than twice as long. */
 #define ENOUGH_BYTES (256 << 10)
 #define ENOUGH_S 0.05
 #define ENOUGH_LATENCIES 10
+#define STEADY_GROWTH 2.7
+#define TOO_LONG_S 1.0
 
 #define MIN_REPEATS 5
 #define MAX_REPEATS 200
 #define REPEAT_FOR_S 0.01
+/* A time that has leapt so far past the last was most likely disturbed, and is tried for longer. */
+#define LEAP 4
+#define REPEAT_LEAP_FOR_S 0.3
 /* Two tries do for a size that takes longer than this. */
 #define SLOW_TRY_S 0.02
 
@@ -43,6 +49,7 @@
 #define SPIN_S 0.01
 #define SPIN_BYTES_PER_S 25e6
 #define NAP_US 20
+#define IDLE_NAP_US 1000
 #define TESTS_BETWEEN_NAPS 16
 
 typedef void *Handle;
@@ -65,7 +72,8 @@ static struct
 static int rank;
 static int n_ranks;
 static unsigned patience_s;
-static double latency_s; /* the time of the smallest size */
+static double latency_s;  /* the time of the smallest size */
+static double previous_s; /* and of the one before this */
 
 /* The first word of a message is the size of the next one, or 0 after the last. */
 static int outgoing[MAX_BYTES / sizeof (int)];
@@ -220,8 +228,10 @@ try_broadcast (int bytes)
 static int
 grow (int bytes, double seconds)
 {
-  if (bytes >= MAX_BYTES ||
-      (bytes >= ENOUGH_BYTES && seconds > ENOUGH_S && seconds > ENOUGH_LATENCIES * latency_s))
+  int is_long = seconds > ENOUGH_S && seconds > ENOUGH_LATENCIES * latency_s;
+  int is_steady = seconds < STEADY_GROWTH * previous_s;
+
+  if (bytes >= MAX_BYTES || (bytes >= ENOUGH_BYTES && (seconds > TOO_LONG_S || (is_long && is_steady))))
     return 0;
   if (bytes >= BULK_BYTES)
     return 2 * bytes;
@@ -237,10 +247,12 @@ time_size (Try try, int bytes)
 
   for (int n = 1; outgoing[0] == bytes; n++)
     {
+      double repeat_for_s =
+          bytes > BULK_BYTES && least_s > LEAP * previous_s ? REPEAT_LEAP_FOR_S : REPEAT_FOR_S;
       double seconds;
 
       if (n == MAX_REPEATS ||
-          (n >= (least_s > SLOW_TRY_S ? 2 : MIN_REPEATS) && now_s () - start_s > REPEAT_FOR_S))
+          (n >= (least_s > SLOW_TRY_S ? 2 : MIN_REPEATS) && now_s () - start_s > repeat_for_s))
         outgoing[0] = grow (bytes, least_s);
       seconds = try (bytes);
       if (n == 1 || seconds < least_s)
@@ -248,6 +260,7 @@ time_size (Try try, int bytes)
     }
   if (bytes == MIN_BYTES)
     latency_s = least_s;
+  previous_s = least_s;
   printf ("point %d %.9f\n", bytes, least_s);
 }
 
@@ -272,14 +285,17 @@ time_sizes (Try try)
     }
 }
 
-/* The line shows the probe's job that the trial is alive. */
+/* Asleep, so as to take nothing from ranks that measure. The line shows the probe's job that the trial is
+ * alive. */
 static void
 meet (void)
 {
   Handle request;
+  int done = 0;
 
   mpi.Ibarrier (mpi.world, &request);
-  finish (&request, 0);
+  while (mpi.Test (&request, &done, NULL), !done)
+    usleep (IDLE_NAP_US);
   stay_alive ();
   if (rank == 0)
     puts ("met");

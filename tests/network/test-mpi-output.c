@@ -25,7 +25,7 @@ static const Case recorded[] = {
   /* What follows there, from head and node3, only comes of node1's rank having ended. */
   { "open-mpi-4-ranks.txt", HELM_MPI_NO_CONNECTION, { "node1", "node2" }, "No route to host" },
   { "open-mpi-4-no-btl.txt", HELM_MPI_NO_NETWORK, { "node1", "node2" }, "unable to reach each other" },
-  { "open-mpi-5-daemon.txt", HELM_MPI_DAEMON_LOST, { "node2", "node1" }, "failed to report back" },
+  { "open-mpi-5-daemon.txt", HELM_MPI_NO_DAEMON, { "node2", "node1" }, "failed to report back" },
   { "open-mpi-5-ranks.txt", HELM_MPI_NO_NETWORK, { "node1", "node2" }, "unable to reach each other" },
   { "open-mpi-5-no-btl.txt", HELM_MPI_NO_NETWORK, { "head", "node2" }, "unable to reach each other" },
 };
@@ -85,6 +85,10 @@ test_other_errors (void)
       HELM_MPI_NO_CONNECTION,
       { "n2", "10.0.0.7" },
       "No route to host" },
+    { RULE "ORTE was unable to reliably start one or more daemons.\nThis usually is caused by:\n",
+      HELM_MPI_NO_DAEMON,
+      { NULL },
+      "reliably start" },
     { RULE "ORTE has lost communication with a remote daemon.\n\n  HNP daemon   : [[5,0],0] on node n1\n"
            "  Remote daemon: [[5,0],2] on node n3\n" RULE,
       HELM_MPI_DAEMON_LOST,

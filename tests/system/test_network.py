@@ -75,6 +75,15 @@ def test_dead_link_keeps_a_job_waiting_until_it_is_mended(grid, hostctl):
     assert grid.json("network", "show") == []
 
 
+def test_probe_gives_up_on_a_lost_host(grid, hostctl):
+    grid.add_hosts("node1", slots=1)
+    grid.ctl("config", "set", "probe_timeout=1")
+    grid.wait_state(grid.submit("-q", "*@node1", script="sleep 1000"), "running")
+    job = grid.json("network", "probe", "head", "node1")["job"]
+    hostctl("cut", "node1")
+    assert grid.wait_state(job, "deleted")["reason"] == "Given up, because node1 is unreachable."
+
+
 def test_refusals_and_a_host_that_compiles_the_program(grid, build_dir):
     for name in "gridhelmd", "gridhelm-agent", "gridhelmctl":
         shutil.copy(build_dir / name, grid.work)
@@ -108,10 +117,17 @@ def test_from_a_failed_job_to_its_link_in_the_console(grid, hostctl, launch):
     grid.add_hosts("node[1-2]", slots=1)
     grid.ctl("config", "set", "probe_timeout=1")
     with broken_link(hostctl, silent=False):
-        job = grid.json("network", "probe", "node1", "node2")["job"] - 1
+        job = grid.submit("-N", "ring", "-pe", "mpi", 2, "-q", ONLY_NODES, "-masterq", "*@node2",
+                          script="mpirun true")
+        grid.wait_state(job, "failed")
+        finding, = grid.json("job", "diagnose", job)["findings"]
+        assert finding["cause"] == "mpi-connection" and sorted(finding["hosts"]) == ["node1", "node2"]
+        assert "node1" in finding["summary"] and finding["evidence"].startswith("Open MPI said")
+
         console = launch()
-        console.go_to("Hosts")
-        console.main.find("Network").activate()
+        console.go_to("Jobs")
+        console.select_job("ring")
+        console.open_tab("Diagnosis").click("Probe This Link")
         problems = console.main.find("Slow and failed links")
         problems.find("The link between node1 and node2 has failed.")
         console.main.find("node1 ↔ node2")

@@ -10,4 +10,5 @@ network_sources = files(
   'problems.c',
   'report.c',
   'results.c',
+  'watch.c',
 )

@@ -58,6 +58,8 @@ summarize_pair (HelmMpiFaultKind kind, const char *a, const char *b)
       return g_strdup_printf (_ ("Open MPI found no network between %s and %s."), a, b);
     case HELM_MPI_TIMED_OUT:
       return g_strdup_printf (_ ("The connection between %s and %s timed out."), a, b);
+    case HELM_MPI_NO_DAEMON:
+      return g_strdup_printf (_ ("mpirun on %s never heard from its daemon on %s."), a, b);
     default:
       return g_strdup_printf (_ ("mpirun on %s lost touch with %s."), a, b);
     }
@@ -75,6 +77,9 @@ advise (HelmMpiFaultKind kind)
       return _ ("Check that the hosts share a subnet, and any btl or pml parameters that the job sets.");
     case HELM_MPI_TIMED_OUT:
       return _ ("Check the cable, the switch port and the MTU, and whether one of the hosts went down.");
+    case HELM_MPI_NO_DAEMON:
+      return _ (
+          "Look for a firewall or a missing route, and check that the job finds Open MPI on each host.");
     default:
       return _ ("Check whether a host went down or ran out of memory, and then the network between them.");
     }

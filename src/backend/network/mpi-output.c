@@ -50,9 +50,10 @@ static const Pattern patterns[] = {
     { "Local host:", "Peer host:" } },
   { "CQ with status RETRY EXCEEDED", HELM_MPI_TIMED_OUT, TRUE },
   { "A daemon failed to report back after being spawned",
-    HELM_MPI_DAEMON_LOST,
+    HELM_MPI_NO_DAEMON,
     FALSE,
     { "Local host:", "Remote host:" } },
+  { "RTE was unable to reliably start one or more daemons", HELM_MPI_NO_DAEMON, FALSE },
   { "RTE has lost communication with a remote daemon",
     HELM_MPI_DAEMON_LOST,
     FALSE,
@@ -65,7 +66,7 @@ static const Pattern patterns[] = {
     HELM_MPI_NO_CONNECTION,
     FALSE,
     { "my node:", "target node:" } },
-  { "RTE daemon has unexpectedly failed after launch and before", HELM_MPI_DAEMON_LOST, FALSE },
+  { "RTE daemon has unexpectedly failed after launch and before", HELM_MPI_NO_DAEMON, FALSE },
 };
 
 /* Connections fail after these as a matter of course. */

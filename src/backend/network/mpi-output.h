@@ -9,6 +9,7 @@ typedef enum
   HELM_MPI_NO_NETWORK,    /* the hosts have none in common */
   HELM_MPI_TIMED_OUT,     /* on a connection that had worked */
   HELM_MPI_DAEMON_LOST,
+  HELM_MPI_NO_DAEMON, /* it did not start, or could not call back */
 } HelmMpiFaultKind;
 
 typedef struct

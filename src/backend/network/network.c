@@ -57,12 +57,15 @@ helm_network_new (HelmGrid *grid)
         helm_pair_free (pair);
     }
   tell_scheduler (grid, self->map);
+  if (self->probe->job && !self->probe->ended_ms)
+    helm_network_watch_probe (grid, self);
   return self;
 }
 
 void
 helm_network_free (HelmNetwork *self)
 {
+  g_clear_handle_id (&self->watch_id, g_source_remove);
   helm_map_free (self->map);
   helm_probe_free (self->probe);
   g_free (self);

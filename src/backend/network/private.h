@@ -15,11 +15,15 @@ struct HelmNetwork
 {
   HelmMap *map;     /* always judged */
   HelmProbe *probe; /* its job is 0 before the first */
+  guint watch_id;
+  guint stranded_s;
 };
 
 /* Takes @pair into the map and the store. */
 void helm_network_put_pair (HelmGrid *grid, HelmPair *pair);
 void helm_network_save_probe (HelmGrid *grid);
+/* Follows the probe's job for as long as it is unfinished. */
+void helm_network_watch_probe (HelmGrid *grid, HelmNetwork *network);
 /* The probe's job while it is unfinished, else NULL. */
 HelmJob *helm_network_find_probe_job (HelmGrid *grid);
 /* The HelmHost of each of the request's "hosts", once each; empty if it names none. */

@@ -2,6 +2,7 @@
  * That asks for the trials of one round after another, and reports what each of them printed. */
 #include "config.h"
 
+#include "backend/access/gate.h"
 #include "backend/access/jobs.h"
 #include "backend/engines/builtin/operations.h"
 #include "backend/hosts/status.h"
@@ -17,6 +18,7 @@
 #include <glib/gi18n-lib.h>
 
 #define JOB_NAME "gridhelm-network"
+#define LOCAL_QUEUES "*@localhost"
 /* Within a host there is no link to wait for, but there may be a program to compile. */
 #define MIN_HOST_TIMEOUT_S 30
 
@@ -34,7 +36,7 @@ check_host (const HelmHost *host, GHashTable *shut_out, GError **error)
     return helm_fail (error, HELM_ERROR_CANNOT_RUN, _ ("%s cannot be probed: %s"), host->name,
                       helm_or_empty (row->reason));
   return !helm_is_empty (row->open_mpi) ||
-         helm_fail (error, HELM_ERROR_CANNOT_RUN, _ ("%s has no Open MPI"), host->name);
+         helm_fail (error, HELM_ERROR_CANNOT_RUN, _ ("%s cannot be probed: it has no Open MPI"), host->name);
 }
 
 /* How many hosts could take part now. Each that is @named must. */
@@ -78,8 +80,17 @@ choose_pe (HelmGrid *grid, GError **error)
   return chosen;
 }
 
+static gboolean
+has_local_queue (HelmGrid *grid)
+{
+  g_autoptr (HelmTable) instances =
+      helm_queues_list (grid, &(HelmJobSpec){ .queues = (char *[]){ (char *) LOCAL_QUEUES, NULL } });
+
+  return instances->n_rows > 0;
+}
+
 static HelmJobSpec *
-describe_job (const char *pe, const GPtrArray *named, guint n_hosts)
+describe_job (HelmGrid *grid, const char *pe, const GPtrArray *named, guint n_hosts)
 {
   HelmJobSpec *spec = helm_job_spec_new ();
 
@@ -94,8 +105,10 @@ describe_job (const char *pe, const GPtrArray *named, guint n_hosts)
   spec->slots_min = named->len > 0 ? n_hosts : (n_hosts + 1) / 2;
   spec->slots_max = named->len > 0 ? n_hosts : HELM_MAX_SLOTS;
   /* No link lies between the master and a job that its own host leads. */
-  spec->soft_queues = helm_split_list ("*@localhost");
-  spec->queues = g_new0 (char *, named->len + 1);
+  if (has_local_queue (grid))
+    spec->soft_queues = helm_split_list (LOCAL_QUEUES);
+  if (named->len > 0)
+    spec->queues = g_new0 (char *, named->len + 1);
   for (guint i = 0; i < named->len; i++)
     spec->queues[i] = g_strconcat ("*@", ((const HelmHost *) named->pdata[i])->name, NULL);
   return spec;
@@ -104,38 +117,50 @@ describe_job (const char *pe, const GPtrArray *named, guint n_hosts)
 static GVariant *
 submit (HelmGrid *grid, const HelmRequest *request, HelmJobSpec *spec, GError **error)
 {
-  g_autoptr (GVariant) body = NULL;
-  HelmRequest submission = { request->session };
+  for (;; spec->slots_min /= 2)
+    {
+      g_autoptr (GVariant) body = g_variant_ref_sink (
+          helm_dict_new ("spec", helm_job_spec_pack (spec), "strict", g_variant_new_boolean (TRUE), NULL));
+      GVariant *reply =
+          helm_op_job_submit (&grid->engine, &(HelmRequest){ request->session, .body = body }, error);
 
-  if (!helm_hosts_find (grid, "localhost", NULL))
-    g_clear_pointer (&spec->soft_queues, g_strfreev);
-  if (!spec->queues[0])
-    g_clear_pointer (&spec->queues, g_strfreev);
-  submission.body = body = g_variant_ref_sink (
-      helm_dict_new ("spec", helm_job_spec_pack (spec), "strict", g_variant_new_boolean (TRUE), NULL));
-  return helm_op_job_submit (&grid->engine, &submission, error);
+      /* Queues and quotas may open fewer hosts to the job than it would wait for. */
+      if (!g_error_matches (*error, HELM_ERROR, HELM_ERROR_CANNOT_RUN) || spec->queues ||
+          spec->slots_min == 1)
+        return reply;
+      g_clear_error (error);
+    }
+}
+
+static gboolean
+check_turn (HelmGrid *grid, const HelmRequest *request, GError **error)
+{
+  const HelmJob *running = helm_network_find_probe_job (grid);
+
+  if (running)
+    return helm_fail (error, HELM_ERROR_EXISTS, _ ("A probe is already under way, as job %ld"),
+                      (long) running->id);
+  return helm_gate_check (grid->gate, request->session, HELM_USERS_SUBMIT, error);
 }
 
 GVariant *
 helm_op_network_probe (HelmEngine *engine, HelmRequest *request, GError **error)
 {
   HelmGrid *grid = HELM_GRID (engine);
-  const HelmJob *running = helm_network_find_probe_job (grid);
-  g_autoptr (GPtrArray) named = helm_network_read_hosts (grid, request, error);
+  g_autoptr (GPtrArray) named =
+      check_turn (grid, request, error) ? helm_network_read_hosts (grid, request, error) : NULL;
   guint n_hosts = named ? count_usable (grid, named, error) : 0;
   const char *pe = n_hosts > 0 ? choose_pe (grid, error) : NULL;
-  g_autoptr (HelmJobSpec) spec = pe ? describe_job (pe, named, n_hosts) : NULL;
-  GVariant *reply;
+  g_autoptr (HelmJobSpec) spec = pe ? describe_job (grid, pe, named, n_hosts) : NULL;
+  GVariant *reply = spec ? submit (grid, request, spec, error) : NULL;
 
-  if (spec && running)
-    helm_fail (error, HELM_ERROR_EXISTS, _ ("A probe is already under way, as job %ld"), (long) running->id);
-  reply = spec && !running ? submit (grid, request, spec, error) : NULL;
   if (!reply)
     return NULL;
   helm_probe_free (grid->network->probe);
   grid->network->probe = helm_probe_new ();
   grid->network->probe->job = helm_dict_get_int (reply, "id");
   grid->network->probe->named = named->len > 0;
+  helm_network_watch_probe (grid, grid->network);
   helm_network_save_probe (grid);
   return reply;
 }

@@ -101,7 +101,12 @@ pack_problems (HelmGrid *grid, const GPtrArray *hosts)
                                                           .evidence = host->trouble });
     }
   for (guint i = 0; i < problems->len; i++)
-    helm_table_builder_add (rows, problems->pdata[i]);
+    {
+      const HelmLinkProblem *problem = problems->pdata[i];
+
+      if (!is_unreachable (grid, problem->from) && !is_unreachable (grid, problem->to))
+        helm_table_builder_add (rows, problem);
+    }
   return helm_table_builder_end (rows);
 }
 
@@ -174,18 +179,16 @@ describe_round (const HelmProbe *probe)
     }
 }
 
+/* @obstacle is why the job waits, if it does. */
 static char *
-describe_progress (HelmGrid *grid, const HelmJob *job)
+describe_progress (const HelmProbe *probe, const char *obstacle)
 {
-  const HelmProbe *probe = grid->network->probe;
-  g_autoptr (HelmJobRow) row = job ? helm_job_summarize (grid, job, TRUE) : NULL;
-
   if (!probe->job || probe->ended_ms)
     return NULL;
-  if (!row)
+  if (!probe->active)
     return g_strdup_printf (_ ("The last probe, job %ld, ended before it was complete."), (long) probe->job);
-  if (row->state != HELM_JOB_RUNNING && row->state != HELM_JOB_LOST && !row->starting && row->reason)
-    return g_strdup_printf (_ ("The probe waits, as job %ld. %s"), (long) probe->job, row->reason);
+  if (obstacle)
+    return g_strdup_printf (_ ("The probe waits, as job %ld. %s"), (long) probe->job, obstacle);
   return probe->hosts ? describe_round (probe) : g_strdup (_ ("The probe is starting."));
 }
 
@@ -193,10 +196,13 @@ static GVariant *
 pack_probe (HelmGrid *grid)
 {
   const HelmJob *job = helm_network_find_probe_job (grid);
-  g_autofree char *progress = describe_progress (grid, job);
+  g_autoptr (HelmJobRow) row = job && job->n_active == 0 ? helm_job_summarize (grid, job, TRUE) : NULL;
+  g_autofree char *progress = NULL;
   HelmProbe probe = *grid->network->probe;
 
   probe.active = job != NULL;
+  probe.waits = row != NULL;
+  progress = describe_progress (&probe, row ? row->reason : NULL);
   probe.progress = progress;
   return helm_probe_pack (&probe);
 }

@@ -34,8 +34,9 @@ explain_failure (const HelmTrialResult *result, const GArray *points)
         _ ("Messages of %d bytes passed, and larger ones did not: check that both hosts and all between them have the same MTU."),
         (int) passed);
   if (result->silent_s > 0)
-    return g_strdup_printf (_ ("Nothing came through for %d s: look for a firewall or a missing route."),
-                            (int) result->silent_s);
+    return g_strdup_printf (
+        _ ("Nothing came through for %d s: look for a firewall, a missing route or unequal MTUs."),
+        (int) result->silent_s);
   if (quote && points->len == 0)
     return g_strdup_printf (_ ("The trial did not start: %s"), quote);
   return g_strdup (_ ("The trial broke off."));

@@ -340,7 +340,7 @@ on_progress (GVariant *reply, const GError *error, gpointer data)
   if (!probe || !probe->active || !probe->progress || g_strcmp0 (probe->progress, wait->said) == 0)
     return;
   /* Where nobody watches, only a wait is worth a line. */
-  if (!probe->hosts || isatty (STDERR_FILENO))
+  if (probe->waits || isatty (STDERR_FILENO))
     helm_cli_warn ("%s", probe->progress);
   g_free (wait->said);
   wait->said = g_steal_pointer (&probe->progress);

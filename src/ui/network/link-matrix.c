@@ -270,7 +270,7 @@ draw_names (HelmLinkMatrix *self, HelmPainter *painter, guint row_step, float wi
 {
   GdkRGBA dim = helm_fade (painter->ink, HELM_DIM_ALPHA);
   guint column_step =
-      (guint) ceilf ((widest + 2) * (float) self->hosts->len / MAX (self->area.size.width, 1));
+      (guint) ceilf ((widest + GAP) * (float) self->hosts->len / MAX (self->area.size.width, 1));
 
   for (guint i = 0; i < self->hosts->len; i++)
     {
