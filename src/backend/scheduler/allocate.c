@@ -24,8 +24,6 @@ consider (const SchedSearch *search, const SchedPe *pe, const SchedQuota *quota,
   if (fit.room < sched_get_host_slots (search->request, pe))
     return FALSE;
   fit.room = MIN (fit.room, pe && pe->rule == SCHED_RULE_FIXED ? pe->host_slots : quota->slots_max);
-  if (search->request->each_host && !sched_is_one_host (pe))
-    fit.room = pe->host_slots;
   if (search->request->has_wishes)
     fit.n_missed = sched_count_missed_wishes (search, instance);
   g_array_append_val (fits, fit);

@@ -206,6 +206,8 @@ sched_fit (const SchedSearch *search, const SchedPe *pe, SchedInstance *instance
     measure_room (search, pe, &fit);
   if (fit.room > 0 && search->grid->quotas)
     sched_quotas_bound_fit (search, pe, &fit);
+  if (request->each_host && !sched_is_one_host (pe))
+    fit.room = MIN (fit.room, pe->host_slots);
   return fit;
 }
 
