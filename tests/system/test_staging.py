@@ -13,6 +13,7 @@ import pytest
 
 from conftest import HOSTS_DIR, wait_for
 from console import desktop_fixture, launch_fixture  # noqa: F401
+from lab import DENIED, UIDS, Refused, in_lab, lab  # noqa: F401
 
 
 @pytest.fixture
@@ -81,8 +82,9 @@ mkdir -p out/empty; cp data/big out/copy; echo scratch >litter
         write(work / f"in.{task}", f"{task}\n")
     write(work / "log", "0\n")
     at_first = [received(hostctl, host) for host in ("node1", "node2")]
-    sync(grid, "-t", "1-4", "-q", "all.q@node?", "--stage-in", "data/big,in.$TASK_ID,log", "-j", "y", "-o", "log",
-         "--stage-out", "sum.$TASK_ID", script="cat in.*; wc -c <data/big >sum.$SGE_TASK_ID; echo spoilt >data/big")
+    sync(grid, "-t", "1-4", "-q", "all.q@node?", "--stage-in", "data/big,in.$TASK_ID,log",
+         "-j", "y", "-o", "log", "--stage-out", "sum.$TASK_ID",
+         script="cat in.*; wc -c <data/big >sum.$SGE_TASK_ID; echo spoilt >data/big")
     assert sorted((work / "log").read_text().split()) == ["0", "1", "2", "3", "4"]
     assert [(work / f"sum.{task}").read_text() for task in range(1, 5)] == ["3000000\n"] * 4
     assert received(hostctl, "node1") - at_first[0] < len(big) / 2
@@ -92,8 +94,9 @@ mkdir -p out/empty; cp data/big out/copy; echo scratch >litter
     shutil.copy(build_dir / "gridhelm-primes", work / "primes")
     sync(grid, "--stage", "y", "-pe", "mpi", "4", "-q", "all.q@node?", "primes", "1000")
     assert "168" in (work / "job.o3").read_text()
-    sync(grid, "--stage-in", "tool", "--stage-out", "rank.*,last,both", "-pe", "mpi", "4", "-q", "all.q@node?",
-         script="""mpirun sh -c 'r=$OMPI_COMM_WORLD_RANK; ./tool >rank.$r; hostname >both; [ $r != 3 ] || touch last'""")
+    sync(grid, "--stage-in", "tool", "--stage-out", "rank.*,last,both", "-pe", "mpi", "4",
+         "-q", "all.q@node?", script="""mpirun sh -c 'r=$OMPI_COMM_WORLD_RANK; ./tool >rank.$r
+                                                      hostname >both; [ $r != 3 ] || touch last'""")
     assert [(work / f"rank.{rank}").read_text() for rank in range(4)] == ["tool\n"] * 4
     assert (work / "both").read_text().strip() == grid.job(4)["hosts"][0]
 
@@ -110,7 +113,8 @@ def test_mistakes_and_limits_are_named_and_lose_nothing(grid, work):
     outside = grid.home.parent / "outside"
     outside.mkdir()
     (work / "out").symlink_to(outside)
-    linked = sync(grid, *here, "--stage-out", "out", script="mkdir out; echo dear >out/file; echo said", check=False)
+    linked = sync(grid, *here, "--stage-out", "out", script="mkdir out; echo dear >out/file; echo said",
+                  check=False)
     assert linked.returncode == 1 and "gridhelmctl stage fetch 2" in linked.stderr
     assert not list(outside.iterdir())
     grid.kill_master()
@@ -123,7 +127,8 @@ def test_mistakes_and_limits_are_named_and_lose_nothing(grid, work):
     # Both stores keep to their sizes, but not at the cost of a job that waits.
     grid.ctl("config", "set", "stage_space=1M", "stage_cache=500K")
     write(work / "large", noise(2_000_000))
-    assert "stage_space allows 1M" in grid.run("qsub", "--stage-in", "large", input="true", check=False).stderr
+    refused = grid.run("qsub", "--stage-in", "large", input="true", check=False)
+    assert "stage_space allows 1M" in refused.stderr
     write(work / "input", noise(300_000))
     held = grid.submit(*here, "-N", "held", "-h", "--stage-in", "input", script="wc -c <input")
     for size in range(300_001, 300_005):
@@ -184,7 +189,8 @@ def test_transfers_outlast_a_cut_link_and_a_lost_master(grid, work, hostctl):
             pass
         return re.search(text.encode(), shown)
 
-    write(work / "job.sh", f"touch {gate}.near; until [ -e {gate} ]; do sleep 0.1; done; cat input input >result")
+    write(work / "job.sh",
+          f"touch {gate}.near; until [ -e {gate} ]; do sleep 0.1; done; cat input input >result")
     with grid.popen("qsub", "-sync", "y", "-q", "all.q@node1", "--stage-in", "input", "--stage-out", "result",
                     "job.sh", stdout=subprocess.DEVNULL, stderr=inner) as qsub:
         try:
@@ -243,3 +249,33 @@ def test_the_submit_dialog_offers_staging(grid, work, hostctl, launch):
     console.wait_output("12000000")
     grid.wait_state(1, "done")
     assert (work / "size").read_text() == "12000000\n"
+
+
+@in_lab(1)
+def test_on_a_shared_grid_files_are_touched_only_as_their_owner(lab):  # noqa: F811
+    lab.add_hosts("node1")
+    there = "-l", "h=node1"
+    lab.bob.run("sh", "-c", "echo private >in; mkdir locked; chmod 500 locked")
+    job = lab.bob.submit(*there, "--stage-in", "in", "--stage-out", "out", script="stat -c %U in . | tee out")
+    lab.wait_state(job, "done")
+    assert (lab.bob.home / "out").read_text() == "bob\nbob\n"
+    assert (lab.bob.home / "out").stat().st_uid == UIDS["bob"]
+    assert lab.bob.run("gridhelmctl", "job", "output", job).stdout == "bob\nbob\n"
+    assert "Permission denied" in lab.carol.refusal("qsub", "--stage-in", lab.bob.home / "in", input="true")
+
+    # root could write there, and bob cannot.
+    job = lab.bob.submit(*there, "-wd", "locked", "--stage-out", "out", script="touch out")
+    assert "Permission denied" in lab.wait_state(job, "failed")["reason"]
+    assert not list((lab.bob.home / "locked").iterdir())
+
+    # Nobody else gets those results, or content by its hash.
+    name = next(Path("/var/lib/gridhelm/shared/staged/~bob").iterdir()).name
+    with pytest.raises(Refused, match="no longer has"):
+        lab.carol.connect().call("stage-read", content=name, length=1)
+    assert lab.bob.connect().call("stage-read", content=name, length=1)["data"]
+    parcel = bytes(lab.bob.connect().call("stage-list")["parcels"]["name"][:-1]).decode()
+    with pytest.raises(Refused) as refusal:
+        lab.carol.connect().call("stage-settle", name=parcel)
+    assert refusal.value.code == DENIED and lab.carol.json("stage", "list")["results"] == []
+    lab.bob.run("gridhelmctl", "stage", "discard", job)
+    assert lab.bob.json("stage", "list")["results"] == []

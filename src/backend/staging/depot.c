@@ -17,6 +17,7 @@
 #define MAX_HELD_IDS (2 * HELM_MAX_STAGED_FILES)
 #define MAX_QUEUED_BYTES (256 << 20)
 #define CHORE_BYTES 1024
+#define NO_LIMIT_BYTES 1e18
 #define FIRST_SWEEP_TICKS 60
 #define SWEEP_TICKS 3600
 #define UNUSED_S ((gint64) 24 * 3600)
@@ -251,6 +252,12 @@ helm_depot_free (HelmDepot *self)
   g_free (self);
 }
 
+gint64
+helm_depot_get_limit (const HelmDepot *self, const char *setting)
+{
+  return (gint64) MIN (helm_grid_get_number (self->grid, setting), NO_LIMIT_BYTES);
+}
+
 static Chore *
 chore_new (HelmDepot *self, ChoreFunc run, const char *owner)
 {
@@ -259,8 +266,7 @@ chore_new (HelmDepot *self, ChoreFunc run, const char *owner)
   chore->run = run;
   chore->owner = owner;
   chore->vault = get_vault (self, owner);
-  chore->max_bytes =
-      (gint64) MIN (helm_grid_get_number (self->grid, "stage_space"), (double) (G_MAXINT64 / 2));
+  chore->max_bytes = helm_depot_get_limit (self, "stage_space");
   return chore;
 }
 

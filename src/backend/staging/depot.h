@@ -10,6 +10,8 @@ HelmDepot *helm_depot_new (HelmGrid *grid);
 void helm_depot_free (HelmDepot *self);
 void helm_depot_tick (HelmDepot *self);
 void helm_depot_session_closed (HelmDepot *self, HelmSession *session);
+/* A size from the grid's settings, which is finite even for INFINITY. */
+gint64 helm_depot_get_limit (const HelmDepot *self, const char *setting);
 
 /* Whether @owner has uploaded the manifest @id. If so, the upload stops holding its content, and the caller
  * must name @id in a job or a parcel before the main loop goes on. */

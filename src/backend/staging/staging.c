@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "backend/access/gate.h"
 #include "backend/access/jobs.h"
 #include "backend/engines/builtin/events.h"
 #include "backend/engines/builtin/operations.h"
@@ -89,24 +90,6 @@ helm_staging_session_closed (HelmStaging *self, HelmSession *session)
   end_transfer (self, session);
 }
 
-static gboolean
-relays (gpointer name, gpointer host, gpointer session)
-{
-  HelmConnection *connection = ((HelmHost *) host)->connection;
-
-  return connection && helm_connection_get_channel (connection) == ((HelmSession *) session)->channel;
-}
-
-/* NULL on the master's socket. */
-static const char *
-get_host (HelmGrid *grid, const HelmSession *session)
-{
-  const HelmHost *host =
-      session->relay && !session->host ? g_hash_table_find (grid->hosts, relays, (gpointer) session) : NULL;
-
-  return host ? host->name : session->host;
-}
-
 gboolean
 helm_staging_admit (HelmStaging *self, const HelmSession *session, HelmJobSpec *spec, GError **error)
 {
@@ -120,7 +103,7 @@ helm_staging_admit (HelmStaging *self, const HelmSession *session, HelmJobSpec *
     return helm_fail (error, HELM_ERROR_INVALID,
                       _ ("The files of --stage-in have not been sent to the master"));
   g_free (spec->stage_host);
-  spec->stage_host = g_strdup (get_host (self->grid, session));
+  spec->stage_host = g_strdup (session->host);
   return !spec->stage_manifest ||
          helm_depot_claim (self->depot, helm_session_get_user (session), spec->stage_manifest, error);
 }
@@ -137,8 +120,7 @@ helm_staging_fill_launch (const HelmStaging *self, const HelmJobSpec *spec, cons
   base = queue ? helm_object_get (queue, "tmpdir") : NULL;
   launch->stage =
       g_strconcat (helm_is_empty (base) ? DEFAULT_BASE : base, HELM_STAGE_PREFIX, launch->key, NULL);
-  launch->cache_bytes =
-      (gint64) MIN (helm_grid_get_number (self->grid, "stage_cache"), (double) (G_MAXINT64 / 2));
+  launch->cache_bytes = helm_depot_get_limit (self->depot, "stage_cache");
 }
 
 static gint64
@@ -188,9 +170,7 @@ find_attempt (HelmEngine *engine, const HelmRequest *request, int *part, GError 
   const HelmAttempt *attempt = g_hash_table_lookup (
       HELM_GRID (engine)->attempts, helm_or_empty (helm_dict_get_text (request->body, "key")));
 
-  *part = attempt ? helm_attempt_find_part (attempt,
-                                            helm_or_empty (get_host (HELM_GRID (engine), request->session)))
-                  : -1;
+  *part = attempt ? helm_attempt_find_part (attempt, helm_or_empty (request->session->host)) : -1;
   if (*part < 0 || !helm_spec_is_staged (attempt->job->spec))
     helm_fail (error, HELM_ERROR_NOT_FOUND, _ ("The job has ended"));
   else if (is_lent (helm_hosts_find_for_part (HELM_GRID (engine), attempt, *part)) ||
@@ -215,6 +195,10 @@ ask_depot (void (*serve) (HelmDepot *, const char *, HelmRequest *, GError **), 
 GVariant *
 helm_op_stage_offer (HelmEngine *engine, HelmRequest *request, GError **error)
 {
+  /* Room is taken here, and without a job only those who could submit one may take any. */
+  if (!helm_dict_get_text (request->body, "key") &&
+      !helm_gate_check (HELM_GRID (engine)->gate, request->session, HELM_USERS_SUBMIT, error))
+    return NULL;
   return ask_depot (helm_depot_offer, engine, request, error);
 }
 

@@ -188,7 +188,8 @@ reserve (HelmVault *self, const char *id)
     return -1;
   if ((held = measure (self, id, TRUE)) >= 0)
     return held;
-  if ((fd = open_content (self, id, TRUE, O_WRONLY | O_CREAT)) < 0)
+  fd = open_content (self, id, TRUE, O_WRONLY | O_CREAT);
+  if (fd < 0)
     return -2;
   self->used_bytes += helm_shelf_get_cost (id);
   return 0;

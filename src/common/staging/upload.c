@@ -72,8 +72,11 @@ try_batch (HelmCarrier *carrier, const Batch *batch, GError **error)
         return helm_fail_errno (error, _ ("Cannot read %s"), batch->sources[i]);
       g_array_append_val (pieces, piece);
     }
-  return pieces->len == 0 || (helm_carrier_put (carrier, (HelmPiece *) pieces->data, pieces->len, error) &&
-                              (kept = helm_carrier_call (carrier, "stage-keep", pack_ids (batch), error)));
+  if (pieces->len == 0)
+    return TRUE;
+  if (helm_carrier_put (carrier, (HelmPiece *) pieces->data, pieces->len, error))
+    kept = helm_carrier_call (carrier, "stage-keep", pack_ids (batch), error);
+  return kept != NULL;
 }
 
 static void
