@@ -238,7 +238,7 @@ test_link (Job *job, gconstpointer data)
         set_rank (job, rank, 20, 0.5);
       job->facts.link = (HelmCaseLink){ "a", "b", proof == 1, .bytes_per_s = 1e8 };
       job->hosts[1].host_traffic_bytes = proof == 2 ? 1e8 * RUN_S : 1e6 * RUN_S;
-      check (job, findings[proof], 2);
+      check (job, findings[proof], 1);
     }
 }
 

@@ -158,6 +158,8 @@ run_ranks (const char *kind, const char *slow_host)
       if (strcmp (kind, "talk") == 0)
         MPI_Sendrecv (sent, sizeof sent, MPI_CHAR, (rank + 1) % n_ranks, 0, received, sizeof received,
                       MPI_CHAR, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      else if (strcmp (kind, "chat") == 0)
+        MPI_Barrier (MPI_COMM_WORLD);
       else if (strcmp (kind, "imbalance") == 0)
         compute (rank == 1 ? 5 * ROUND_S : ROUND_S);
       else

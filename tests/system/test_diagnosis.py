@@ -5,10 +5,11 @@ other load only makes a test take longer. The rules' edges are in tests/insight/
 """
 
 import itertools
+import subprocess
 import time
 
 import pytest
-from conftest import TOP, run, wait_for
+from conftest import SSH_CONFIG, TOP, run, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -102,11 +103,19 @@ def test_slow_link_and_start_up(clinic, grid, hostctl):
     causes = wait_for(lambda: clinic.stop(clinic.start("hello", folder=(name := next(folders))), name))
     assert causes == ["start-up"]
 
-    hostctl("rate", "node2", "2mbit")
+    hostctl("rate", "node2", "5mbit")
     job = clinic.start("talk")
     assert sorted(clinic.wait_finding(job, "link")["hosts"]) == ["node1", "node2"]
     wait_for(lambda: "gridhelmctl network probe" in grid.ctl("job", "diagnose", job).stdout, "the offer")
     clinic.stop(job)
+
+    # Small messages, behind another program's transfer.
+    with grid.popen("ssh", "-F", SSH_CONFIG, "node2", "cat /dev/zero", stdout=subprocess.DEVNULL) as transfer:
+        try:
+            job = clinic.start("chat", folder="chat")
+            wait_for(lambda: "node2 is crowded" in clinic.wait_finding(job, "link")["summary"], "the crowd")
+        finally:
+            transfer.terminate()
 
 
 @pytest.mark.root  # to mount the slow file server

@@ -19,6 +19,7 @@
 #define START_SLEEP_S 0.05
 #define START_NAP_S 0.001
 #define START_AGE_S 10
+#define USUAL_START_CPU_S 0.05
 
 typedef struct
 {
@@ -186,4 +187,13 @@ helm_activity_update (HelmActivity *self, const HelmMember *process, double elap
   self->swapped_bytes = helm_find_number (status, "VmSwap:") * 1024;
   advance (self, &now);
   judge_phase (self, sleeps);
+}
+
+double
+helm_activity_guess_work_s (const HelmActivity *self)
+{
+  double cpu_s = self->total.main_cpu_s;
+
+  return cpu_s > USUAL_START_CPU_S ? (cpu_s + self->total.main_queued_s) * (1 - USUAL_START_CPU_S / cpu_s)
+                                   : 0;
 }

@@ -42,5 +42,8 @@ void helm_activity_free (HelmActivity *self);
 /* Catches up with the process, over the last @elapsed_s at most. */
 void helm_activity_update (HelmActivity *self, const HelmMember *process, double elapsed_s);
 
+/* How long it has been working, for a rank that has just been found under way. */
+double helm_activity_guess_work_s (const HelmActivity *self);
+
 /* Whether a thread in @state, asleep in the kernel function @wchan, waits for a disk or a file server. */
 gboolean helm_is_storage_wait (char state, const char *wchan);

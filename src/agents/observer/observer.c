@@ -13,8 +13,11 @@
 #define SHORTEST_PAUSE_MS 80
 #define LONGEST_PAUSE_MS 4000
 #define LOOKS_PER_AGE 10
-#define PAUSE_FACTOR 100 /* times the CPU time of a look */
+/* Looks may take this much CPU time, and a hundredth of the job's age. */
+#define CPU_CREDIT_MS 20
+#define AGE_PER_CPU 100
 #define CONTESTED_SHARE 0.1
+#define CONTESTED_AGE_S 0.5
 #define MAX_RANKS 1024
 
 typedef struct
@@ -39,8 +42,10 @@ struct HelmObserver
   HelmRivals *rivals;
   HelmTraffic *traffic; /* NULL for a job on one host */
   gint64 looked_ms;
-  pid_t launcher; /* at the last look, or 0 */
+  double spent_ms; /* of CPU time */
+  pid_t launcher;  /* at the last look, or 0 */
   gboolean working;
+  gboolean waiting; /* some rank may have spent much of the last interval in MPI */
   guint look_id;
 };
 
@@ -52,6 +57,7 @@ typedef struct
   double cpu_s;
   double queued_s;
   double working_s;
+  gboolean waiting;
   pid_t launcher;
   cpu_set_t cpus;
 } Look;
@@ -112,7 +118,7 @@ add_to_look (Look *look, const HelmActivity *activity, const HelmMember *process
   if (activity->under_way)
     look->working_s = MAX (look->working_s, look->elapsed_s);
   if (activity->under_way && !self->working)
-    look->working_s = MAX (look->working_s, activity->total.main_cpu_s + activity->total.main_queued_s);
+    look->working_s = MAX (look->working_s, helm_activity_guess_work_s (activity));
   if (!self->traffic)
     return;
   self->evidence->own_traffic_bytes += (double) activity->step.traffic_bytes;
@@ -125,6 +131,7 @@ look_at (const HelmMember *process, gpointer data)
   Look *look = data;
   HelmObserver *self = look->observer;
   HelmActivity *activity = g_hash_table_lookup (self->activities, GINT_TO_POINTER (process->pid));
+  HelmRankEvidence before;
   Rank *rank;
 
   if (activity && activity->start_ticks == process->start_ticks)
@@ -142,8 +149,14 @@ look_at (const HelmMember *process, gpointer data)
     return;
   helm_activity_update (activity, process, look->elapsed_s);
   add_to_look (look, activity, process);
-  if ((rank = ensure_rank (self, activity->rank)))
-    add_to_rank (rank, activity, process);
+  if (!(rank = ensure_rank (self, activity->rank)))
+    return;
+  before = rank->evidence;
+  add_to_rank (rank, activity, process);
+  /* Unless the new samples show that it computes. */
+  look->waiting |=
+      activity->profile && activity->under_way &&
+      rank->evidence.n_in_program - before.n_in_program <= 4 * (rank->evidence.n_in_mpi - before.n_in_mpi);
 }
 
 static void
@@ -179,7 +192,7 @@ take_look (HelmObserver *self, double elapsed_s)
   Look look = { self, new_activities (), elapsed_s };
 
   if (self->traffic)
-    helm_traffic_begin (self->traffic);
+    helm_traffic_begin (self->traffic, self->waiting);
   helm_tree_walk (look_at, &look);
   if (self->traffic)
     helm_traffic_end (self->traffic, &self->confines, elapsed_s, evidence);
@@ -194,8 +207,10 @@ take_look (HelmObserver *self, double elapsed_s)
   evidence->working_s += look.working_s;
   self->launcher = look.launcher;
   self->working = look.working_s > 0;
+  self->waiting = look.waiting;
   /* Reading all of /proc is dear, so it is done only where there is something to explain. */
-  if (look.queued_s > CONTESTED_SHARE * MAX (look.cpu_s + look.queued_s, elapsed_s))
+  if (evidence->watched_s > CONTESTED_AGE_S &&
+      look.queued_s > CONTESTED_SHARE * MAX (look.cpu_s + look.queued_s, elapsed_s))
     helm_rivals_look (self->rivals, self->activities, elapsed_s, evidence);
   else
     helm_rivals_pause (self->rivals);
@@ -244,8 +259,10 @@ static void
 on_look_due (gpointer data)
 {
   HelmObserver *self = data;
-  gint64 pause_ms = (helm_boot_clock_ms () - self->share->started_ms) / LOOKS_PER_AGE;
+  gint64 age_ms = helm_boot_clock_ms () - self->share->started_ms;
   double before_ms = get_own_cpu_ms ();
+  double cpu_share = self->confines.cpu_group ? MIN (self->confines.quota_cores, 1) : 1;
+  gint64 pause_ms;
 
   self->look_id = 0;
   if (self->share->ending)
@@ -258,8 +275,9 @@ on_look_due (gpointer data)
   else
     take_look (self, take_elapsed_s (self));
   publish (self);
-  pause_ms = MAX (CLAMP (pause_ms, SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS),
-                  lround ((get_own_cpu_ms () - before_ms) * PAUSE_FACTOR));
+  self->spent_ms += get_own_cpu_ms () - before_ms;
+  pause_ms = MAX (CLAMP (age_ms / LOOKS_PER_AGE, SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS),
+                  lround ((self->spent_ms - CPU_CREDIT_MS) * AGE_PER_CPU / cpu_share) - age_ms);
   /* A steady beat could keep step with the program's own. */
   self->look_id =
       g_timeout_add_once ((guint) ((double) pause_ms * g_random_double_range (0.8, 1.2)), on_look_due, self);

@@ -10,6 +10,7 @@
 
 /* More than what a delayed acknowledgement leaves of small messages. */
 #define BACKLOG_BYTES 8192
+#define FLOWING_BYTES_PER_S 8192 /* more than the agent's own reports */
 
 /* Columns of /proc/net/tcp, when it is split at colons too. */
 enum
@@ -27,6 +28,7 @@ struct HelmTraffic
   char *peer;           /* of one of them that is the job's, or NULL */
   GHashTable *n_looks;  /* by peer */
   int most_looks;
+  gboolean flowing; /* at the last look */
 };
 
 HelmTraffic *
@@ -74,9 +76,10 @@ helm_traffic_find_backlogs (const char *sockets)
 }
 
 void
-helm_traffic_begin (HelmTraffic *self)
+helm_traffic_begin (HelmTraffic *self, gboolean ranks_wait)
 {
-  g_autofree char *sockets = helm_read_at (AT_FDCWD, "/proc/net/tcp", NULL);
+  g_autofree char *sockets =
+      ranks_wait && self->flowing ? helm_read_at (AT_FDCWD, "/proc/net/tcp", NULL) : NULL;
 
   self->backlogs = helm_traffic_find_backlogs (sockets);
 }
@@ -108,6 +111,7 @@ helm_traffic_end (HelmTraffic *self, const HelmConfines *confines, double elapse
   g_clear_pointer (&self->backlogs, g_hash_table_unref);
   helm_sampler_take (self->sampler, confines, g_get_monotonic_time (), &sample);
   evidence->host_traffic_bytes += (sample.net_in + sample.net_out) * elapsed_s;
+  self->flowing = sample.net_in + sample.net_out >= FLOWING_BYTES_PER_S;
   if (!peer)
     return;
   evidence->backlog_s += elapsed_s;

@@ -10,8 +10,9 @@ typedef struct HelmTraffic HelmTraffic;
 HelmTraffic *helm_traffic_new (void);
 void helm_traffic_free (HelmTraffic *self);
 
-/* A look: begin it, show it each process of a rank, and end it. */
-void helm_traffic_begin (HelmTraffic *self);
+/* A look: begin it, show it each process of a rank, and end it. Listing the sockets takes milliseconds, so
+ * it is done only while data flows and @ranks_wait. */
+void helm_traffic_begin (HelmTraffic *self, gboolean ranks_wait);
 void helm_traffic_visit (HelmTraffic *self, const HelmMember *process);
 void helm_traffic_end (HelmTraffic *self, const HelmConfines *confines, double elapsed_s,
                        HelmHostEvidence *evidence);

@@ -26,14 +26,15 @@
 #define BACKLOG_SHARE 0.2
 #define START_UP_SHARE 0.5
 #define MANY_LAUNCHES 3
-#define MAX_NAMED_HOSTS 8
 
 typedef struct
 {
   const HelmCase *facts;
   HelmDiagnosis *result;
-  GArray *sheets;   /* HelmTimesheet of everything that ran, by rank */
-  guint first_rank; /* the index of the first that is an MPI rank */
+  GArray *sheets;               /* HelmTimesheet of everything that ran, by rank */
+  guint first_rank;             /* the index of the first that is an MPI rank */
+  const char *unexplained_host; /* where it lacked processors most, with no rival in sight; or NULL */
+  double unexplained_loss;
 } Inquiry;
 
 /* What a job's processes on one host add up to. Rates are in cores. */
@@ -151,12 +152,11 @@ check_rivals (Inquiry *self, const HelmHostEvidence *host, const Appetite *appet
                    "“%s” the most."),
                 appetite->got, due, rivals, host->rival),
             _ ("End those programs, or keep jobs off busy hosts with a queue’s load_thresholds."));
-  else if (self->result->remarks->len < MAX_NAMED_HOSTS)
-    g_ptr_array_add (
-        self->result->remarks,
-        g_strdup_printf (_ ("On %s it waited for a processor %d%% of the time, but no program that "
-                            "can be seen there accounts for that."),
-                         host->host, percent (loss)));
+  else if (loss > self->unexplained_loss)
+    {
+      self->unexplained_loss = loss;
+      self->unexplained_host = host->host;
+    }
 }
 
 /* Memory and storage. Time without a processor is left out, so that other load hides neither. */
@@ -593,6 +593,12 @@ check_all (Inquiry *self)
       check_messages (self);
     }
   check_speed (self);
+  if (self->unexplained_host)
+    g_ptr_array_add (
+        self->result->remarks,
+        g_strdup_printf (_ ("On %s it waited for a processor %d%% of the time, but no program that "
+                            "can be seen there accounts for that."),
+                         self->unexplained_host, percent (self->unexplained_loss)));
   if (unprofiled)
     g_ptr_array_add (
         self->result->remarks,

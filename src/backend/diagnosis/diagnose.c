@@ -1,4 +1,4 @@
-/* Puts a case together from the evidence, the grid and the job's error file, and answers with the verdict. */
+/* Puts a case together from the evidence, the grid and the job's output, and answers with the verdict. */
 #include "config.h"
 
 #include "backend/access/gate.h"
@@ -17,7 +17,7 @@
 
 #include <glib/gi18n-lib.h>
 
-#define EXCERPT_BYTES ((gint64) 32768) /* of each end of the error file */
+#define EXCERPT_BYTES ((gint64) 32768) /* of each end of an output file */
 #define RECHECK_MS 10
 /* A file server that hangs may be the very thing to report. */
 #define PATIENCE_WHILE_RUNNING_MS 3000
@@ -30,7 +30,7 @@ typedef struct
   HelmAccount *account; /* of the attempt, when the request came */
   gint64 task;
   gint64 deadline_ms;
-  GString *errors;
+  GString *output;
   gboolean reading;
 } Inquest;
 
@@ -40,7 +40,7 @@ inquest_clear (gpointer data)
   Inquest *self = data;
 
   helm_account_free (self->account);
-  g_string_free (self->errors, TRUE);
+  g_string_free (self->output, TRUE);
 }
 
 static const HelmAttempt *
@@ -189,7 +189,7 @@ conclude (const Inquest *self)
   };
   g_autoptr (HelmDiagnosis) diagnosis = helm_diagnose (&facts);
   HelmFinding *failure =
-      helm_mpi_errors_explain (self->grid, self->errors->str, self->errors->len, account->hosts);
+      helm_mpi_errors_explain (self->grid, self->output->str, self->output->len, account->hosts);
 
   if (failure)
     g_ptr_array_insert (diagnosis->findings, 0, failure);
@@ -211,39 +211,53 @@ finish_when_ready (gpointer data)
   return G_SOURCE_REMOVE;
 }
 
-static void read_errors (Inquest *self, gint64 offset);
+typedef struct
+{
+  Inquest *inquest;
+  const char *path; /* the account's */
+  gint64 offset;
+} Excerpt;
+
+static void read_excerpt (Inquest *self, const char *path, gint64 offset);
 
 static void
-on_errors_read (GVariant *body, const GError *error, gpointer data)
+on_excerpt_read (GVariant *body, const GError *error, gpointer data)
 {
-  Inquest *self = data;
+  g_autofree Excerpt *excerpt = data;
+  Inquest *self = excerpt->inquest;
   g_autoptr (GVariant) bytes = body ? g_variant_lookup_value (body, "data", G_VARIANT_TYPE_BYTESTRING) : NULL;
   gint64 size = body ? helm_dict_get_int (body, "size") : 0;
-  gboolean first = self->errors->len == 0;
 
-  self->reading = FALSE;
   if (bytes && g_variant_get_size (bytes) > 0)
+    g_string_append_len (self->output, g_variant_get_data (bytes), (gssize) g_variant_get_size (bytes));
+  if (excerpt->offset == 0 && size > EXCERPT_BYTES)
+    read_excerpt (self, excerpt->path, MAX (size - EXCERPT_BYTES, EXCERPT_BYTES));
+  else if (excerpt->path == self->account->stdout_path && self->account->stderr_path &&
+           !g_str_equal (excerpt->path, self->account->stderr_path))
     {
-      g_string_append_len (self->errors, g_variant_get_data (bytes), (gssize) g_variant_get_size (bytes));
-      if (first && size > EXCERPT_BYTES)
-        read_errors (self, MAX (size - EXCERPT_BYTES, EXCERPT_BYTES));
+      g_string_append_c (self->output, '\n');
+      read_excerpt (self, self->account->stderr_path, 0);
     }
+  else
+    self->reading = FALSE;
   g_rc_box_release_full (self, inquest_clear);
 }
 
+/* Goes on to the file's end, and then to the error file: Open MPI complains in both. */
 static void
-read_errors (Inquest *self, gint64 offset)
+read_excerpt (Inquest *self, const char *path, gint64 offset)
 {
   const HelmAccount *account = self->account;
   g_autofree char *lead = g_strndup (account->hosts, strcspn (account->hosts, ","));
-  GVariant *body = helm_dict_new (
-      "path", helm_variant_new_string (account->stderr_path ? account->stderr_path : account->stdout_path),
-      "offset", g_variant_new_int64 (offset), "length", g_variant_new_int64 (EXCERPT_BYTES), NULL);
+  GVariant *body =
+      helm_dict_new ("path", helm_variant_new_string (path), "offset", g_variant_new_int64 (offset), "length",
+                     g_variant_new_int64 (EXCERPT_BYTES), NULL);
+  Excerpt excerpt = { g_rc_box_acquire (self), path, offset };
 
   self->reading = TRUE;
   helm_host_call (helm_hosts_find (self->grid, lead, NULL), "read-file",
-                  helm_address_to_user (self->grid, body, account->owner), on_errors_read,
-                  g_rc_box_acquire (self));
+                  helm_address_to_user (self->grid, body, account->owner), on_excerpt_read,
+                  g_memdup2 (&excerpt, sizeof excerpt));
 }
 
 /* That of the running attempt, or else of the last that ran; or NULL. */
@@ -285,9 +299,9 @@ helm_op_job_diagnose (HelmEngine *engine, HelmRequest *request, GError **error)
                      .task = g_ascii_strtoll (helm_or_empty (account->tasks), NULL, 10),
                      .deadline_ms =
                          helm_steady_ms () + (account->ended_ms ? PATIENCE_MS : PATIENCE_WHILE_RUNNING_MS),
-                     .errors = g_string_new (NULL) };
+                     .output = g_string_new (NULL) };
   if (account->pe && account->stdout_path && account->state != HELM_JOB_DONE)
-    read_errors (self, 0);
+    read_excerpt (self, account->stdout_path, 0);
   g_timeout_add (RECHECK_MS, finish_when_ready, self);
   return NULL;
 }

@@ -5,7 +5,7 @@
 #define LIBC_PER_MPI 1.5
 #define KERNEL_PER_MPI 8
 /* Of the CPU time of a rank that does nothing but poll sockets. */
-#define POLLING_KERNEL_SHARE 0.5
+#define POLLING_KERNEL_SHARE 0.65
 
 static double
 divide (double part, double whole)
