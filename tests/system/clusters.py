@@ -58,7 +58,8 @@ class Cluster:
         """Makes the grid's commands work on this cluster."""
         way = ["--via", self.host, "-F", SSH_CONFIG, "--setup", setup or self.setup()] if via else []
         local = {**self.env, "PATH": f"{BUILD_DIR}:{self.env['PATH']}"}
-        grid.ctl("grid", "add", name, "--engine", self.engine, "--interval", 1, *way, env=None if via else local)
+        grid.ctl("grid", "add", name, "--engine", self.engine, "--interval", 1, *way,
+                 env=None if via else local)
         grid.env["GRIDHELM_GRID"] = name
 
     def list_jobs(self):
@@ -68,7 +69,7 @@ class Cluster:
 
     def clean(self):
         if self.engine == "slurm":
-            self.run("scancel", "--partition=all", "--state=RUNNING", "--batch", "--signal=KILL", check=False)
+            self.run("scancel", "--state=RUNNING", "--batch", "--signal=KILL", check=False)
             self.run("scancel", "--partition=all", check=False)
             self.run("scontrol", "update", f"NodeName={self.host}", "State=RESUME", check=False)
         else:

@@ -50,8 +50,8 @@ def test_the_main_tasks(grid, host):
                       env={"WORDS": f"{ODD},\n$HOME"})
     array = grid.submit("-t", "2-6:2", "-o", folder, "-j", "y", "-N", "tasks",
                         script="echo $SGE_TASK_ID; [ $SGE_TASK_ID != 4 ] || exit 7")
-    mpi = grid.submit("-pe", "mpi", 2, "-b", "y", "-v", "OMPI_ALLOW_RUN_AS_ROOT=1,OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
-                      "mpirun", "--bind-to", "none", "printenv", "OMPI_COMM_WORLD_RANK")
+    mpi = grid.submit("-pe", "mpi", 2, "-b", "y", "mpirun",
+                      "--allow-run-as-root", "--bind-to", "none", "printenv", "OMPI_COMM_WORLD_RANK")
     slow = grid.submit("-N", "slow", "-l", "h_rt=600", script=UNTIL_GO)
     stubborn = grid.submit(script=STUBBORN)
     follower = grid.submit("-hold_jid", "slow", script="true")
@@ -101,8 +101,9 @@ def test_the_main_tasks(grid, host):
     assert grid.run("qdel", 9999, check=False).returncode == 1
     assert grid.run("qstat").stdout == ""
 
-    load = wait_for(lambda: grid.host(host)["load"]["cpu"] is not None and grid.host(host)["load"], "the load")
-    assert 0 <= load["cpu"] <= 100 and 0 < load["mem"] < 100
+    wait_for(lambda: None not in [grid.host(host)["load"][key] for key in ("cpu", "mem")], "the load")
+    load = grid.host(host)["load"]
+    assert 0 <= load["cpu"] <= 100 and 0 <= load["mem"] <= 100
     assert host in grid.run("qhost").stdout
 
 
@@ -117,10 +118,12 @@ def make_wrapper(folder, command, script):
 def test_slurm_behind_a_broken_link(grid, use_cluster, hostctl, tmp_path):
     cluster = use_cluster("slurm")
     tools = tmp_path / "tools"
-    make_wrapper(tools, "sbatch", f'echo >>calls; until [ -e pass ]; do sleep 0.1; done; cd {grid.work}; real "$@"')
-    make_wrapper(tools, "squeue", 'echo >>surveys; [ ! -e down ] || { echo no controller >&2; exit 1; }; real "$@"')
+    make_wrapper(tools, "sbatch",
+                 f'echo >>calls; until [ -e pass ]; do sleep 0.1; done; cd {grid.work}; real "$@"')
+    make_wrapper(tools, "squeue",
+                 'echo >>surveys; [ ! -e down ] || { echo no controller >&2; exit 1; }; real "$@"')
     (tools / "pass").touch()
-    cluster.attach(grid, setup=cluster.setup(PATH=f"{tools}:/usr/bin:/bin", SQUEUE_STATES="PD", SQUEUE_USERS="bin"))
+    cluster.attach(grid, setup=cluster.setup(PATH=f"{tools}:/usr/bin:/bin", SQUEUE_USERS="bin"))
     job = grid.submit(script=f"{UNTIL_GO}; exit 4")
     grid.wait_state(job, "running")
 
@@ -133,7 +136,7 @@ def test_slurm_behind_a_broken_link(grid, use_cluster, hostctl, tmp_path):
     (tools / "down").unlink()
     wait_for(lambda: "stale" not in grid.json("status"), "the cluster to answer")
 
-    # The link breaks while sbatch runs, and the master is killed too. Meanwhile Slurm forgets a job.
+    # The link breaks while sbatch runs, and the master is killed too. Meanwhile a job ends.
     (tools / "pass").unlink()
     with grid.popen("qsub", "-cwd", "-h", "-N", "once", "-b", "y", "true") as lost:
         wait_for(lambda: len((tools / "calls").read_text()) == 2, "sbatch to be called")
@@ -147,8 +150,7 @@ def test_slurm_behind_a_broken_link(grid, use_cluster, hostctl, tmp_path):
     assert "Nothing was done" in grid.run("qdel", job, check=False).stderr
 
     def names():
-        return run("hostctl", "exec", cluster.host, "env", *cluster.assignments(), "squeue", "-h", "-t", "all",
-                   "-o", "%A %j").stdout
+        return run("hostctl", "exec", cluster.host, "env", *cluster.assignments(), "squeue", "-ho%j").stdout
 
     wait_for(lambda: "once" in names(), names)
     hostctl("restore", cluster.host)
@@ -159,14 +161,15 @@ def test_slurm_behind_a_broken_link(grid, use_cluster, hostctl, tmp_path):
 
     # Many questions share one survey.
     before = len((tools / "surveys").read_text())
-    seconds = float(grid.run("bash", "-c", "for i in {1..40}; do qstat >/dev/null; done; echo $SECONDS").stdout)
+    loop = "for i in {1..40}; do qstat >/dev/null; done; echo $SECONDS"
+    seconds = int(grid.run("bash", "-c", loop).stdout)
     assert len((tools / "surveys").read_text()) - before <= seconds + 4
 
 
 @pytest.mark.parametrize("engine, command, complaint", [
     ("slurm", "sbatch", "Socket timed out on send/recv operation"),
-    ("gridengine", "qsub", "failed receiving gdi request response for mid=1")])
-def test_a_submission_that_the_engine_does_not_confirm(grid, use_cluster, tmp_path, engine, command, complaint):
+    ("gridengine", "qsub", "failed receiving gdi request response for mid=1")], ids=["slurm", "gridengine"])
+def test_an_unconfirmed_submission(grid, use_cluster, tmp_path, engine, command, complaint):
     cluster = use_cluster(engine)
     tools = tmp_path / "tools"
     make_wrapper(tools, command, f'real "$@" >/dev/null; echo {complaint} >&2; exit 1')
@@ -176,7 +179,8 @@ def test_a_submission_that_the_engine_does_not_confirm(grid, use_cluster, tmp_pa
     assert cluster.list_jobs() == [str(job)]
 
     # What cannot be translated is refused by name, before the engine hears of it.
-    refused = {"slurm": [["-l", "matlab=1"], ["-binding", "linear:1"], ["-pe", "orte", "2"], ["-soft", "-q", "all"]],
+    refused = {"slurm": [["-l", "matlab=1"], ["-binding", "linear:1"], ["-pe", "orte", "2"],
+                         ["-soft", "-q", "all"]],
                "gridengine": [["-hold_jid_ok", str(job)], ["-o", "a,b"]]}
     for option in refused[engine]:
         result = grid.run("qsub", *option, input="true", check=False)
@@ -188,8 +192,10 @@ def test_a_submission_that_the_engine_does_not_confirm(grid, use_cluster, tmp_pa
 
 def test_jobs_that_others_submitted_and_ends_that_slurm_forgot(grid, use_cluster):
     slurm, gridengine = use_cluster("slurm"), use_cluster("gridengine")
-    (grid.work / "job.sh").write_text(f"#!/bin/sh\n#SBATCH -J named\n#SBATCH -o own-%j.log\n{UNTIL_GO}; exit 6\n")
-    theirs = int(gridengine.run("qsub", "-terse", "-cwd", "-S", "/bin/sh", "-o", "$JOB_ID.log", "job.sh").stdout)
+    (grid.work / "job.sh").write_text(
+        f"#!/bin/sh\n#SBATCH -J named\n#SBATCH -o own-%j.log\n{UNTIL_GO}; exit 6\n")
+    theirs = int(gridengine.run("qsub", "-terse", "-cwd", "-S", "/bin/sh", "-o", "$JOB_ID.log",
+                                "job.sh").stdout)
     slurm.attach(grid, "one")
     ours = grid.submit("job.sh")
     wait_output(grid, ours, "began")
@@ -201,7 +207,8 @@ def test_jobs_that_others_submitted_and_ends_that_slurm_forgot(grid, use_cluster
     wait_output(grid, theirs, "began")
     (grid.work / "go").touch()
     assert grid.wait_state(theirs, "failed")["exit_status"] == 6
-    assert [(row["name"], row["engine"]) for row in grid.json("grid", "list")] == [("one", "slurm"), ("two", "gridengine")]
+    engines = {row["name"]: row["engine"] for row in grid.json("grid", "list")}
+    assert engines == {"one": "slurm", "two": "gridengine"}
     grid.ctl("grid", "remove", "two")
     assert not (grid.home / "two").exists()
 

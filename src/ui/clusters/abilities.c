@@ -50,7 +50,7 @@ on_snapshot (HelmAbilities *self, GVariant *body, HelmUplink *uplink)
 static void
 on_changes (HelmAbilities *self, GVariant *body, HelmUplink *uplink)
 {
-  if (helm_dict_get_bool (body, "status"))
+  if (helm_dict_get_bool (body, "status") || helm_dict_get_bool (body, "settings"))
     on_snapshot (self, body, uplink);
 }
 

@@ -2,6 +2,7 @@
 #include "config.h"
 
 #include "backend/daemon.h"
+#include "backend/engines/cluster/launcher.h"
 #include "backend/engines/cluster/mirror.h"
 #include "backend/engines/cluster/nodes.h"
 #include "backend/engines/listing.h"
@@ -104,19 +105,12 @@ pack_refusals (HelmCluster *self)
   if (self->attachment->via)
     add_refusal (&refusals, "job-submit/example",
                  g_strdup (_ ("The example’s program is not on the cluster.")));
-  /* Translators: in these three, %s is “Slurm” or “Grid Engine”. */
+  /* Translators: “Slurm” or “Grid Engine”. */
   for (int i = 0; facts && !facts->switches_hosts && i < 2; i++)
     add_refusal (
         &refusals, i ? "queue-control" : "host-enable",
         g_strdup_printf (_ ("Only the administrators of %s may switch hosts and queues."), self->title));
-  if (facts && !facts->handles_jobs)
-    {
-      add_refusal (
-          &refusals, "job-control/others",
-          g_strdup_printf (_ ("Only the operators of %s may act on other people’s jobs."), self->title));
-      add_refusal (&refusals, "job-alter/raise",
-                   g_strdup_printf (_ ("Only the operators of %s may raise a priority."), self->title));
-    }
+  helm_add_option_refusals (self->dialect, self->title, &refusals);
   if (facts && self->dialect->add_refusals)
     self->dialect->add_refusals (facts, &refusals);
   return g_variant_builder_end (&refusals);
@@ -145,6 +139,11 @@ add_status (HelmEngine *engine, GVariantDict *status)
   add_text (status, "cluster", self->facts && self->facts->version ? self->facts->version : self->title);
   add_text (status, "via", self->attachment->via);
   add_text (status, "user", self->facts ? self->facts->user : NULL);
+  add_text (status, "role",
+            self->facts ? helm_role_name (self->facts->switches_hosts ? HELM_ROLE_MANAGER
+                                          : self->facts->handles_jobs ? HELM_ROLE_OPERATOR
+                                                                      : HELM_ROLE_USER)
+                        : NULL);
   add_text (status, "stale", self->problem);
 }
 

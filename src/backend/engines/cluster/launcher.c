@@ -18,69 +18,93 @@
   "PE_HOSTFILE|N(SLOTS|HOSTS|QUEUES)|RESTARTED|ENVIRONMENT|CUDA_VISIBLE_DEVICES)$"
 #define SHELL_VARIABLES "^(_|OPTIND|PPID|UID|EUID|SHELLOPTS|BASHOPTS|BASH_VERSINFO|IFS)$"
 
+/* Those fields that some engine cannot take, or cannot change. */
+static const char *const options[][2] = {
+  { "interactive", "qrsh" },
+  { "soft_queues", "-soft -q" },
+  { "soft_resources", "-soft -l" },
+  { "master_queues", "-masterq" },
+  { "binding", "-binding" },
+  { "after_tasks", "-hold_jid_ad" },
+  { "after_success", "-hold_jid_ok" },
+  { "notify", "-notify" },
+  { "now", "-now" },
+  { "reserve", "-R" },
+  { "job_share", "-js" },
+  { "context", "-ac" },
+  { "pe", "-pe" },
+  { "slots_min", "-pe" },
+  { "slots_max", "-pe" },
+  { "cwd", "-wd" },
+  { "env", "-v" },
+  { "interpreter", "-S" },
+  { "stdin_path", "-i" },
+  { "stdout_path", "-o" },
+  { "stderr_path", "-e" },
+  { "join", "-j" },
+  { "project", "-P" },
+  { "mail_when", "-m" },
+  { "mail_to", "-M" },
+  { "task_first", "-t" },
+  { "task_last", "-t" },
+  { "task_step", "-t" },
+  { "stage", "--stage" },
+  { "stage_manifest", "--stage" },
+};
+
 static const char *
 name_option (const char *field)
 {
-  static const char *const options[][2] = {
-    { "interactive", "qrsh" },
-    { "soft_queues", "-soft -q" },
-    { "soft_resources", "-soft -l" },
-    { "master_queues", "-masterq" },
-    { "binding", "-binding" },
-    { "after_tasks", "-hold_jid_ad" },
-    { "after_success", "-hold_jid_ok" },
-    { "notify", "-notify" },
-    { "now", "-now" },
-    { "reserve", "-R" },
-    { "job_share", "-js" },
-    { "context", "-ac" },
-    { "pe", "-pe" },
-    { "slots_min", "-pe" },
-    { "slots_max", "-pe" },
-    { "cwd", "-wd" },
-    { "env", "-v" },
-    { "interpreter", "-S" },
-    { "stdin_path", "-i" },
-    { "stdout_path", "-o" },
-    { "stderr_path", "-e" },
-    { "join", "-j" },
-    { "project", "-P" },
-    { "mail_when", "-m" },
-    { "mail_to", "-M" },
-    { "task_first", "-t" },
-    { "task_last", "-t" },
-    { "task_step", "-t" },
-    { "stage", "--stage" },
-    { "stage_manifest", "--stage" },
-  };
-
   for (gsize i = 0; i < G_N_ELEMENTS (options); i++)
     if (g_str_equal (field, options[i][0]))
       return options[i][1];
   return field;
 }
 
+static gboolean
+check_field (const HelmDialect *dialect, const char *title, const char *field, gboolean changing,
+             GError **error)
+{
+  g_autofree char *list = changing
+                              ? g_strconcat (" ", dialect->altered_fields, " ", NULL)
+                              : g_strconcat (" " COMMON_FIELDS " ", dialect->submitted_fields, " ", NULL);
+  g_autofree char *word = g_strconcat (" ", field, " ", NULL);
+
+  if (strstr (list, word))
+    return TRUE;
+  if (!changing)
+    return helm_fail_untranslatable (title, name_option (field), NULL, error);
+  return helm_fail (error, HELM_ERROR_INVALID, _ ("“%s” cannot be changed once %s has the job"),
+                    name_option (field), title);
+}
+
+void
+helm_add_option_refusals (const HelmDialect *dialect, const char *title, GVariantBuilder *refusals)
+{
+  for (int changing = FALSE; changing <= TRUE; changing++)
+    for (gsize i = 0; i < G_N_ELEMENTS (options); i++)
+      {
+        g_autofree char *request = g_strconcat (changing ? "job-alter/" : "job-submit/", options[i][1], NULL);
+        g_autoptr (GError) error = NULL;
+
+        if ((i == 0 || !g_str_equal (options[i][1], options[i - 1][1])) &&
+            !check_field (dialect, title, options[i][0], changing, &error))
+          g_variant_builder_add (refusals, "{ss}", request, error->message);
+      }
+}
+
 gboolean
 helm_check_translatable (const HelmDialect *dialect, const char *title, const HelmJobSpec *spec,
                          GVariant *changes, GError **error)
 {
-  g_autofree char *list = changes ? g_strdup (dialect->altered_fields)
-                                  : g_strconcat (COMMON_FIELDS " ", dialect->submitted_fields, NULL);
-  g_auto (GStrv) known = g_strsplit (list, " ", -1);
   g_autoptr (GVariant) given = g_variant_ref_sink (changes ? changes : helm_job_spec_pack (spec));
   GVariantIter iter;
   const char *field;
 
   g_variant_iter_init (&iter, given);
   while (g_variant_iter_next (&iter, "{&sv}", &field, NULL))
-    {
-      if (g_strv_contains (helm_strv (known), field))
-        continue;
-      if (!changes)
-        return helm_fail_untranslatable (title, name_option (field), NULL, error);
-      return helm_fail (error, HELM_ERROR_INVALID, _ ("“%s” cannot be changed once %s has the job"),
-                        name_option (field), title);
-    }
+    if (!check_field (dialect, title, field, changes != NULL, error))
+      return FALSE;
   if (!changes && spec->holds & ~HELM_HOLD_USER)
     return helm_fail_untranslatable (title, "-h", "os", error);
   return TRUE;
@@ -171,10 +195,9 @@ write_launcher (const HelmDialect *dialect, const HelmOrder *order, const char *
     g_string_append_printf (script, "umask %03o\n", (guint) spec->umask & 0777);
   words = write_environment (spec, script);
   for (char **word = argv; *word; word++)
-    if (g_str_equal (*word, order->token))
-      g_string_append (words, " " SCRIPT_PATH);
-    else
-      helm_append_word (words, "", *word);
+    helm_append_word (words, "", *word);
+  /* The token has stood in for the script's path, which only the shell knows. */
+  g_string_replace (words, order->token, "'" SCRIPT_PATH "'", 0);
   write_run (order, grid_id, words, script);
   if (script->len <= MAX_LAUNCHER_BYTES)
     return g_steal_pointer (&script);

@@ -14,6 +14,9 @@
 gboolean helm_check_translatable (const HelmDialect *dialect, const char *title, const HelmJobSpec *spec,
                                   GVariant *changes, GError **error);
 
+/* The same for a form: adds "job-submit/OPTION" and "job-alter/OPTION" with the reason. */
+void helm_add_option_refusals (const HelmDialect *dialect, const char *title, GVariantBuilder *refusals);
+
 /* A command that hands the job to the engine at most once for its token, and prints a receipt. With
  * order->verify 'p' or 'v' it only has the job checked. */
 char *helm_launcher_dup_command (const HelmDialect *dialect, const HelmOrder *order, const char *grid_id,
