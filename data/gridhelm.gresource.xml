@@ -5,7 +5,9 @@
     <file alias="gtk/help-overlay.ui">ui/help-overlay.ui</file>
     <file>ui/add-hosts-dialog.ui</file>
     <file alias="bridge.sh">../src/ui/grids/bridge.sh</file>
+    <file>ui/attach-dialog.ui</file>
     <file>ui/connect-dialog.ui</file>
+    <file>ui/stale-banner.ui</file>
     <file>ui/grid-switcher.ui</file>
     <file>ui/host-card.ui</file>
     <file>ui/hosts-page.ui</file>

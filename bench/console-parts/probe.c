@@ -1,7 +1,8 @@
 /* Preloaded into the real console by bench/console. It works the window from inside, through GTK's own API,
  * and prints each figure as a line of a kind, a number and a subject.
  *
- * PROBE_TASK is "launch", "work", "idle", or "sort" for the part of "work" that is on Jobs. With
+ * PROBE_TASK is "launch", "work", "idle", "sort" for the part of "work" that is on Jobs, or "follow" for
+ * all on Jobs while the grid is at work. With
  * PROBE_CLOCK=cpu, frames and stalls count only the main thread's processor time, which a busy machine
  * disturbs less. */
 #include <gtk/gtk.h>
@@ -296,6 +297,15 @@ run (gpointer data)
   if (g_strcmp0 (task, "sort") == 0)
     {
       settle ();
+      time_sorting ("Jobs");
+      time_filtering ();
+    }
+  else if (g_strcmp0 (task, "follow") == 0)
+    {
+      settle ();
+      run_for (IDLE_MS / 2 + SETTLE_MS);
+      report ("follow", settle (), "Jobs");
+      time_scrolling ("Jobs");
       time_sorting ("Jobs");
       time_filtering ();
     }

@@ -93,9 +93,12 @@ on_delete_job (GSimpleAction *action, GVariant *parameter, gpointer data)
   body = g_strdup_printf (
       _ ("“%s” leaves the queue, and its processes are ended on every host. Its output files stay."),
       job->name);
-  helm_confirm_request (self->window, heading, body, _ ("_Delete"), "job-control",
+  /* One that outlives its deletion hangs. */
+  helm_confirm_request (self->window, heading, body, job->deleting ? _ ("_Delete by Force") : _ ("_Delete"),
+                        "job-control",
                         helm_dict_new ("action", g_variant_new_string ("delete"), "targets",
-                                       g_variant_new_strv ((const char *const *) &id, 1), NULL));
+                                       g_variant_new_strv ((const char *const *) &id, 1), "force",
+                                       g_variant_new_boolean (job->deleting), NULL));
 }
 
 static void

@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "ui/clusters/abilities.h"
+#include "ui/clusters/stale-banner.h"
 #include "ui/fairness/fairness-page.h"
 #include "ui/grid-actions.h"
 #include "ui/grids/switcher.h"
@@ -336,6 +337,7 @@ helm_window_new (GtkApplication *application, HelmGridModel *grid)
   helm_accept_dropped_files (self, grid, "win.submit-file");
   self->notifier = helm_notifier_new (GTK_WINDOW (self), grid);
   helm_grid_actions_install (GTK_WINDOW (self), grid, self->cancellable);
+  helm_stale_banner_insert (self->banner, grid, GTK_WIDGET (self->content));
   adw_bin_set_child (self->grid_title, helm_grid_switcher_new (grid));
   for (Page page = 0; page < N_PAGES; page++)
     add_page (self, page);

@@ -13,7 +13,8 @@ on_response (AdwMessageDialog *dialog, const char *response, HelmUplink *uplink)
 
   /* Closing the dialog responds once more. */
   g_signal_handlers_disconnect_by_func (dialog, on_response, uplink);
-  helm_uplink_answer (uplink, g_str_equal (response, "accept") ? answer : NULL);
+  ((HelmAnswerFunc) g_object_get_data (G_OBJECT (dialog), "answer")) (
+      uplink, g_str_equal (response, "accept") ? answer : NULL);
 }
 
 /* GTK 4.8 would take the focus from the password entry only after freeing it. */
@@ -44,7 +45,14 @@ void
 helm_question_dialog_show (GtkWindow *window, HelmSshQuestion question, const char *subject,
                            HelmUplink *uplink)
 {
-  const char *host = helm_site_get_name (helm_uplink_get_site (uplink));
+  helm_question_dialog_ask (window, helm_site_get_name (helm_uplink_get_site (uplink)), question, subject,
+                            uplink, helm_uplink_answer);
+}
+
+void
+helm_question_dialog_ask (GtkWindow *window, const char *host, HelmSshQuestion question, const char *subject,
+                          HelmUplink *uplink, HelmAnswerFunc answer)
+{
   gboolean about_key = question == HELM_SSH_ASK_HOST_KEY;
   g_autofree char *heading = g_strdup_printf (about_key ? _ ("Trust %s?") : _ ("Log In to %s"), host);
   g_autofree char *prompt =
@@ -54,6 +62,7 @@ helm_question_dialog_show (GtkWindow *window, HelmSshQuestion question, const ch
   AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (adw_message_dialog_new (window, heading, prompt));
   GtkWidget *field = create_field (question, subject, prompt);
 
+  g_object_set_data (G_OBJECT (dialog), "answer", (gpointer) answer);
   adw_message_dialog_set_extra_child (dialog, field);
   adw_message_dialog_add_responses (dialog, "cancel", _ ("_Cancel"), "accept",
                                     about_key ? _ ("_Trust") : _ ("_Log In"), NULL);

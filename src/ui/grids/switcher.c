@@ -2,6 +2,9 @@
 
 #include "common/host-names.h"
 #include "common/text.h"
+#include "ui/clusters/abilities.h"
+#include "ui/clusters/attach-dialog.h"
+#include "ui/clusters/login.h"
 #include "ui/grids/connect-dialog.h"
 #include "ui/grids/grids.h"
 #include "ui/grids/switcher.h"
@@ -15,7 +18,9 @@ struct _HelmGridSwitcher
   GtkMenuButton *button;
   GtkLabel *title;
   GtkBox *list;
+  GtkWidget *detach_button;
   HelmPlace *place;
+  HelmUplink *uplink; /* the window's */
 };
 
 G_DEFINE_FINAL_TYPE (HelmGridSwitcher, helm_grid_switcher, ADW_TYPE_BIN)
@@ -124,6 +129,18 @@ on_connect (GtkWidget *widget, const char *action, GVariant *parameter)
 }
 
 static void
+on_attach (GtkWidget *widget, const char *action, GVariant *parameter)
+{
+  helm_attach_dialog_show (close_list (widget));
+}
+
+static void
+on_detach (GtkWidget *widget, const char *action, GVariant *parameter)
+{
+  helm_cluster_detach (close_list (widget), HELM_GRID_SWITCHER (widget)->uplink);
+}
+
+static void
 on_pop_up (GtkWidget *widget, const char *action, GVariant *parameter)
 {
   gtk_menu_button_popup (HELM_GRID_SWITCHER (widget)->button);
@@ -137,6 +154,9 @@ helm_grid_switcher_new (HelmGridModel *grid)
   g_autofree char *short_title = NULL;
 
   self->place = helm_place_copy (helm_uplink_get_place (helm_grid_model_get_uplink (grid)));
+  self->uplink = helm_grid_model_get_uplink (grid);
+  helm_widget_show_if_grid_has (self->detach_button, grid, "cluster-login");
+  gtk_widget_set_visible (self->detach_button, FALSE); /* until the master says so */
   title = dup_title (self->place);
   short_title = dup_short_title (self->place);
   gtk_label_set_text (self->title, short_title);
@@ -161,11 +181,14 @@ helm_grid_switcher_class_init (HelmGridSwitcherClass *klass)
   gtk_widget_class_install_action (widget_class, "switcher.open", "a{sv}", on_open);
   gtk_widget_class_install_action (widget_class, "switcher.forget", "a{sv}", on_forget);
   gtk_widget_class_install_action (widget_class, "switcher.connect", NULL, on_connect);
+  gtk_widget_class_install_action (widget_class, "switcher.attach", NULL, on_attach);
+  gtk_widget_class_install_action (widget_class, "switcher.detach", NULL, on_detach);
   gtk_widget_class_install_action (widget_class, "switcher.pop-up", NULL, on_pop_up);
   gtk_widget_class_set_template_from_resource (widget_class, HELM_TEMPLATE ("grid-switcher"));
   gtk_widget_class_bind_template_child (widget_class, HelmGridSwitcher, button);
   gtk_widget_class_bind_template_child (widget_class, HelmGridSwitcher, title);
   gtk_widget_class_bind_template_child (widget_class, HelmGridSwitcher, list);
+  gtk_widget_class_bind_template_child (widget_class, HelmGridSwitcher, detach_button);
   gtk_widget_class_bind_template_callback (widget_class, fill_list);
 }
 

@@ -5,6 +5,7 @@
 #include "ui/widgets/status-label.h"
 
 #include <glib/gi18n-lib.h>
+#include <math.h>
 
 struct _HelmHostCard
 {
@@ -44,7 +45,8 @@ show_load (HelmHostCard *self)
   points = helm_load_history_get_points (self->history, &n_points);
   for (HelmMetric metric = 0; metric < HELM_N_METRICS; metric++)
     {
-      gboolean known = n_points > 0 && host->state != HELM_HOST_UNREACHABLE;
+      gboolean known = n_points > 0 && host->state != HELM_HOST_UNREACHABLE &&
+                       !isnan (points[n_points - 1].percent[metric]);
       /* Translators: a percentage. */
       g_autofree char *value =
           known ? g_strdup_printf (_ ("%.0f%%"), points[n_points - 1].percent[metric]) : g_strdup ("—");

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "ui/charts/range-picker.h"
 #include "ui/charts/series-source.h"
+#include "ui/clusters/monitor-row.h"
 #include "ui/hosts/host-page.h"
 #include "ui/hosts/metrics.h"
 #include "ui/settings/object-dialog.h"
@@ -301,6 +302,7 @@ helm_host_page_bind (HelmItemView *view, gconstpointer row)
   helm_button_aim (self->remove_button, "grid.remove-host", get_name (self));
   helm_widget_set_accessible_name (self->toggle, _ ("Use %s"), get_name (self));
   build_charts (self);
+  helm_monitor_row_insert (GTK_WIDGET (self->disabled), grid, get_name (self));
   fetch_log (self);
   fetch_checks (self, TRUE);
   self->jobs_stale = TRUE;

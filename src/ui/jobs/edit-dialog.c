@@ -66,6 +66,7 @@ helm_edit_dialog_present (GtkWindow *parent, HelmGridModel *grid, GVariant *show
   self->spec = g_steal_pointer (&spec);
   g_clear_pointer (&self->spec->env,
                    g_strfreev); /* not offered here, and not always fit to be put as words */
+  helm_options_form_require (self->form, grid, "job-alter");
   helm_options_form_show_job (self->form, self->spec);
   gtk_window_present (GTK_WINDOW (self));
 }

@@ -2,6 +2,7 @@
 
 #include "ui/insight/diagnosis-facet.h"
 #include "ui/insight/scaling-facet.h"
+#include "ui/clusters/abilities.h"
 #include "ui/jobs/facts-facet.h"
 #include "ui/jobs/job-details.h"
 #include "ui/jobs/output-view.h"
@@ -54,7 +55,13 @@ helm_job_details_bind (HelmItemView *view, gconstpointer row)
   for (int i = 0; i < gtk_notebook_get_n_pages (self->tabs); i++)
     {
       HelmItemView *tab = HELM_ITEM_VIEW (gtk_notebook_get_nth_page (self->tabs, i));
+      const char *request = HELM_IS_PROCESSES_FACET (tab) ? "job-processes"
+                            : HELM_IS_USAGE_FACET (tab)   ? "job-usage"
+                                                          : NULL;
 
+      if (request)
+        helm_widget_require (gtk_notebook_get_tab_label (self->tabs, GTK_WIDGET (tab)),
+                             helm_item_view_get_grid (self), request);
       helm_item_view_set_grid (tab, helm_item_view_get_grid (self));
       helm_item_view_set_item (tab, helm_item_view_get_item (self));
     }

@@ -161,7 +161,10 @@ helm_describe_machine (const HelmHostRow *host)
   g_autofree char *mpi =
       *host->open_mpi ? g_strdup_printf (_ ("Open MPI %s"), host->open_mpi) : g_strdup (_ ("No Open MPI"));
 
-  return host->num_proc > 0 ? g_strjoin (" · ", processors, memory, mpi, NULL) : NULL;
+  /* Only an agent knows of Open MPI, and it names the system too. */
+  return host->num_proc > 0
+             ? g_strjoin (" · ", processors, memory, *host->system || *host->open_mpi ? mpi : NULL, NULL)
+             : NULL;
 }
 
 char *

@@ -6,6 +6,7 @@
 #include "ui/widgets/status-label.h"
 
 #include <glib/gi18n-lib.h>
+#include <math.h>
 
 struct _HelmInstanceRow
 {
@@ -68,7 +69,8 @@ show_detail (HelmInstanceRow *self)
   const HelmQueueRow *instance = helm_item_view_get_row (self);
   const HelmLoadRow *load = helm_grid_model_find_load (helm_item_view_get_grid (self), instance->host);
   g_autofree char *slots = helm_describe_slots (instance->slots_used, instance->slots);
-  g_autofree char *score = load ? g_strdup_printf (_ ("Load %.1f"), load->score) : NULL;
+  g_autofree char *score =
+      load && !isnan (load->score) ? g_strdup_printf (_ ("Load %.1f"), load->score) : NULL;
   g_autofree char *failures =
       helm_describe_failures (helm_grid_model_find_host (helm_item_view_get_grid (self), instance->host));
   g_autoptr (GString) detail = g_string_new (slots);

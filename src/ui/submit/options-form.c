@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "common/text.h"
+#include "ui/clusters/abilities.h"
 #include "ui/submit/options-form.h"
 
 #include <glib/gi18n-lib.h>
@@ -130,6 +131,18 @@ helm_options_form_build (HelmOptionsForm *self, HelmForm form)
         }
       if (option->forms & form)
         adw_preferences_group_add (group, add_row (self, option));
+    }
+}
+
+void
+helm_options_form_require (HelmOptionsForm *self, HelmGridModel *grid, const char *request)
+{
+  for (guint i = 0; i < self->fields->len; i++)
+    {
+      g_autofree char *variety = g_strconcat (request, "/", field_at (self, i)->option->key, NULL);
+
+      helm_widget_require (gtk_widget_get_ancestor (field_at (self, i)->input, GTK_TYPE_LIST_BOX_ROW), grid,
+                           variety);
     }
 }
 

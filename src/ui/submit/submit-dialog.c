@@ -156,7 +156,9 @@ on_previewed (GVariant *body, const GError *error, gpointer data)
       show_no_outlook (self, error);
       return;
     }
-  if (helm_dict_get_bool (body, "starts"))
+  if (helm_dict_get_text (body, "message"))
+    outlook = g_strdup (helm_dict_get_text (body, "message"));
+  else if (helm_dict_get_bool (body, "starts"))
     outlook = g_strdup (_ ("Would start now."));
   else if (!helm_is_empty (helm_dict_get_text (body, "never")))
     outlook = g_strdup (helm_dict_get_text (body, "never"));
@@ -435,6 +437,7 @@ helm_submit_dialog_new (HelmGridModel *grid)
   HelmSubmitDialog *self = g_object_new (HELM_TYPE_SUBMIT_DIALOG, NULL);
 
   self->grid = g_object_ref (grid);
+  helm_options_form_require (self->advanced, grid, "job-submit");
   self->site = helm_uplink_get_site (helm_grid_model_get_uplink (grid));
   helm_path_row_set_site (self->program, self->site);
   helm_path_row_set_site (self->folder, self->site);

@@ -2,6 +2,8 @@
 
 #include "ui/widgets/load-graph.h"
 
+#include <math.h>
+
 #define GAP_MS 5000 /* samples further apart are not joined */
 #define LINE_WIDTH 1.5
 #define FILL_ALPHA 0.25
@@ -66,9 +68,11 @@ helm_load_graph_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
   cairo_set_line_width (cr, LINE_WIDTH);
   cairo_set_line_join (cr, CAIRO_LINE_JOIN_ROUND);
   for (guint start = 0, i = 1; i <= n_points; i++)
-    if (i == n_points || points[i].time_ms - points[i - 1].time_ms > GAP_MS)
+    if (i == n_points || points[i].time_ms - points[i - 1].time_ms > GAP_MS ||
+        isnan (points[i].percent[self->metric]) || isnan (points[start].percent[self->metric]))
       {
-        draw_run (self, cr, points + start, i - start, points[n_points - 1].time_ms);
+        if (!isnan (points[start].percent[self->metric]))
+          draw_run (self, cr, points + start, i - start, points[n_points - 1].time_ms);
         start = i;
       }
   cairo_destroy (cr);
