@@ -9,6 +9,7 @@ from conftest import TIMEOUT_S, TOP, run
 
 EXAMPLE = TOP / "examples/bootstrap/bootstrap.R"
 AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+TWO_HOSTS = r"gridhelm cluster of 2 workers: 1 on node\d, 1 on node\d"
 WHERE = 'function(...) Sys.info()[["nodename"]]'
 
 
@@ -39,34 +40,46 @@ def output_of(grid, text, *args, env=None):
 
 
 def test_the_package_on_a_grid(nodes, library):
-    alone = run("Rscript", EXAMPLE, "60", env={**os.environ, **AS_ROOT, **library}).stdout.splitlines()
+    env = {**os.environ, **AS_ROOT, **library, "TMPDIR": str(nodes.work)}
+    alone = run("Rscript", EXAMPLE, "60", env=env).stdout.splitlines()
     spread = output_of(nodes, EXAMPLE.read_text(), "60", env=library).splitlines()
-    assert re.fullmatch(r"gridhelm cluster of 2 workers: 1 on node\d, 1 on node\d", spread[0])
+    assert re.fullmatch(TWO_HOSTS, spread[0])
     assert spread[1:] == alone[1:] and "interval" in alone[1]
 
-    # A worker on another host has only its silence to show that it died.
-    assert output_of(nodes, """
+    # A second cluster is spread like the first. A worker on another host has only its silence to show that it
+    # died.
+    lines = output_of(nodes, """
         library(gridhelm)
         cl <- grid_cluster()
         x <- runif(1e6)
         cat(identical(grid_call(cl, identity, x), list(x, x)), grid_threads(cl), "\\n")
         grid_stop(cl)
-        options(gridhelm.patience = 2)
-        cl <- grid_cluster(1)
+        print(cl <- grid_cluster())
+        options(gridhelm.patience = 1)
         cat(tryCatch(grid_call(cl, function() tools::pskill(Sys.getpid(), 9)), error = conditionMessage))
-        """, env=library).count("TRUE 1 1") == 1
-    assert "worker 1 has died" in (nodes.work / "a script.R.o2").read_text()
+        """, env=library).splitlines()
+    assert lines[0] == "TRUE 1 1 " and re.fullmatch(TWO_HOSTS, lines[1]) and "has died" in lines[2]
 
-    # Under the user's own mpirun, the other ranks are the workers.
+    # A worker that cannot start ends the job.
+    (nodes.work / "profile").write_text('if (nzchar(Sys.getenv("OMPI_PARENT_PORT"))) library(missing)\n')
+    job = nodes.submit("-pe", "mpi", "2", "-v", f"R_LIBS,R_PROFILE_USER={nodes.work}/profile", EXAMPLE,
+                       env=library)
+    nodes.wait_state(job, "failed")
+    assert "missing" in (nodes.work / f"bootstrap.R.e{job}").read_text()
+
+    # Under the user's own mpirun, the other ranks are the workers. Rmpi starts and ends MPI here.
     (nodes.work / "ranks.R").write_text(f"""
+        library(Rmpi)
         library(gridhelm)
         cat("once\\n")
         for (round in 1:2) {{
             cl <- grid_cluster()
-            cat(length(unique(grid_call(cl, {WHERE}))), unlist(grid_call(cl, exists, "round", mode = "numeric")), "")
+            kept <- grid_call(cl, exists, "round", mode = "numeric")
+            cat(length(unique(grid_call(cl, {WHERE}))), unlist(kept), "")
             grid_export(cl, "round")
             grid_stop(cl)
-        }}""")
+        }}
+        mpi.quit()""")
     job = nodes.submit("-pe", "mpi", "3", "-v", "R_LIBS", "-o", "ranks", env=library,
                        script="mpirun Rscript ranks.R")
     nodes.wait_state(job, "done")

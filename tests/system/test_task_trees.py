@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 import time
 from pathlib import Path
 
@@ -191,6 +192,14 @@ def test_a_child_that_misses_ends_on_its_parents_host(grid):
     runs = grid.job(children[0]["id"])["attempts"]
     assert sorted(run["hosts"][0] for run in runs) == ["head", "node1", "node2"]
     only_here.unlink()
+
+
+def test_a_script_that_spawns_itself_keeps_its_interpreter(grid):
+    (grid.work / "tree.py").write_text(
+        'import os, sys\nprint(sys.argv[1:], flush=True)\n'
+        'sys.argv[1:] or os.system("gridhelmctl task wait $(gridhelmctl task spawn $JOB_SCRIPT child)")')
+    job = grid.submit("-j", "y", "-o", "out.$JOB_ID", "-S", sys.executable, "tree.py")
+    assert output(grid, job) == "[]\n['child']\n"
 
 
 def test_children_get_staged_files(grid):

@@ -1,20 +1,29 @@
 # Making and ending clusters.
 
 session <- new.env()
+session$hosts <- list()
 
 # A worker that dies must not look so to mpirun, which would end the caller too. One that never started must,
 # or the caller would wait for it.
-worker_guard <- '"$@"; case $? in 97 | 126 | 127) exit 1 ;; esac'
+worker_guard <- 'joined=false; trap joined=true USR1; GRIDHELM_R_GUARD=$$ "$@"; $joined'
 worker_code <- paste(
     ".libPaths(commandArgs(TRUE));",
     "if (!requireNamespace('gridhelm', quietly = TRUE))",
-    "{ message('The R package gridhelm is not installed on ', Sys.info()[['nodename']]); q(status = 97) };",
+    "{ message('The R package gridhelm is not installed on ', Sys.info()[['nodename']]); q(status = 1) };",
     "gridhelm:::serve()")
 
-# For the MPI daemon that a lone R process starts.
-lone_settings <- c(OMPI_MCA_orte_allowed_exit_without_sync = "1", OMPI_MCA_rmaps_base_oversubscribe = "1")
+# For the MPI daemon that a lone R process starts. It would wait ten minutes for a worker that fails to start.
+lone_settings <- c(OMPI_MCA_orte_allowed_exit_without_sync = "1", OMPI_MCA_rmaps_base_oversubscribe = "1",
+                   OMPI_MCA_pmix_base_exchange_timeout = "60")
 
 count_of <- function(variable) suppressWarnings(as.integer(Sys.getenv(variable, NA)))
+
+tell_guard <- function() {
+    guard <- count_of("GRIDHELM_R_GUARD")
+    Sys.unsetenv("GRIDHELM_R_GUARD")
+    if (isTRUE(guard > 1L))
+        tools::pskill(guard, tools::SIGUSR1)
+}
 
 count_cores <- function() max(length(parallel::mcaffinity()), 1L)
 
@@ -49,11 +58,13 @@ end_session <- function(session) {
     .Call(C_mpi_finish)
 }
 
-open_link <- function(command = NULL, n = NULL) .Call(C_caller_open, command, n, getOption("gridhelm.patience", 30))
+open_link <- function(command = NULL, counts = NULL) .Call(C_caller_open, command, counts)
 
-# When mpirun starts a script on several ranks, only the first goes on with it.
+# When mpirun starts a script on several ranks, only the first goes on with it. Spawned ranks have other work,
+# and may attach the package in a profile.
 join_ranks <- function() {
-    if (!is.null(session$world) || isTRUE(session$is_worker) || !isTRUE(count_of("OMPI_COMM_WORLD_SIZE") > 1L))
+    if (!is.null(session$world) || isTRUE(session$is_worker) || !isTRUE(count_of("OMPI_COMM_WORLD_SIZE") > 1L) ||
+        nzchar(Sys.getenv("OMPI_PARENT_PORT")))
         return()
     start_mpi()
     if (session$mpi$rank > 0L)
@@ -66,6 +77,28 @@ join_ranks <- function() {
 count_spare_slots <- function() {
     slots <- if (is.na(count_of("OMPI_COMM_WORLD_SIZE"))) count_of("NSLOTS") else session$mpi$slots
     if (is.na(slots)) count_cores() else max(slots - 1L, 1L)
+}
+
+# The host of each of n workers, or NULL outside a job of several hosts. MPI would pile them onto one host while
+# it still counts the workers of a cluster that has just been stopped.
+choose_hosts <- function(n) {
+    if (!file.exists(Sys.getenv("PE_HOSTFILE")))
+        return(NULL)
+    lines <- scan(Sys.getenv("PE_HOSTFILE"), list(host = "", slots = 0), flush = TRUE, quiet = TRUE)
+    slots <- tapply(lines$slots, factor(lines$host, unique(lines$host)), sum)
+    if (length(slots) < 2L)
+        return(NULL)
+    used <- table(factor(c(lines$host[1L], unlist(session$hosts)), names(slots)))
+    vapply(seq_len(n), function(worker) {
+        host <- which.min(used %/% slots)
+        used[host] <<- used[host] + 1L
+        names(slots)[host]
+    }, "")
+}
+
+close_link <- function(link) {
+    session$hosts[[format(link$number)]] <- NULL
+    .Call(C_caller_close, link$number)
 }
 
 grid_cluster <- function(n = NULL, threads = NULL) {
@@ -83,8 +116,15 @@ grid_cluster <- function(n = NULL, threads = NULL) {
         n <- if (is.null(n)) count_spare_slots() else n
         rscript <- file.path(R.home("bin"), "Rscript")
         libraries <- unique(c(dirname(getNamespaceInfo("gridhelm", "path")), .libPaths()))
-        link$number <- open_link(c("/bin/sh", "-c", worker_guard, "worker", rscript, "-e", worker_code, libraries), n)
-        session$spawned <- c(session$spawned, link$number)
+        command <- c("/bin/sh", "-c", worker_guard, "worker", rscript, "-e", worker_code, libraries)
+        hosts <- choose_hosts(n)
+        # After Ctrl-C, nobody would have a cluster to stop.
+        suspendInterrupts({
+            link$number <- open_link(command, if (is.null(hosts)) as.integer(n) else c(table(hosts)))
+            session$hosts[[format(link$number)]] <- hosts
+            session$spawned <- c(session$spawned, link$number)
+            on.exit(close_link(link))
+        })
     } else {
         n <- if (is.null(n)) session$mpi$size - 1L else n
         link$number <- session$world
@@ -99,6 +139,7 @@ grid_cluster <- function(n = NULL, threads = NULL) {
     for (rank in seq_len(n))
         cl[[rank]]$host <- places[[rank]]$host
     grid_threads(cl, if (is.null(threads)) share_cores(cl, vapply(places, `[[`, 0L, "cores")) else threads)
+    on.exit()
     cl
 }
 
@@ -120,7 +161,7 @@ get_link <- function(cl) {
 grid_stop <- function(cl) {
     link <- get_link(cl)
     if (!identical(link$number, session$world)) {
-        .Call(C_caller_close, link$number)
+        close_link(link)
     } else {
         # The ranks of one mpirun can only end together, so they wait for the next cluster.
         try(.Call(C_caller_send, link$number, get_ranks(cl), list(kind = "forget"), FALSE), silent = TRUE)

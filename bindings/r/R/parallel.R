@@ -1,4 +1,4 @@
-# What package parallel needs of a cluster.
+# What packages parallel and snow need of a cluster.
 
 sendData.gridhelm_node <- function(node, data) {
     if (data$type != "EXEC")

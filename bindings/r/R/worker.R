@@ -4,6 +4,7 @@ serve <- function() {
     session$is_worker <- TRUE
     start_mpi()
     session$rank <- .Call(C_worker_open)
+    tell_guard()
     set.seed(NULL)
     # An interrupt cancels a request, and must not land between two.
     suspendInterrupts(while (!isTRUE(session$is_done)) tryCatch(serve_requests(), error = fail, interrupt = fail))
@@ -46,10 +47,12 @@ capture <- function(code, where) {
 }
 
 # A frame in which FUN(...) has the caller's arguments. Through do.call(), each error would carry their values.
+# As from lapply()'s own frame, the global environment can be seen from it, with any S3 methods there.
 new_frame <- function(FUN, arguments) {
     frame <- do.call(function(...) environment(), arguments, quote = TRUE)
-    parent.env(frame) <- baseenv()
-    frame$FUN <- FUN
+    parent.env(frame) <- .BaseNamespaceEnv
+    # Package parallel leaves it to the worker to look up a function's name.
+    frame$FUN <- if (is.character(FUN)) get(FUN, globalenv(), mode = "function") else FUN
     frame
 }
 

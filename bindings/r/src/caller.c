@@ -6,6 +6,7 @@
 
 #define CHECK_EVERY_S 0.2
 #define STOP_WITHIN_S 5.0
+#define USUAL_PATIENCE_S 30.0
 
 static Link **clusters;
 static int n_clusters;
@@ -63,6 +64,14 @@ read_notes (Link *link)
     }
 }
 
+static double
+get_patience_s (void)
+{
+  SEXP option = Rf_GetOption1 (Rf_install ("gridhelm.patience"));
+
+  return Rf_isNumeric (option) && Rf_asReal (option) > 0 ? Rf_asReal (option) : USUAL_PATIENCE_S;
+}
+
 /* A near worker's bell goes with it. A far one must answer pings, which it does even while it computes. */
 static bool
 is_alive (Link *link, int rank)
@@ -76,7 +85,7 @@ is_alive (Link *link, int rank)
   peer->is_pinged = true;
   /* Only time spent waiting here counts, so that a suspended job does not bury its workers. */
   peer->silent_s += CHECK_EVERY_S;
-  return peer->silent_s < link->patience_s;
+  return peer->silent_s < get_patience_s ();
 }
 
 static void
@@ -101,18 +110,6 @@ attend (Link *link, bool may_interrupt)
   refuse_if_broken (link);
   if (may_interrupt)
     R_CheckUserInterrupt ();
-}
-
-SEXP
-caller_open (SEXP command, SEXP n_workers, SEXP patience_s)
-{
-  MPI_Comm comm = Rf_isNull (command) ? mpi_join_world () : mpi_spawn (command, Rf_asInteger (n_workers));
-  Link *link = link_new (comm, attend);
-
-  link->patience_s = Rf_asReal (patience_s);
-  clusters = R_Realloc (clusters, n_clusters + 1, Link *);
-  clusters[n_clusters] = link;
-  return Rf_ScalarInteger (n_clusters++);
 }
 
 static void
@@ -239,10 +236,10 @@ drop_pieces (Link *link, MPI_Request *request)
     }
 }
 
-SEXP
-caller_close (SEXP cluster)
+static void
+close_cluster (int number)
 {
-  Link *link = find (cluster);
+  Link *link = clusters[number];
   MPI_Request dropping = MPI_REQUEST_NULL;
   double started_s = clock_s ();
   double quiet_since_s = started_s;
@@ -250,8 +247,8 @@ caller_close (SEXP cluster)
 
   MPI_Finalized (&is_finished);
   if (!link || is_finished)
-    return R_NilValue;
-  clusters[Rf_asInteger (cluster)] = NULL;
+    return;
+  clusters[number] = NULL;
   link->checked_s = 0;
   check_workers (link);
   for (int rank = CALLER + 1; rank < link->size; rank++)
@@ -274,7 +271,46 @@ caller_close (SEXP cluster)
       R_Free (link->peers);
       R_Free (link);
     }
+}
+
+SEXP
+caller_close (SEXP cluster)
+{
+  if (find (cluster))
+    close_cluster (Rf_asInteger (cluster));
   return R_NilValue;
+}
+
+static int
+close_all (MPI_Comm comm, int key, void *value, void *unused)
+{
+  for (int number = 0; number < n_clusters; number++)
+    close_cluster (number);
+  return MPI_SUCCESS;
+}
+
+/* Another package may end MPI, as Rmpi's mpi.quit() does, and would wait for the workers. MPI_Finalize begins
+ * by deleting the attributes of MPI_COMM_SELF. */
+static void
+close_all_when_mpi_ends (void)
+{
+  int key;
+
+  MPI_Comm_create_keyval (MPI_COMM_NULL_COPY_FN, close_all, &key, NULL);
+  MPI_Comm_set_attr (MPI_COMM_SELF, key, NULL);
+}
+
+SEXP
+caller_open (SEXP command, SEXP counts)
+{
+  MPI_Comm comm = Rf_isNull (command) ? mpi_join_world () : mpi_spawn (command, counts);
+  Link *link = link_new (comm, attend);
+
+  if (n_clusters == 0)
+    close_all_when_mpi_ends ();
+  clusters = R_Realloc (clusters, n_clusters + 1, Link *);
+  clusters[n_clusters] = link;
+  return Rf_ScalarInteger (n_clusters++);
 }
 
 SEXP

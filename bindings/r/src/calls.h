@@ -9,7 +9,7 @@ SEXP mpi_start (void);
 SEXP mpi_finish (void);
 /* These three are collective, and give the communicator of a caller and its workers. */
 MPI_Comm mpi_join_world (void);
-MPI_Comm mpi_spawn (SEXP command, int n_workers);
+MPI_Comm mpi_spawn (SEXP command, SEXP counts);
 /* Without a parent, the same as mpi_join_world (). */
 MPI_Comm mpi_join_parent (void);
 /* MPI_Finalize would wait for a process that is gone. */
@@ -17,7 +17,7 @@ void mpi_forgo_finish (void);
 
 /* caller.c. A cluster is known by its number. */
 /* Spawns @command, or takes the other ranks if that is NULL. */
-SEXP caller_open (SEXP command, SEXP n_workers, SEXP patience_s);
+SEXP caller_open (SEXP command, SEXP counts);
 /* Returns the number of pieces sent. Whatever those workers still owed is cancelled. */
 SEXP caller_send (SEXP cluster, SEXP ranks, SEXP request, SEXP wants_reply);
 /* Waits for one of @ranks. Returns list(rank, reply, NULL), or list(rank, NULL, elements kept). */

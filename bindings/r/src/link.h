@@ -62,7 +62,6 @@ struct Link
   /* Called between polls. It may end the wait with an R error, and if @may_interrupt with an interrupt. */
   void (*attend) (Link *link, bool may_interrupt);
   double checked_s;
-  double patience_s;
   int lost_rank; /* or 0 */
 };
 

@@ -49,6 +49,8 @@ mpi_join_world (void)
 {
   MPI_Comm comm;
 
+  /* Whoever started MPI: mpirun fails the job unless every rank ends it. */
+  must_finish = true;
   MPI_Comm_dup (MPI_COMM_WORLD, &comm);
   return comm;
 }
@@ -64,31 +66,46 @@ merge (MPI_Comm between, bool is_worker)
   return comm;
 }
 
+/* @counts has the number of workers for each host, under its name. Without names, MPI chooses the hosts. */
 MPI_Comm
-mpi_spawn (SEXP command, int n_workers)
+mpi_spawn (SEXP command, SEXP counts)
 {
+  SEXP hosts = PROTECT (Rf_getAttrib (counts, R_NamesSymbol));
   int n_words = Rf_length (command);
+  int n_hosts = Rf_length (counts);
   char **words = (char **) R_alloc (n_words + 1, sizeof *words);
+  char **programs = (char **) R_alloc (n_hosts, sizeof *programs);
+  char ***arguments = (char ***) R_alloc (n_hosts, sizeof *arguments);
+  MPI_Info *infos = (MPI_Info *) R_alloc (n_hosts, sizeof (MPI_Info));
   char reason[MPI_MAX_ERROR_STRING];
   MPI_Comm between;
-  MPI_Info info;
   int status;
 
   for (int i = 0; i < n_words; i++)
     words[i] = (char *) Rf_translateChar (STRING_ELT (command, i));
   words[n_words] = NULL;
-  MPI_Info_create (&info);
-  /* The caller mostly sleeps, and a worker that is pinned to a core could not use threads. */
-  MPI_Info_set (info, "map_by", "slot:OVERSUBSCRIBE");
-  MPI_Info_set (info, "bind_to", "none");
+  for (int i = 0; i < n_hosts; i++)
+    {
+      programs[i] = words[0];
+      arguments[i] = words + 1;
+      MPI_Info_create (&infos[i]);
+      if (!Rf_isNull (hosts))
+        MPI_Info_set (infos[i], "host", CHAR (STRING_ELT (hosts, i)));
+    }
+  /* These hold for all. The caller mostly sleeps, and a worker that is pinned to a core could not use
+   * threads. */
+  MPI_Info_set (infos[0], "map_by", "slot:OVERSUBSCRIBE");
+  MPI_Info_set (infos[0], "bind_to", "none");
   MPI_Comm_set_errhandler (MPI_COMM_SELF, MPI_ERRORS_RETURN);
-  status =
-      MPI_Comm_spawn (words[0], words + 1, n_workers, info, 0, MPI_COMM_SELF, &between, MPI_ERRCODES_IGNORE);
-  MPI_Info_free (&info);
+  status = MPI_Comm_spawn_multiple (n_hosts, programs, arguments, INTEGER (counts), infos, 0, MPI_COMM_SELF,
+                                    &between, MPI_ERRCODES_IGNORE);
+  for (int i = 0; i < n_hosts; i++)
+    MPI_Info_free (&infos[i]);
+  UNPROTECT (1);
   if (status != MPI_SUCCESS)
     {
       MPI_Error_string (status, reason, &(int){ 0 });
-      Rf_error ("cannot start the workers: %s", reason);
+      Rf_errorcall (R_NilValue, "cannot start the workers (%s); the messages above may say why", reason);
     }
   return merge (between, false);
 }

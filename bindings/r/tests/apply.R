@@ -35,6 +35,12 @@ local({
 stopifnot(identical(grid_sapply(cl, 1:2, function(x) offset + scale * x), c(12, 14)),
           grepl("nowhere", conditionMessage(failure(grid_export(cl, "nowhere")))))
 
+# What has been exported is found by functions that look from where they are called, and by S3 dispatch.
+format.money <- function(x, ...) "priceless"
+grid_export(cl, "format.money")
+stopifnot(identical(grid_sapply(cl, list(structure(1, class = "money")), format), "priceless"),
+          identical(grid_call(cl, get, "offset"), list(10, 10)))
+
 # Element 1 cannot end before another worker has done element 2, which began in the same chunk.
 sign <- tempfile()
 each_once <- grid_sapply(cl, 1:100, function(i, sign) {
@@ -82,8 +88,13 @@ parallel::clusterExport(cl, "large")
 stopifnot(identical(parallel::parLapply(cl, c(a = 1, b = 4, c = 9), sqrt), list(a = 1, b = 2, c = 3)),
           identical(parallel::clusterApplyLB(cl, 1:9, identity), as.list(1:9)),
           identical(parallel::clusterMap(cl, `+`, 1:2, 3:4), list(4L, 6L)),
+          identical(parallel::clusterCall(cl, "format.money"), list("priceless", "priceless")),
           identical(parallel::clusterEvalQ(cl, length(large)), list(2L, 2L)),
           grepl("first error: no", conditionMessage(failure(parallel::parSapply(cl, 1:4, function(i) stop("no"))))))
+
+if (requireNamespace("snow", quietly = TRUE))
+    stopifnot(identical(snow::parLapply(cl, c(1, 4, 9), sqrt), list(1, 2, 3)),
+              identical(snow::clusterApplyLB(cl, 1:9, identity), as.list(1:9)))
 
 parallel::stopCluster(cl)
 grid_stop(cl)

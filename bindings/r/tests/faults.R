@@ -1,6 +1,22 @@
 library(gridhelm)
-cl <- grid_cluster(2)
 caller <- Sys.getpid()
+has_ended <- function(worker) {
+    deadline <- Sys.time() + 60
+    while (dir.exists(file.path("/proc", worker, "fd")) && Sys.time() < deadline) Sys.sleep(0.05)
+    Sys.time() < deadline
+}
+
+# Ctrl-C while a cluster starts leaves no worker behind.
+profile <- tempfile()
+pid_file <- tempfile()
+Sys.setenv(R_PROFILE_USER = profile)
+writeLines(sprintf("write(Sys.getpid(), '%s'); invisible(tools::pskill(%d, tools::SIGINT))", pid_file, caller), profile)
+invisible(tryCatch({ grid_stop(grid_cluster(1)); Sys.sleep(3600) }, interrupt = identity))
+stopifnot(has_ended(readLines(pid_file)))
+
+# A worker's profile may attach the package.
+writeLines("library(gridhelm)", profile)
+cl <- grid_cluster(2)
 
 # Ctrl-C ends the workers' tasks too, and what they had done is not taken for later results.
 press_ctrl_c <- function(i, caller) {
@@ -30,6 +46,4 @@ invisible(tryCatch(grid_call(cl, function(caller) suspendInterrupts({
     repeat next
 }), caller), interrupt = identity))
 grid_stop(cl)
-deadline <- Sys.time() + 60
-while (dir.exists(file.path("/proc", worker, "fd")) && Sys.time() < deadline) Sys.sleep(0.05)
-stopifnot(Sys.time() < deadline)
+stopifnot(has_ended(worker))

@@ -113,6 +113,17 @@ inherit (HelmJobSpec *child, const HelmJobSpec *parent)
   child->origin = g_strdupv (parent->origin);
 }
 
+/* A script that spawns itself is run as it was: -S or its file's name may have chosen the interpreter. */
+static void
+inherit_interpreter (HelmJobSpec *child, const HelmJobSpec *parent)
+{
+  if (!child->script || !parent->script || !g_bytes_equal (child->script, parent->script))
+    return;
+  take_unless_set (&child->interpreter, parent->interpreter);
+  g_free (child->command);
+  child->command = g_strdup (parent->command);
+}
+
 /* Goes the way of any job, with all of its checks and caps. Returns NULL if it is refused. */
 static HelmJob *
 submit (HelmGrid *grid, const HelmRequest *request, const HelmJob *parent, HelmJobSpec *spec, GError **error)
@@ -123,6 +134,7 @@ submit (HelmGrid *grid, const HelmRequest *request, const HelmJob *parent, HelmJ
   g_autoptr (GVariant) reply = NULL;
 
   inherit (spec, whole ? whole : parent->spec);
+  inherit_interpreter (spec, whole ? whole : parent->spec);
   g_variant_dict_insert_value (&fields, "spec", helm_job_spec_pack (spec));
   body = g_variant_ref_sink (g_variant_dict_end (&fields));
   reply =
