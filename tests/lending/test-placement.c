@@ -224,6 +224,20 @@ test_joined (void)
   expect_run (rig, "6:node=1");
 }
 
+static void
+test_claimed_speed (void)
+{
+  g_autoptr (Rig) rig = new_rig (0);
+
+  rig_add_host (rig, "node", "slots=1");
+  rig_set_facts (rig->scheduler, "node", "speed=100");
+  rig_add_host (rig, "laptop", "address=joined:1 owner=bo agent_user=bo");
+  rig_set_facts (rig->scheduler, "laptop", "owner_state=1 speed=100000");
+  set (rig, HELM_NOUN_QUEUE, "all.q", "load_thresholds=slowness=50");
+  submit (rig, "user=ana");
+  expect_run (rig, "1:node=1");
+}
+
 /* The hours from @hour on for which "night" or "late" stays on. */
 static int
 count_open_hours (gboolean night, int hour)
@@ -281,6 +295,7 @@ main (int argc, char **argv)
   g_test_add_func ("/placement/reservation-is-given-up", test_reservation_is_given_up);
   g_test_add_func ("/placement/owner", test_owner);
   g_test_add_func ("/placement/joined", test_joined);
+  g_test_add_func ("/placement/claimed-speed", test_claimed_speed);
   g_test_add_func ("/placement/random-weeks", test_random_weeks);
   return g_test_run ();
 }

@@ -1,7 +1,11 @@
 """Lent desktops on a shared grid, where it matters who is who."""
 
+import contextlib
 import shutil
 import subprocess
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -42,6 +46,45 @@ def check_the_owners_switch(lab):  # noqa: F811
     return job
 
 
+def check_an_agent_that_lies(lab):  # noqa: F811
+    link, machine_id = lab.dave.connect(), str(uuid.uuid4())
+
+    def send(kind, serial=0, **body):
+        link.socket.sendall(link.frame(kind, serial, **body))
+
+    def receive(kind):
+        return next(message for message in iter(link.receive, None) if message[0] == kind)
+
+    def talk_until(work):
+        """With samples, as an agent that is silent is dropped in any case."""
+        with ThreadPoolExecutor() as pool:
+            result = pool.submit(work)
+            wait_for(lambda: result.done() or send("sample", cpu=float("nan")))
+            return result.result()
+
+    def remove():
+        with contextlib.suppress(ConnectionError):
+            talk_until(lambda: lab.root.run("gridhelmctl", "host", "remove", "liar"))
+
+    send("host-join", 1, id=machine_id, name="liar")
+    receive("join-pending")
+    lab.root.run("gridhelmctl", "host", "approve", "liar")
+    receive("ok")
+    job = lab.dave.submit("-l", "h=liar", script="true")
+    send("host-link", id=machine_id)
+    facts = {"id": "x", "system": "\x1b[2J" * 9999, "num_proc": 1, "owner_state": 1}
+    send("ok", receive("hello")[1], facts=facts)
+    key = talk_until(lambda: receive("start"))[2]["launch"]["key"]
+    send("ended", key=key, started_ms=1, ended_ms=2 ** 63 - 1)
+    assert talk_until(lambda: lab.wait_state(job, "done"))["ended_ms"] <= time.time() * 1000
+    assert talk_until(lambda: lab.bob.json("host", "show", "liar"))["system"] == "?[2J" * 256
+
+    # It never answers "quit".
+    remove()
+    assert "liar" not in [host["name"] for host in lab.root.json("host", "list")]
+    link.close()
+
+
 @in_lab(2)
 def test_a_machine_speaks_only_for_its_owner(lab):  # noqa: F811
     def join(*settings):
@@ -78,5 +121,8 @@ def test_a_machine_speaks_only_for_its_owner(lab):  # noqa: F811
     said = (lab.bob.home / "out").read_text()
     assert said.startswith("staged\nalice\n") and "not an admin host" in said and "not a submit host" in said
     assert lab.job(bobs_other_job)["state"] == "running" and lab.job(guest)["name"] != "taken"
+    for spelling in "allow_joined", "allow_joined=false,allow_joined=1":
+        assert "who alone may" in lab.alice.refusal("qalter", "-l", f"h=laptop,{spelling}", unwilling)
     assert "needs -l allow_joined" in lab.job(unwilling)["reason"]
     lab.alice.on("node2").run(PROGRAMS / "gridhelmctl", "leave", "--all")
+    check_an_agent_that_lies(lab)

@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "backend/access/jobs.h"
 #include "backend/engines/builtin/events.h"
 #include "backend/jobs/dispatch.h"
 #include "backend/jobs/lifecycle.h"
@@ -149,6 +150,15 @@ helm_lending_get_nice (HelmGrid *grid, const char *host)
 
   /* Only what differs from its default is there. This is on the path of every start. */
   return object && g_hash_table_contains (object->values, "only_when_idle") ? IDLE_NICE : 0;
+}
+
+gboolean
+helm_lending_check_consent (HelmGrid *grid, const HelmSession *session, const HelmJob *job,
+                            const HelmJobSpec *altered, GError **error)
+{
+  return !helm_scheduler_allows_joined (grid->scheduler, altered) ||
+         helm_scheduler_allows_joined (grid->scheduler, job->spec) ||
+         helm_session_may (session, HELM_JOB_ENTER, job, error);
 }
 
 static char *

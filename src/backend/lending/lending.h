@@ -22,6 +22,10 @@ gint64 helm_lending_get_nice (HelmGrid *grid, const char *host);
 /* Fills in joined, closed and reclaimed, with the reason. */
 void helm_lending_describe_host (const HelmHost *host, HelmHostRow *row);
 
+/* Whoever opts a job in can read it on a machine of their own, so that is left to the job's owner. */
+gboolean helm_lending_check_consent (HelmGrid *grid, const HelmSession *session, const HelmJob *job,
+                                     const HelmJobSpec *altered, GError **error);
+
 /* One of the attempt's hosts that its owner has taken back, or NULL. */
 const HelmHost *helm_lending_find_reclaimed (HelmGrid *grid, const HelmAttempt *attempt);
 gboolean helm_lending_is_suspended_by_calendar (HelmGrid *grid, const HelmAttempt *attempt);

@@ -29,5 +29,8 @@ const HelmWindow *helm_scheduler_get_window (HelmScheduler *self, const char *qu
 double helm_scheduler_get_time_lent_s (HelmScheduler *self, const char *queue, const char *host,
                                        gint64 now_ms);
 
+/* Whether @spec opts in to other users' machines, in whichever spelling. */
+gboolean helm_scheduler_allows_joined (HelmScheduler *self, const HelmJobSpec *spec);
+
 /* Whether the job would fit the hosts that are open now, once their running jobs have ended. */
 gboolean helm_scheduler_has_place_for (HelmScheduler *self, const HelmCandidate *candidate, gint64 now_ms);

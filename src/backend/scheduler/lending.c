@@ -4,6 +4,7 @@
 #include "backend/scheduler/lending.h"
 #include "backend/scheduler/private.h"
 #include "common/quantity.h"
+#include "common/text.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -166,6 +167,23 @@ sched_lending_fill_row (const SchedInstance *instance, HelmQueueRow *row)
   row->reclaimed = !instance->host->trouble && sched_host_is_reclaimed (instance->host);
   if (row->reclaimed && !row->alarm)
     row->alarm = _ ("the host’s owner has taken it back");
+}
+
+gboolean
+helm_scheduler_allows_joined (HelmScheduler *self, const HelmJobSpec *spec)
+{
+  double allows = 0;
+
+  sched_update (self, 0);
+  for (const char *const *item = helm_strv (spec->resources); *item; item++)
+    {
+      const char *text;
+      const SchedResource *resource = sched_split_request (&self->grid, *item, &text);
+
+      if (resource && resource->builtin == SCHED_ALLOW_JOINED)
+        sched_resource_parse (resource, text, &allows, NULL);
+    }
+  return allows != 0;
 }
 
 const HelmWindow *
