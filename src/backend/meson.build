@@ -51,6 +51,7 @@ backend_sources = files(
   'jobs/validate.c',
   'lending/lending.c',
   'lending/joins.c',
+  'lending/hearsay.c',
   'log.c',
   'requests/server.c',
   'requests/session.c',

@@ -9,6 +9,7 @@
 #include "backend/hosts/removal.h"
 #include "backend/jobs/dispatch.h"
 #include "backend/jobs/leases.h"
+#include "backend/lending/hearsay.h"
 #include "backend/lending/lending.h"
 #include "backend/log.h"
 #include "common/error.h"
@@ -23,6 +24,9 @@
 #define MAX_LOGIN_RETRY_MS 900000
 /* SSH notices a cut link sooner; this is for an agent that hangs behind a sound one. */
 #define MAX_SILENT_TICKS 15
+/* A machine that joined and is cut off learns of its removal when it calls again. */
+#define MAX_REMOVAL_TICKS 2
+#define MAX_JOINED_BACKLOG_BYTES ((gsize) 4 * HELM_MAX_MESSAGE_BYTES)
 
 const HelmObject *
 helm_host_get_object (const HelmHost *self)
@@ -157,11 +161,14 @@ static void
 set_facts (HelmHost *self, const HelmHostFacts *facts)
 {
   g_autoptr (HelmHostFacts) before = g_steal_pointer (&self->facts);
-  g_autoptr (GVariant) news = g_variant_ref_sink (helm_record_pack (helm_host_facts_type (), facts, before));
+  g_autoptr (GVariant) news = NULL;
 
   self->facts = helm_host_facts_copy (facts);
+  if (helm_host_is_users_own (self))
+    helm_hearsay_limit_facts (self->facts);
+  news = g_variant_ref_sink (helm_record_pack (helm_host_facts_type (), self->facts, before));
   if (g_variant_n_children (news) > 0 && helm_store_has_room (self->grid->store, 0))
-    helm_store_put_facts (self->grid->store, self->name, facts);
+    helm_store_put_facts (self->grid->store, self->name, self->facts);
   helm_lending_follow_owner (self);
   helm_host_announce (self);
 }
@@ -222,8 +229,11 @@ on_message (const HelmMessage *message, gpointer data)
   if (g_str_equal (message->kind, "sample") && (sample = helm_sample_unpack (message->body, NULL)))
     {
       /* A user's own machine has no say in the whole grid's values. */
-      if (sample->sensor_global && *helm_object_get (helm_host_get_object (self), "agent_user"))
-        g_clear_pointer (&sample->sensor_global, g_strfreev);
+      if (helm_host_is_users_own (self))
+        {
+          g_clear_pointer (&sample->sensor_global, g_strfreev);
+          helm_hearsay_limit (helm_sample_type (), sample);
+        }
       take_sample (self, sample);
     }
   else if (g_str_equal (message->kind, "facts") && (facts = helm_host_facts_unpack (message->body, NULL)))
@@ -436,6 +446,16 @@ has_been_silent_too_long (HelmHost *self)
   return self->silent_ticks > MAX_SILENT_TICKS;
 }
 
+/* Its owner could have it talk on, and neither quit nor read what it is sent. */
+static gboolean
+is_holding_out (HelmHost *self)
+{
+  if (!helm_object_is_joined (helm_host_get_object (self)))
+    return FALSE;
+  return (self->removal && ++self->removal_ticks > MAX_REMOVAL_TICKS) ||
+         (get_channel (self) && helm_channel_get_backlog (get_channel (self)) > MAX_JOINED_BACKLOG_BYTES);
+}
+
 /* Counts ticks rather than time, so that a master that was itself stopped does not blame its hosts. */
 void
 helm_hosts_tick (HelmGrid *grid)
@@ -448,10 +468,12 @@ helm_hosts_tick (HelmGrid *grid)
       g_autoptr (GError) error = NULL;
 
       helm_quarantine_tick (host);
-      if (!helm_host_is_connected (host) || !has_been_silent_too_long (host))
-        continue;
-      helm_fail (&error, HELM_ERROR_UNREACHABLE, _ ("The agent on %s has been silent for %d s."), host->name,
-                 MAX_SILENT_TICKS);
-      on_closed (error, host);
+      if (is_holding_out (host))
+        helm_fail (&error, HELM_ERROR_UNREACHABLE, _ ("The agent on %s does not answer."), host->name);
+      else if (helm_host_is_connected (host) && has_been_silent_too_long (host))
+        helm_fail (&error, HELM_ERROR_UNREACHABLE, _ ("The agent on %s has been silent for %d s."),
+                   host->name, MAX_SILENT_TICKS);
+      if (error)
+        on_closed (error, host);
     }
 }

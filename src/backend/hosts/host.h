@@ -47,6 +47,7 @@ typedef struct
 
   gboolean leaving; /* its agent is to quit */
   gboolean dismissed;
+  guint removal_ticks;
   HelmRequest *removal;
 
   char *sensor_problem;

@@ -4,6 +4,7 @@
 #include "backend/hosts/quarantine.h"
 #include "backend/hosts/status.h"
 #include "backend/hosts/suspicion.h"
+#include "backend/lending/hearsay.h"
 #include "backend/log.h"
 #include "common/text.h"
 
@@ -126,6 +127,7 @@ helm_quarantine_note_outcome (HelmGrid *grid, const HelmAttempt *attempt)
   if (attempt->restored && !job->script_hash)
     return;
   outcome.owner = grid->shared ? job->owner : NULL;
+  outcome.hearsay = grid->shared && helm_host_is_users_own (host);
   outcome.host = g_intern_string (host->name);
   culprit = helm_suspicion_add (grid->suspicion, &outcome, &evidence);
   host = culprit ? g_hash_table_lookup (grid->hosts, culprit) : NULL;

@@ -82,7 +82,8 @@ count_neighbours (const HelmSuspicion *self, const Streak *streak, const char *h
     {
       const HelmOutcome *other = get (self, i);
 
-      if (other->host != host && other->job >= streak->first_job && other->job <= streak->last_job)
+      if (other->host != host && !other->hearsay && other->job >= streak->first_job &&
+          other->job <= streak->last_job)
         count += other->succeeded ? 1 : -MIN_NEIGHBOURS;
     }
   return count;
@@ -99,7 +100,7 @@ weigh (const HelmSuspicion *self, const Streak *streak, guint index, gboolean ha
     {
       const HelmOutcome *other = get (self, i);
 
-      if (other->host == failure->host || other->script != failure->script)
+      if (other->host == failure->host || other->hearsay || other->script != failure->script)
         continue;
       if (!other->succeeded)
         return 0;

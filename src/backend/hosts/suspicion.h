@@ -18,6 +18,7 @@ typedef struct
   gboolean succeeded; /* else it failed quickly; slow failures say nothing */
   gboolean pinned;    /* it chose its hosts, so its neighbours are no comparison */
   const char *owner;  /* interned; where there is one, one owner's failures alone convict no host */
+  gboolean hearsay;   /* from a user's own machine, which is no witness for or against other hosts */
 } HelmOutcome;
 
 HelmSuspicion *helm_suspicion_new (void);

@@ -9,6 +9,7 @@
 #include "backend/jobs/progress.h"
 #include "backend/jobs/queue.h"
 #include "backend/jobs/sights.h"
+#include "backend/lending/hearsay.h"
 #include "backend/lending/lending.h"
 #include "backend/staging/staging.h"
 #include "backend/store/jobs.h"
@@ -285,6 +286,8 @@ helm_dispatch_handle (HelmHost *host, const HelmMessage *message)
     send_about (host, "forget", report->key, NULL, NULL);
   if (part < 0 || attempt->parts[part].state == HELM_PART_GONE)
     return TRUE;
+  if (helm_host_is_users_own (host))
+    helm_hearsay_limit_report (report, helm_now_ms () - attempt->account->started_ms);
   if (ended)
     helm_lifecycle_part_ended (host->grid, attempt, part, report);
   else if (started)

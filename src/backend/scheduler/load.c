@@ -486,7 +486,8 @@ survey (SchedGrid *self)
       self->any_open_mpi |= host->open_mpi != 0;
       if (host->local)
         self->local_open_mpi = host->open_mpi;
-      if (speed > self->top_speed)
+      /* A user's own machine could claim any speed, and so make all others count as slow. */
+      if (speed > self->top_speed && !host->joined_by)
         {
           self->top_speed = speed;
           self->top_speed_measured = speed == get_measured_speed (host);

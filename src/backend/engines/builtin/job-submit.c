@@ -10,6 +10,7 @@
 #include "backend/jobs/readiness.h"
 #include "backend/jobs/sights.h"
 #include "backend/jobs/validate.h"
+#include "backend/lending/lending.h"
 #include "backend/scaling/scaling.h"
 #include "backend/staging/staging.h"
 #include "backend/store/jobs.h"
@@ -234,6 +235,7 @@ helm_op_job_alter (HelmEngine *engine, HelmRequest *request, GError **error)
       !helm_record_update (helm_job_spec_type (), spec, changes, error) ||
       !helm_validate_spec (grid, spec, error) ||
       !helm_session_check_priority (request->session, spec->priority, job->spec->priority, error) ||
+      !helm_lending_check_consent (grid, request->session, job, spec, error) ||
       (g_strcmp0 (spec->project, job->spec->project) != 0 &&
        !helm_fairness_admit (grid, job->owner, spec, error)) ||
       (names_any (changes, dependencies) && !helm_dependencies_resolve (grid, job, spec, error)))

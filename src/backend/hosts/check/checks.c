@@ -223,7 +223,9 @@ find_usual_open_mpi (HelmGrid *grid)
 
   for (guint i = 0; i < hosts->len; i++)
     {
-      const char *version = get_open_mpi (hosts->pdata[i]);
+      const char *version = helm_object_is_joined (helm_host_get_object (hosts->pdata[i]))
+                                ? NULL
+                                : get_open_mpi (hosts->pdata[i]);
       guint count = version ? GPOINTER_TO_UINT (g_hash_table_lookup (counts, version)) + 1 : 0;
 
       if (version)
