@@ -65,7 +65,8 @@ helm_format_run_time (double seconds)
 char *
 helm_describe_time_left (const HelmJobRow *job)
 {
-  double left_s = ceil ((double) (job->started_ms + job->expected_ms - g_get_real_time () / 1000) / 1000);
+  gint64 left_ms = job->started_ms + job->expected_ms - g_get_real_time () / 1000;
+  double left_s = ceil ((double) left_ms / 1000);
   g_autofree char *time = NULL;
 
   if (job->state != HELM_JOB_RUNNING || job->expected_ms <= 0)

@@ -4,3 +4,8 @@ foreach name, uses : { 'model': backend_dep, 'causes': backend_dep, 'observer': 
     protocol: 'tap',
   )
 endforeach
+
+# The system tests build it themselves, without sanitizers. It is listed for the linter.
+if mpi_dep.found()
+  executable('symptoms', '../system/symptoms.c', dependencies: [mpi_dep, dependency('threads')], build_by_default: false)
+endif

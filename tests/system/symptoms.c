@@ -1,7 +1,6 @@
 /* symptoms KIND [HOST]: a program with one planted cause of slowness, or none. It goes on until the file
  * "stop" exists, so that a test can wait for the diagnosis however busy the machine is. Work is counted in
  * CPU time, which other load does not change. */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fuse.h>

@@ -15,7 +15,7 @@ from conftest import SSH_CONFIG, TOP, run, wait_for
 @pytest.fixture(scope="module")
 def symptoms(tmp_path_factory):
     program = tmp_path_factory.mktemp("symptoms") / "symptoms"
-    run("mpicc", "-O1", "-pthread", "-o", program, TOP / "tests/system/symptoms.c")
+    run("mpicc", "-O1", "-D_GNU_SOURCE", "-pthread", "-o", program, TOP / "tests/system/symptoms.c")
     return program
 
 

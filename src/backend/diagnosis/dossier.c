@@ -41,8 +41,9 @@ name_peer (HelmGrid *grid, const HelmAttempt *attempt, const char *address)
     {
       const HelmHost *host = helm_hosts_find_for_part (grid, attempt, i);
 
-      for (const char *const *own = helm_strv (host && host->facts ? host->facts->addresses : NULL); *own;
-           own++)
+      if (!host || !host->facts)
+        continue;
+      for (const char *const *own = helm_strv (host->facts->addresses); *own; own++)
         if (g_str_has_prefix (*own, prefix))
           return host->name;
     }
