@@ -77,6 +77,7 @@ foreach part : ['charts', 'clusters', 'settings', 'overview', 'history', 'insigh
   subdir(part)
 endforeach
 subdir('network')
+subdir('roles')
 
 # The resources register themselves, so nothing would pull them out of a library.
 ui_dep = declare_dependency(

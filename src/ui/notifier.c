@@ -3,6 +3,7 @@
 #include "ui/desktop-notes.h"
 #include "ui/notifier.h"
 #include "ui/preferences.h"
+#include "ui/roles/rights.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -34,7 +35,8 @@ typedef struct
 struct _HelmNotifier
 {
   GObject parent_instance;
-  GtkWindow *window; /* which owns this */
+  HelmGridModel *grid; /* borrowed from the window */
+  GtkWindow *window;   /* which owns this */
   Burst bursts[N_TOPICS];
   guint timer_id;
 };
@@ -78,7 +80,7 @@ show_burst (HelmNotifier *self, Topic topic, Burst *burst)
 
   helm_note_add_action (note, _ ("Show"), topic == TOPIC_HOSTS ? "win.show-host" : "win.show-job",
                         burst->subject);
-  if (topic == TOPIC_HOSTS && burst->n_events == 1)
+  if (topic == TOPIC_HOSTS && burst->n_events == 1 && !helm_grid_get_refusal (self->grid, "host-enable"))
     helm_note_add_action (note, _ ("Disable Host"), "grid.use-host",
                           g_variant_new ("(s@sb)", "", burst->subject, FALSE));
   helm_note_show (note);
@@ -186,6 +188,7 @@ helm_notifier_new (GtkWindow *window, HelmGridModel *grid)
   HelmNotifier *self = g_object_new (HELM_TYPE_NOTIFIER, NULL);
 
   self->window = window;
+  self->grid = grid;
   g_signal_connect_object (grid, "job-ended", G_CALLBACK (on_job_ended), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (grid, "job-stuck", G_CALLBACK (on_job_stuck), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (grid, "host-lost", G_CALLBACK (on_host_lost), self, G_CONNECT_SWAPPED);

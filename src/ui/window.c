@@ -15,6 +15,7 @@
 #include "ui/preferences-dialog.h"
 #include "ui/preferences.h"
 #include "ui/queues/queues-page.h"
+#include "ui/roles/rights.h"
 #include "ui/settings/settings-page.h"
 #include "ui/submit/submit-dialog.h"
 #include "ui/window.h"
@@ -228,6 +229,8 @@ on_add_hosts (GtkWidget *widget, const char *action, GVariant *host)
 {
   HelmWindow *self = HELM_WINDOW (widget);
 
+  if (helm_action_is_refused (self, self->grid, action))
+    return;
   show_page (self, PAGE_HOSTS);
   present_dialog (self, &self->add_hosts_dialog, helm_add_hosts_dialog_new);
   if (host)
@@ -240,6 +243,8 @@ on_submit (GtkWidget *widget, const char *action, GVariant *path)
 {
   HelmWindow *self = HELM_WINDOW (widget);
 
+  if (helm_action_is_refused (self, self->grid, action))
+    return;
   present_dialog (self, &self->submit_dialog, helm_submit_dialog_new);
   if (path)
     helm_submit_dialog_set_path (HELM_SUBMIT_DIALOG (self->submit_dialog), g_variant_get_bytestring (path));
@@ -342,6 +347,7 @@ helm_window_new (GtkApplication *application, HelmGridModel *grid)
   for (Page page = 0; page < N_PAGES; page++)
     add_page (self, page);
   restore_state (self);
+  helm_widget_require_actions (self, grid);
 
   g_signal_connect_swapped (grid, "jobs-changed", G_CALLBACK (on_jobs_changed), self);
   g_signal_connect_swapped (grid, "hosts-changed", G_CALLBACK (on_hosts_changed), self);

@@ -287,6 +287,15 @@ has_same (const HelmObject *a, const HelmObject *b, const char *key)
   return g_str_equal (helm_object_get (a, key), helm_object_get (b, key));
 }
 
+/* Root's "host add" has just installed the agent, which a new connection puts to work. */
+static gboolean
+may_be_upgraded (const Entry *entry, const HelmHost *host)
+{
+  const HelmSession *session = entry->enrolment->request->session;
+
+  return host->grid->shared && session->uid == 0 && !session->relay && !helm_host_is_local (host);
+}
+
 static void
 begin_entry (Entry *entry)
 {
@@ -300,7 +309,8 @@ begin_entry (Entry *entry)
     helm_fail (&error, HELM_ERROR_FAILED, _ ("%s is being removed."), host->name);
   if (error)
     end_entry (entry, error);
-  else if (host && host->up && has_same (object, helm_host_get_object (host), "address") &&
+  else if (host && host->up && !may_be_upgraded (entry, host) &&
+           has_same (object, helm_host_get_object (host), "address") &&
            has_same (object, helm_host_get_object (host), "ssh_config"))
     {
       helm_grid_put_object (grid, g_steal_pointer (&object));

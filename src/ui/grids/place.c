@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "common/host-names.h"
 #include "common/paths.h"
+#include "common/shared-grid.h"
 #include "common/text.h"
 #include "ui/grids/place.h"
 
@@ -115,6 +116,8 @@ list_local (GPtrArray *places)
           g_file_test (database, G_FILE_TEST_EXISTS))
         g_ptr_array_add (places, helm_place_new_local (name, NULL));
     }
+  if (helm_grid_is_shared (HELM_SHARED_GRID) && !g_str_equal (helm_grid_name (), HELM_SHARED_GRID))
+    g_ptr_array_add (places, helm_place_new_local (HELM_SHARED_GRID, NULL));
 }
 
 static int

@@ -6,6 +6,7 @@
 #include "ui/history/log-view.h"
 #include "ui/history/timeline.h"
 #include "ui/history/usage.h"
+#include "ui/roles/audit-view.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -24,6 +25,7 @@ struct _HelmHistoryPage
   GtkColumnView *projects;
   GtkColumnView *hosts;
   HelmLogView *log;
+  HelmAuditView *audit;
 
   HelmGridModel *grid;
   HelmLedger *ledger;
@@ -54,7 +56,7 @@ refresh (HelmHistoryPage *self)
 {
   g_autoptr (GPtrArray) hosts = helm_ledger_list_hosts (self->ledger);
   gboolean loaded = helm_ledger_is_loaded (self->ledger);
-  gboolean is_log = shows (self, "log");
+  gboolean is_log = shows (self, "log") || shows (self, "audit");
   HelmUsageKind kind;
   GtkColumnView *usage = get_usage_view (self, &kind);
   gboolean is_usage = usage != NULL;
@@ -100,6 +102,8 @@ on_export (HelmHistoryPage *self)
 
   if (shows (self, "log"))
     helm_export_items (self, "log.csv", helm_log_entry_type (), helm_log_view_get_entries (self->log));
+  else if (shows (self, "audit"))
+    helm_audit_view_export (self->audit);
   else if (usage)
     helm_export_items (self, files[kind], helm_total_type (),
                        G_LIST_MODEL (gtk_column_view_get_model (usage)));
@@ -116,6 +120,7 @@ helm_history_page_new (HelmGridModel *grid)
   self->ledger = helm_ledger_new (grid, self, NULL, helm_range_picker_get_span_ms (self->range));
   helm_timeline_set_ledger (self->timeline, self->ledger, self->rows);
   helm_log_view_set_grid (self->log, grid);
+  self->audit = helm_audit_view_add_to (self->stack, grid);
   g_signal_connect_object (self->ledger, "changed", G_CALLBACK (refresh), self, G_CONNECT_SWAPPED);
   g_signal_connect_swapped (self->stack, "notify::visible-child", G_CALLBACK (refresh), self);
   g_signal_connect_swapped (self->range, "notify::selected", G_CALLBACK (on_range_changed), self);

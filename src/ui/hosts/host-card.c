@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "ui/hosts/host-card.h"
+#include "ui/roles/rights.h"
 #include "ui/widgets/load-graph.h"
 #include "ui/widgets/status-label.h"
 
@@ -96,6 +97,7 @@ helm_host_card_bind (HelmItemView *view, gconstpointer row)
   helm_widget_set_accessible_name (self->open_button, _ ("Open %s"), host->name);
   helm_button_aim (self->remove_button, "grid.remove-host", host->name);
   helm_button_aim (self->reconnect_button, "win.reconnect-host", host->name);
+  helm_widget_require_actions (self, helm_item_view_get_grid (self));
   helm_widget_set_accessible_name (self->remove_button, _ ("Remove %s"), host->name);
   helm_widget_set_accessible_name (self->reconnect_button, _ ("Reconnect %s"), host->name);
 }

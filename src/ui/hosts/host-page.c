@@ -6,6 +6,7 @@
 #include "ui/clusters/monitor-row.h"
 #include "ui/hosts/host-page.h"
 #include "ui/hosts/metrics.h"
+#include "ui/roles/rights.h"
 #include "ui/settings/object-dialog.h"
 #include "ui/widgets/note-list.h"
 #include "ui/widgets/status-label.h"
@@ -272,7 +273,9 @@ helm_host_page_refresh (HelmItemView *view, gconstpointer row)
   const HelmHostRow *host = row;
   g_autofree char *slots = helm_describe_slots (host->slots_used, host->slots);
   g_autofree char *machine = helm_describe_machine (host);
-  g_autofree char *facts = g_strjoin (" · ", slots, machine, *host->system ? host->system : NULL, NULL);
+  g_autofree char *roles = helm_describe_host_roles (helm_item_view_get_grid (self), host);
+  g_autofree char *duties = g_strjoin (" · ", slots, roles, NULL);
+  g_autofree char *facts = g_strjoin (" · ", duties, machine, *host->system ? host->system : NULL, NULL);
 
   g_autofree char *disabled = describe_disabling (host);
   g_autofree char *failures = helm_describe_failures (host);
@@ -301,6 +304,9 @@ helm_host_page_bind (HelmItemView *view, gconstpointer row)
   helm_button_aim (self->reconnect_button, "win.reconnect-host", get_name (self));
   helm_button_aim (self->remove_button, "grid.remove-host", get_name (self));
   helm_widget_set_accessible_name (self->toggle, _ ("Use %s"), get_name (self));
+  helm_widget_require_actions (self, grid);
+  helm_widget_require (self->toggle, grid, "host-enable");
+  helm_widget_require (self->check_button, grid, "host-check/run");
   build_charts (self);
   helm_monitor_row_insert (GTK_WIDGET (self->disabled), grid, get_name (self));
   fetch_log (self);

@@ -4,6 +4,7 @@
 #include "ui/grid-actions.h"
 #include "ui/jobs/edit-dialog.h"
 #include "ui/jobs/selection-bar.h"
+#include "ui/roles/rights.h"
 #include "ui/staging/sending.h"
 #include "ui/submit/submit-dialog.h"
 
@@ -71,6 +72,14 @@ applies (const Verb *verb, const HelmJobRow *job)
   return (verb->states & states) && !(verb->whole_jobs && helm_job_is_task (job));
 }
 
+/* Only its owner may have a job run again. */
+static gboolean
+is_allowed (HelmSelectionBar *self, const Verb *verb, const HelmJobRow *job)
+{
+  return verb->run == submit_again ? helm_grid_owns_job (self->grid, job)
+                                   : helm_grid_may_handle_job (self->grid, job);
+}
+
 /* The selected rows that @verb applies to, borrowed; at most @limit. */
 static GPtrArray *
 list_selected (HelmSelectionBar *self, const Verb *verb, guint limit)
@@ -85,7 +94,7 @@ list_selected (HelmSelectionBar *self, const Verb *verb, guint limit)
     {
       const HelmJobRow *job = helm_job_list_get_row (self->list, position);
 
-      if (job && applies (verb, job))
+      if (job && applies (verb, job) && is_allowed (self, verb, job))
         g_ptr_array_add (jobs, (gpointer) job);
     }
   return jobs;
@@ -97,15 +106,17 @@ refresh (HelmSelectionBar *self)
   g_autoptr (GtkBitset) selected = gtk_selection_model_get_selection (self->selection);
   guint n = gtk_bitset_get_size (selected);
   g_autofree char *count = n > 1 ? g_strdup_printf (ngettext ("%u selected", "%u selected", n), n) : NULL;
+  gboolean any = n > 1;
 
-  gtk_widget_set_visible (GTK_WIDGET (self), n > 0);
   helm_label_show (self->count, count);
   for (gsize i = 0; i < G_N_ELEMENTS (verbs); i++)
     {
       g_autoptr (GPtrArray) jobs = list_selected (self, &verbs[i], 1);
 
       gtk_widget_set_visible (self->buttons[i], jobs->len > 0 && (n == 1 || !verbs[i].one_job));
+      any |= jobs->len > 0;
     }
+  gtk_widget_set_visible (GTK_WIDGET (self), any);
 }
 
 static GVariant *
@@ -224,7 +235,11 @@ ask_priority (HelmSelectionBar *self, const Verb *verb)
   ids = g_array_new (FALSE, FALSE, sizeof (gint64));
   for (guint i = 0; i < jobs->len; i++)
     g_array_append_vals (ids, &((const HelmJobRow *) jobs->pdata[i])->id, 1);
-  spin = gtk_spin_button_new_with_range (HELM_MIN_PRIORITY, HELM_MAX_PRIORITY, 1);
+  spin = gtk_spin_button_new_with_range (HELM_MIN_PRIORITY,
+                                         helm_grid_get_role (self->grid) >= HELM_ROLE_OPERATOR
+                                             ? HELM_MAX_PRIORITY
+                                             : (double) ((const HelmJobRow *) jobs->pdata[0])->priority,
+                                         1);
   gtk_spin_button_set_value (GTK_SPIN_BUTTON (spin),
                              (double) ((const HelmJobRow *) jobs->pdata[0])->priority);
   helm_widget_set_accessible_name (spin, _ ("Priority"));
@@ -319,6 +334,17 @@ helm_selection_bar_attach (HelmSelectionBar *self, HelmGridModel *grid, HelmJobL
   self->selection = g_object_ref (selection);
   g_signal_connect_object (selection, "selection-changed", G_CALLBACK (refresh), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (list, "arranged", G_CALLBACK (refresh), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (helm_abilities_get (grid), "changed", G_CALLBACK (refresh), self,
+                           G_CONNECT_SWAPPED);
+  for (gsize i = 0; i < G_N_ELEMENTS (verbs); i++)
+    {
+      g_autofree char *control_request = g_strconcat ("job-control/", verbs[i].action, NULL);
+
+      helm_widget_require (self->buttons[i], grid,
+                           verbs[i].action                ? control_request
+                           : verbs[i].run == submit_again ? "job-submit"
+                                                          : "job-alter");
+    }
   refresh (self);
 }
 

@@ -4,6 +4,7 @@
 #include "ui/grid-actions.h"
 #include "ui/overview/attention.h"
 #include "ui/overview/concerns.h"
+#include "ui/roles/rights.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -51,7 +52,7 @@ add_line (HelmAttention *self, const HelmConcern *concern, int place)
 }
 
 static void
-show_concern (Line *line, const HelmConcern *concern)
+show_concern (HelmGridModel *grid, Line *line, const HelmConcern *concern)
 {
   g_autofree char *title = g_markup_escape_text (concern->title, -1);
   g_autofree char *detail = g_markup_escape_text (concern->detail, -1);
@@ -63,6 +64,8 @@ show_concern (Line *line, const HelmConcern *concern)
     {
       gtk_actionable_set_action_target_value (GTK_ACTIONABLE (line->buttons[i]), concern->remedies[i].target);
       gtk_actionable_set_action_name (GTK_ACTIONABLE (line->buttons[i]), concern->remedies[i].action);
+      gtk_widget_set_visible (line->buttons[i], !helm_action_get_refusal (grid, concern->remedies[i].action,
+                                                                          concern->remedies[i].target));
     }
 }
 
@@ -94,7 +97,7 @@ refresh (gpointer data)
         line = add_line (self, concern, place);
       line->current = TRUE;
       place = gtk_list_box_row_get_index (GTK_LIST_BOX_ROW (line->row)) + 1;
-      show_concern (line, concern);
+      show_concern (self->grid, line, concern);
     }
   g_hash_table_foreach_remove (self->lines, remove_if_past, self->list);
   gtk_widget_set_visible (self->all_well, concerns->len == 0);
@@ -113,6 +116,8 @@ helm_attention_set_grid (HelmAttention *self, HelmGridModel *grid)
   self->refresher = helm_refresher_new (self, refresh, self);
   g_signal_connect_object (grid, "hosts-changed", G_CALLBACK (on_changed), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (grid, "jobs-changed", G_CALLBACK (on_changed), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (helm_abilities_get (grid), "changed", G_CALLBACK (on_changed), self,
+                           G_CONNECT_SWAPPED);
   helm_refresher_request (self->refresher, 0);
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "ui/overview/concerns.h"
+#include "ui/roles/rights.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -180,8 +181,9 @@ find_hosts (GArray *concerns, HelmItemList *hosts)
 }
 
 static void
-find_jobs (GArray *concerns, HelmItemList *jobs)
+find_jobs (GArray *concerns, HelmGridModel *grid)
 {
+  HelmItemList *jobs = helm_grid_model_get_jobs (grid);
   g_autoptr (GPtrArray) stalled = g_ptr_array_new ();
   g_autoptr (GPtrArray) lost = g_ptr_array_new ();
   g_autoptr (GHashTable) errors =
@@ -191,7 +193,7 @@ find_jobs (GArray *concerns, HelmItemList *jobs)
 
   for (guint i = 0; (job = helm_item_list_get_row (jobs, i)); i++)
     {
-      if (helm_job_state_is_final (job->state) || job->deleting)
+      if (helm_job_state_is_final (job->state) || job->deleting || !helm_grid_may_handle_job (grid, job))
         continue;
       if (job->state == HELM_JOB_LOST || job->stalled)
         g_ptr_array_add (job->state == HELM_JOB_LOST ? lost : stalled, (gpointer) job);
@@ -219,6 +221,6 @@ helm_concerns_find (HelmGridModel *grid)
 
   g_array_set_clear_func (concerns, concern_clear);
   find_hosts (concerns, helm_grid_model_get_hosts (grid));
-  find_jobs (concerns, helm_grid_model_get_jobs (grid));
+  find_jobs (concerns, grid);
   return concerns;
 }

@@ -2,6 +2,7 @@
 
 #include "ui/grid-actions.h"
 #include "ui/queues/instance-row.h"
+#include "ui/roles/rights.h"
 #include "ui/settings/object-dialog.h"
 #include "ui/widgets/status-label.h"
 
@@ -157,6 +158,8 @@ on_toggled (HelmInstanceRow *self)
 static void
 helm_instance_row_bind (HelmItemView *view, gconstpointer row)
 {
+  helm_widget_require_actions (view, helm_item_view_get_grid (view));
+  helm_widget_require (HELM_INSTANCE_ROW (view)->toggle, helm_item_view_get_grid (view), "host-enable");
   g_signal_connect_swapped (helm_item_view_get_grid (view), "hosts-changed",
                             G_CALLBACK (helm_item_view_refresh), view);
   g_signal_connect_swapped (helm_item_view_get_grid (view), "tick", G_CALLBACK (on_tick), view);

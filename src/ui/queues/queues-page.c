@@ -2,11 +2,13 @@
 
 #include "ui/queues/instance-row.h"
 #include "ui/queues/queues-page.h"
+#include "ui/roles/rights.h"
 #include "ui/settings/object-dialog.h"
 
 struct _HelmQueuesPage
 {
   AdwBin parent_instance;
+  GtkWidget *add;
   GtkStack *stack;
   GtkListView *list;
   HelmGridModel *grid; /* kept alive by the list */
@@ -33,6 +35,7 @@ helm_queues_page_new (HelmGridModel *grid)
   HelmQueuesPage *self = g_object_new (HELM_TYPE_QUEUES_PAGE, NULL);
 
   self->grid = grid;
+  helm_widget_require (self->add, grid, "object-add");
   helm_item_view_fill_list (self->list, helm_grid_model_get_queues (grid), HELM_TYPE_INSTANCE_ROW, grid);
   g_signal_connect_object (grid, "hosts-changed", G_CALLBACK (on_queues_changed), self, G_CONNECT_SWAPPED);
   on_queues_changed (self, grid);
@@ -48,6 +51,7 @@ helm_queues_page_class_init (HelmQueuesPageClass *klass)
   gtk_widget_class_bind_template_callback (widget_class, on_add);
   gtk_widget_class_bind_template_child (widget_class, HelmQueuesPage, stack);
   gtk_widget_class_bind_template_child (widget_class, HelmQueuesPage, list);
+  gtk_widget_class_bind_template_child (widget_class, HelmQueuesPage, add);
 }
 
 static void

@@ -34,6 +34,8 @@ static const struct
   { HELM_NOUN_CONFIG, "health_interval", N_ ("Health Check Interval") },
   { HELM_NOUN_CONFIG, "max_finished_jobs", N_ ("Finished Jobs Kept"), N_ ("Records and Mail") },
   { HELM_NOUN_CONFIG, "sendmail", N_ ("Mail Program") },
+  { HELM_NOUN_CONFIG, "managers", N_ ("Managers"), N_ ("Roles on a Shared Grid") },
+  { HELM_NOUN_CONFIG, "operators", N_ ("Operators") },
 
   { HELM_NOUN_HOST, "enabled", N_ ("Enabled") },
   { HELM_NOUN_HOST, "note", N_ ("Note") },
@@ -52,8 +54,14 @@ static const struct
   { HELM_NOUN_HOST, "health_check", N_ ("Health Check") },
   { HELM_NOUN_HOST, "complex_values", N_ ("Resources"), N_ ("Resources") },
   { HELM_NOUN_HOST, "gpus", N_ ("GPUs") },
+  { HELM_NOUN_HOST, "execution", N_ ("Execution Host"), N_ ("Roles") },
+  { HELM_NOUN_HOST, "submit", N_ ("Submit Host") },
+  { HELM_NOUN_HOST, "admin", N_ ("Admin Host") },
+  { HELM_NOUN_HOST, "agent_user", N_ ("Speaks Only For") },
   { HELM_NOUN_HOST, "address", N_ ("Address"), N_ ("Connection") },
   { HELM_NOUN_HOST, "ssh_config", N_ ("SSH Configuration") },
+
+  { HELM_NOUN_USERSET, "entries", N_ ("Members") },
 
   { HELM_NOUN_HOSTGROUP, "hostlist", N_ ("Members") },
 
@@ -63,6 +71,8 @@ static const struct
   { HELM_NOUN_QUEUE, "calendar", N_ ("Calendar") },
   { HELM_NOUN_QUEUE, "seq_no", N_ ("Sequence Number") },
   { HELM_NOUN_QUEUE, "complex_values", N_ ("Resources") },
+  { HELM_NOUN_QUEUE, "user_lists", N_ ("Open To"), N_ ("Access") },
+  { HELM_NOUN_QUEUE, "xuser_lists", N_ ("Closed To") },
   { HELM_NOUN_QUEUE, "priority", N_ ("Nice Value"), N_ ("Jobs") },
   { HELM_NOUN_QUEUE, "rerun", N_ ("Rerunnable") },
   { HELM_NOUN_QUEUE, "notify", N_ ("Notice") },

@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "ui/charts/refresher.h"
+#include "ui/roles/rights.h"
 #include "ui/settings/formula-editor.h"
 #include "ui/settings/object-feed.h"
 #include "ui/settings/ranking.h"
@@ -176,6 +177,7 @@ helm_formula_editor_new (HelmGridModel *grid)
   HelmFormulaEditor *self = g_object_new (HELM_TYPE_FORMULA_EDITOR, NULL);
 
   self->grid = g_object_ref (grid);
+  helm_widget_require (self->apply, grid, "object-set");
   self->feed = helm_object_feed_new (grid, self, HELM_NOUN_CONFIG, HELM_CONFIG_NAME, on_config);
   return GTK_WIDGET (self);
 }

@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "ui/roles/rights.h"
 #include "ui/settings/object-dialog.h"
 
 #include <glib/gi18n-lib.h>
@@ -30,6 +31,7 @@ helm_noun_get_add_title (HelmNoun noun)
     [HELM_NOUN_PE] = N_ ("New Parallel Environment"), [HELM_NOUN_RESOURCE] = N_ ("New Resource"),
     [HELM_NOUN_CALENDAR] = N_ ("New Calendar"),       [HELM_NOUN_PROJECT] = N_ ("New Project"),
     [HELM_NOUN_USER] = N_ ("New User Entry"),         [HELM_NOUN_QUOTA] = N_ ("New Quota"),
+    [HELM_NOUN_USERSET] = N_ ("New Access List"),
   };
 
   return titles[noun] ? _ (titles[noun]) : helm_noun_name (noun);
@@ -71,6 +73,8 @@ present (gpointer widget, HelmGridModel *grid, HelmNoun noun, const char *name, 
   gtk_box_append (self->content, GTK_WIDGET (self->form));
   gtk_widget_set_visible (self->name_group, adding);
   gtk_button_set_label (self->save, adding ? _ ("_Add") : _ ("_Save"));
+  helm_widget_require (self->save, grid, adding ? "object-add" : "object-set");
+  helm_label_show (self->problem, helm_grid_get_refusal (grid, adding ? "object-add" : "object-set"));
   g_signal_connect_swapped (self->form, "saved", G_CALLBACK (gtk_window_destroy), self);
   g_signal_connect_swapped (self->form, "refused", G_CALLBACK (on_refused), self);
   gtk_widget_child_focus (GTK_WIDGET (self->content), GTK_DIR_TAB_FORWARD);

@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "ui/lending/week-editor.h"
+#include "ui/roles/rights.h"
 #include "ui/settings/captions.h"
 #include "ui/settings/object-form.h"
 #include "ui/settings/setting-row.h"
@@ -185,6 +186,7 @@ add_rows (HelmObjectForm *self)
           gtk_box_append (GTK_BOX (self), GTK_WIDGET (group));
         }
       adw_preferences_group_add (group, self->rows->pdata[i]);
+      helm_widget_require (helm_setting_row_get_controls (self->rows->pdata[i]), self->grid, "object-set");
       g_signal_connect_swapped (self->rows->pdata[i], "commit", G_CALLBACK (on_commit), self);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "ui/grid-actions.h"
+#include "ui/roles/rights.h"
 #include "ui/settings/object-list.h"
 
 #include <glib/gi18n-lib.h>
@@ -75,6 +76,7 @@ add_row (HelmObjectList *self, const char *name, gboolean built_in)
   add_button (row, "document-edit-symbolic", "objects.edit", name, g_strdup_printf (_ ("Edit %s"), name));
   if (!built_in)
     add_button (row, "user-trash-symbolic", "objects.remove", name, g_strdup_printf (_ ("Remove %s"), name));
+  helm_widget_require_actions (row, self->grid);
   gtk_list_box_append (built_in ? self->built_in : self->own, GTK_WIDGET (row));
   if (built_in)
     gtk_widget_show (self->built_in_group);
@@ -157,6 +159,7 @@ helm_object_list_new (HelmGridModel *grid, HelmNoun noun, const char *title, con
   g_object_set (self->group, "title", title, "description", description, NULL);
   gtk_widget_set_tooltip_text (self->add, helm_noun_get_add_title (noun));
   helm_widget_set_accessible_name (self->add, "%s", helm_noun_get_add_title (noun));
+  helm_widget_require (self->add, grid, "object-add");
   return GTK_WIDGET (self);
 }
 

@@ -176,6 +176,12 @@ helm_setting_row_new (const HelmSetting *setting, gboolean instant)
   return self;
 }
 
+GtkWidget *
+helm_setting_row_get_controls (HelmSettingRow *self)
+{
+  return GTK_WIDGET (self->controls);
+}
+
 static gboolean
 helm_setting_row_grab_focus (GtkWidget *widget)
 {

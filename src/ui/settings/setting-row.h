@@ -11,6 +11,8 @@ G_DECLARE_FINAL_TYPE (HelmSettingRow, helm_setting_row, HELM, SETTING_ROW, AdwPr
 /* With @instant, typed text gets an Apply button. */
 HelmSettingRow *helm_setting_row_new (const HelmSetting *setting, gboolean instant);
 const HelmSetting *helm_setting_row_get_setting (HelmSettingRow *self);
+/* What holds the switch, list or entry. */
+GtkWidget *helm_setting_row_get_controls (HelmSettingRow *self);
 /* For a setting that is typed. */
 GtkEditable *helm_setting_row_get_entry (HelmSettingRow *self);
 

@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "ui/roles/access-page.h"
 #include "ui/settings/formula-editor.h"
 #include "ui/settings/object-list.h"
 #include "ui/settings/settings-page.h"
@@ -60,6 +61,7 @@ helm_settings_page_new (HelmGridModel *grid)
     helm_stack_add_scrolling (
         self->stack, helm_object_list_new (grid, lists[i].noun, _ (lists[i].title), _ (lists[i].description)),
         _ (lists[i].tab));
+  helm_access_page_add_to (self->stack, grid);
   return GTK_WIDGET (self);
 }
 
