@@ -104,8 +104,14 @@ put_sample (const GMatchInfo *match, GString *result, gpointer n_arguments)
 {
   g_autofree char *position = g_match_info_fetch (match, 1);
   g_autofree char *conversion = g_match_info_fetch (match, 2);
-  guint number = *position ? (guint) (*position - '0') : ++*(guint *) n_arguments;
+  guint number;
 
+  if (*conversion == '%')
+    {
+      g_string_append_c (result, '%');
+      return FALSE;
+    }
+  number = *position ? (guint) (*position - '0') : ++*(guint *) n_arguments;
   g_string_append_printf (result, *conversion == 's' ? "<%u>" : "%u", 100 + number);
   return FALSE;
 }
@@ -113,7 +119,7 @@ put_sample (const GMatchInfo *match, GString *result, gpointer n_arguments)
 static char *
 fill_with_samples (const char *format)
 {
-  g_autoptr (GRegex) directive = g_regex_new ("%(\\d\\$|)[.*0-9lz]*([a-z])", 0, 0, NULL);
+  g_autoptr (GRegex) directive = g_regex_new ("%(\\d\\$|)[.*0-9lz]*([a-z%])", 0, 0, NULL);
   guint n_arguments = 0;
 
   return g_regex_replace_eval (directive, format, -1, 0, 0, put_sample, &n_arguments, NULL);
