@@ -245,7 +245,7 @@ explain_silence (const HelmModel *model)
         _ ("Nothing is predicted, because the runs’ times follow no curve: other load or other input "
            "may have changed them."));
   return g_strdup_printf (_ ("Too little data to predict from: that takes successful runs with %d different "
-                             "counts of ranks, and there are runs with %u."),
+                             "counts of ranks (so far: %u)."),
                           HELM_MODEL_LEAST_COUNTS, n);
 }
 
