@@ -38,7 +38,7 @@
 #define LEAP 4
 #define REPEAT_LEAP_FOR_S 0.3
 /* Two tries do for a size that takes longer than this. */
-#define SLOW_TRY_S 0.02
+#define SLOW_TRY_S 0.05
 
 #define MIN_EXCHANGE_S 0.02
 #define STREAM_S 0.3
@@ -48,7 +48,8 @@
 /* A wait goes on in naps once it has lasted so long, and shows a link too slow for them to hold it up. */
 #define SPIN_S 0.01
 #define SPIN_BYTES_PER_S 25e6
-#define NAP_US 20
+/* A nap lasts this part of the wait so far. */
+#define NAP_SHARE 0.004
 #define IDLE_NAP_US 1000
 #define TESTS_BETWEEN_NAPS 16
 
@@ -135,7 +136,7 @@ finish (Handle *request, int bytes)
     if (n == TESTS_BETWEEN_NAPS)
       start_s = now_s ();
     else if (n % TESTS_BETWEEN_NAPS == 0 && now_s () - start_s > spin_s)
-      usleep (NAP_US);
+      usleep ((useconds_t) ((now_s () - start_s) * NAP_SHARE * 1e6));
 }
 
 static void

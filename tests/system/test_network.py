@@ -31,7 +31,7 @@ def by_pair(pairs):
 def test_whole_probe_outlasts_its_master_and_finds_a_shaped_host(grid, hostctl):
     grid.add_hosts("node[1-3]", slots=1)
     grid.ctl("config", "set", PATIENT)
-    hostctl("rate", "node3", "20mbit")
+    hostctl("rate", "node3", "30mbit")
     job = grid.json("network", "probe")["job"]
     wait_for(lambda: grid.json("network", "show"))
     grid.kill_master()
