@@ -35,6 +35,7 @@ BUS_CONFIG = """<busconfig>
 GET_NAME = ("org.freedesktop.DBus.Properties", "Get",
             GLib.Variant("(ss)", ("org.a11y.atspi.Accessible", "Name")))
 GET_CHILDREN = ("org.a11y.atspi.Accessible", "GetChildren", None)
+PATH = re.compile(r"'(/[\w/]*)'")
 DECORATIONS = {"GtkScrollbar", "GtkImage"}
 
 
@@ -154,31 +155,40 @@ class Widget:
     def has_state(self, state):
         return bool(self.call("Accessible", "GetState")[0] >> STATES[state] & 1)
 
-    def walk(self):
-        """This widget and all below it, each with its name and depth. Widgets may vanish meanwhile."""
+    def walk(self, is_last=lambda widget, name: False):
+        """This widget and all below it, each with its name and depth. Widgets may vanish meanwhile.
+
+        What follows a widget that `is_last` is not asked for, since that is most of a test's work.
+        """
         names, children, level = {}, {}, [(self.owner, self.path)]
         while level:
             replies = self.desktop.call_all(
                 [(*place, *call) for place in level for call in (GET_NAME, GET_CHILDREN)])
-            for place, name, below in zip(level, replies[::2], replies[1::2]):
+            places, level = level, []
+            for place, name, below in zip(places, replies[::2], replies[1::2]):
                 names[place] = None if name is None else clean_name(name.get_variant().get_string())
-                children[place] = below.unpack() if below and names[place] not in DECORATIONS else []
-            level = [child for place in level for child in children[place] if child not in names]
+                children[place] = []
+                if name is not None and is_last(Widget(self.desktop, *place), names[place]):
+                    break
+                if below is not None and names[place] not in DECORATIONS:
+                    paths = PATH.findall(below.print_(False))  # many times quicker than unpack ()
+                    children[place] = [(self.owner, path) for path in paths]
+                level += [child for child in children[place] if child not in names]
         stack = [((self.owner, self.path), 0)]
         while stack:
             place, depth = stack.pop()
-            if names[place] is not None:
+            if names.get(place) is not None:
                 yield Widget(self.desktop, *place), names[place], depth
                 stack += [(child, depth + 1) for child in reversed(children[place])]
 
     def look(self, name, role=None):
         """The first widget with this name, which may be a compiled pattern, or None."""
-        for widget, found, _ in self.walk():
+        def matches(widget, found):
             with contextlib.suppress(GLib.Error):
-                if (found == name if isinstance(name, str) else name.search(found)) and \
-                        (not role or widget.role == role):
-                    return widget
-        return None
+                return ((found == name if isinstance(name, str) else name.search(found)) and
+                        (not role or widget.role == role))
+
+        return next((widget for widget, found, _ in self.walk(matches) if matches(widget, found)), None)
 
     def outline(self):
         return "\n".join(" " * depth + name for _, name, depth in self.walk() if name)
