@@ -70,6 +70,7 @@ def test_the_main_tasks(grid, host):
     grid.run("qdel", unwanted)
     grid.ctl("host", "enable", host)
     assert grid.wait_host(host, "up")["slots"] == N_SLOTS
+    assert "lost" not in grid.ctl("log").stdout
 
     job = grid.wait_state(odd, "failed")
     assert (job["name"], job["exit_status"], job["hosts"]) == (ODD, 3, [host])
@@ -185,6 +186,7 @@ def test_an_unconfirmed_submission(grid, use_cluster, tmp_path, engine, command,
     for option in refused[engine]:
         result = grid.run("qsub", *option, input="true", check=False)
         assert result.returncode != 0 and f"has nothing that matches “{option[0]}" in result.stderr
+    assert "own commands" in grid.run("qconf", "-sconf", check=False).stderr
     assert "qrsh" in grid.run("qrsh", "true", check=False).stderr
     assert "does not have" in grid.run("qsub", "-wd", "/no/where", input="true", check=False).stderr
     assert cluster.list_jobs() == [str(job)]

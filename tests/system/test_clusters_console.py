@@ -70,8 +70,7 @@ def test_attach_and_work(grid, use_cluster, launch, desktop, tmp_path):
     console.main.find(f"Measure {cluster.host} every second").activate()
     wait_for(lambda: gridhelm_processes() <= before, "the agent to leave")
     assert grid.json("status")["monitored"] == []
-    for page in ["Overview", "History", "Settings"]:
-        console.go_to(page)
+    assert not console.main.find("Pages").find("Settings", "list item").has_state("sensitive")
 
     console.main.click("Grid: site")
     console.main.click("Detach This Cluster…")
@@ -93,7 +92,9 @@ def test_an_ordinary_user_on_a_cluster_that_goes_silent(grid, use_cluster, launc
         assert grid.ctl("host", "disable", cluster.host, check=False).returncode == 1
 
         console = launch()
-        assert grid.json("status")["role"] == "user"
+        console.go_to("Queues")
+        switch = f"Use {cluster.host} in all.q"
+        wait_for(lambda: not console.main.find(switch).has_state("sensitive"), "the switch to be greyed out")
         console.go_to("Jobs")
         hostctl("cut", cluster.host)
         console.main.find(re.compile("^The cluster does not answer. This is how it was at"))

@@ -102,6 +102,7 @@ pack_refusals (HelmCluster *self)
 
   g_variant_builder_init (&refusals, G_VARIANT_TYPE ("a{ss}"));
   add_refusal (&refusals, "*", g_strdup (self->engine.lacks));
+  add_refusal (&refusals, "object-list/settings", g_strdup (self->engine.lacks));
   if (self->attachment->via)
     add_refusal (&refusals, "job-submit/example",
                  g_strdup (_ ("The example’s program is not on the cluster.")));

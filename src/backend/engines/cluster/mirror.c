@@ -462,16 +462,18 @@ merge_end (HelmMirror *self, HelmSighting *end)
 {
   gboolean final = helm_job_state_is_final (end->row->state);
   HelmMirrorJob *job = final ? meet (self, end, FALSE) : helm_mirror_find (self, end->row->id);
-  HelmMirrorJob *stand_in = job ? NULL : helm_mirror_job_new (end->row->id);
 
-  helm_mirror_job_learn (job ? job : stand_in, end);
-  if (stand_in)
+  if (!job)
     {
-      put_account (self, stand_in, end, TRUE);
-      helm_mirror_job_free (stand_in);
+      job = helm_mirror_job_new (end->row->id);
+      helm_mirror_job_learn (job, end);
+      put_account (self, job, end, TRUE);
+      helm_mirror_job_free (job);
+      return;
     }
-  /* What is left of an array whose waiting tasks were all deleted is listed as no task at all. */
-  else if (end->row->tasks || !job->is_array)
+  helm_mirror_job_learn (job, end);
+  /* What is left of an array whose waiting tasks were all deleted may be listed as no task at all. */
+  if (end->row->tasks || !job->is_array)
     settle (self, job, end);
 }
 

@@ -11,7 +11,7 @@ HelmMirrorJob *helm_mirror_find (HelmMirror *self, gint64 id);
 /* Borrowed, by id. */
 GPtrArray *helm_mirror_list (HelmMirror *self);
 /* A HelmFindJobsFunc. */
-void helm_mirror_find_jobs (gpointer self, const char *text, GPtrArray *jobs);
+void helm_mirror_find_jobs (gpointer data, const char *text, GPtrArray *jobs);
 
 /* Lists a job that the engine has just accepted in the folder @cwd, and keeps its description. With @late, a
  * survey may have met it already. */

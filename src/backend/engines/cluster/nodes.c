@@ -12,6 +12,7 @@
 #include <math.h>
 
 #define MINUTE_MS 60000
+#define RESUMING_MS 120000
 
 struct HelmNodes
 {
@@ -75,6 +76,12 @@ helm_nodes_save (HelmNodes *self, const HelmNode *node)
                                           g_variant_new_boolean (node->watcher != NULL), NULL));
 }
 
+static gboolean
+is_lost (const HelmHostRow *row)
+{
+  return row->state == HELM_HOST_UNREACHABLE && !row->connecting;
+}
+
 static void
 log_change (HelmCluster *cluster, const HelmHostRow *before, const HelmHostRow *row)
 {
@@ -83,8 +90,8 @@ log_change (HelmCluster *cluster, const HelmHostRow *before, const HelmHostRow *
   if (before->enabled != row->enabled)
     helm_cluster_log (cluster, about, row->enabled ? _ ("%s was enabled.") : _ ("%s was disabled."),
                       row->name);
-  about = (HelmLogEntry){ .host = row->name, .trouble = row->state == HELM_HOST_UNREACHABLE };
-  if ((before->state == HELM_HOST_UNREACHABLE) != about.trouble)
+  about = (HelmLogEntry){ .host = row->name, .trouble = is_lost (row) };
+  if (is_lost (before) != about.trouble)
     helm_cluster_log (cluster, about,
                       about.trouble ? _ ("The cluster has lost %s.") : _ ("The cluster hears from %s again."),
                       row->name);
@@ -102,6 +109,13 @@ merge_host (HelmNodes *self, const HelmHostSighting *host)
   node->row = row;
   g_clear_pointer (&node->values, g_variant_unref);
   node->values = g_variant_ref_sink (g_variant_dict_end (host->values));
+  /* Slurm counts a node that is resumed as silent until its next ping, which is no cause for alarm. */
+  if (before && before->state == HELM_HOST_DISABLED && row->enabled)
+    node->resumed_ms = helm_steady_ms ();
+  if (row->state == HELM_HOST_UP)
+    node->resumed_ms = 0;
+  row->connecting = row->state == HELM_HOST_UNREACHABLE && node->resumed_ms &&
+                    helm_steady_ms () - node->resumed_ms < RESUMING_MS;
   if (row->enabled)
     g_clear_pointer (&node->note, g_free);
   if (row->state == HELM_HOST_DISABLED && node->note && !row->disabled_by)

@@ -10,7 +10,8 @@ typedef struct
   HelmHostRow *row;
   GVariant *values; /* a{sv} of d, as the engine last gave them */
   HelmSeries *series;
-  char *note;           /* given when it was disabled, for an engine that keeps none */
+  char *note; /* given when it was disabled, for an engine that keeps none */
+  gint64 resumed_ms;
   HelmWatcher *watcher; /* if the user has an agent run there */
 } HelmNode;
 

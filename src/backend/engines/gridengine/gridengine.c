@@ -18,15 +18,18 @@ static const char preamble[] =
     "helm_accounting=${SGE_ROOT:-/var/lib/gridengine}/${SGE_CELL:-default}/common/accounting\n"
     "unset qping SGE_LONG_QNAMES";
 
+/* On the master's own host, a file that is not there yet comes with the first job's end. */
+static const char has_records[] = "[ -r \"$helm_accounting\" ] || [ -r \"$helm_accounting.jsonl\" ] ||"
+  " { [ ! -e \"$helm_accounting\" ] && [ -r \"${helm_accounting%/*}/bootstrap\" ] &&"
+  " [ \"$(cut -d. -f1 \"${helm_accounting%/*}/act_qmaster\")\" = \"$(uname -n | cut -d. -f1)\" ]; }";
+
 static const char *const probe[] = {
   "command -v qping >/dev/null || { echo 'qping: not found' >&2; exit 127; }; SGE_SINGLE_LINE=1 qconf -sconf",
   "qstat -help | sed 1q",
   "qconf -sm; qconf -so",
   "qconf -spl",
   "qconf -ssconf",
-  "[ -r \"$helm_accounting\" ] || [ -r \"$helm_accounting.jsonl\" ] ||"
-  " { [ ! -e \"$helm_accounting\" ] && [ -r \"${helm_accounting%/*}/bootstrap\" ] &&"
-  " [ \"$(cut -d. -f1 \"${helm_accounting%/*}/act_qmaster\")\" = \"$(uname -n | cut -d. -f1)\" ]; }",
+  has_records,
   NULL,
 };
 

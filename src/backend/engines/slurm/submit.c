@@ -98,7 +98,7 @@ static gboolean
 needs_read (Needs *self, const HelmJobSpec *spec, GError **error)
 {
   self->partitions = g_string_new (NULL);
-  for (const char *const *queue = helm_strv (spec->queues); *queue; queue++)
+  for (char **queue = spec->queues; queue && *queue; queue++)
     if (!read_queue (self, *queue, !spec->queues[1]))
       return refuse ("-q", *queue, error);
   for (const char *const *resource = helm_strv (spec->resources); *resource; resource++)
