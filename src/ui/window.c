@@ -151,6 +151,18 @@ add_page (HelmWindow *self, Page page)
   gtk_list_box_append (self->sidebar, row);
   if (page == PAGE_FAIRNESS)
     helm_widget_show_if_grid_has (row, self->grid, "share-list");
+  if (page == PAGE_SETTINGS)
+    helm_widget_require (row, self->grid, "object-list/settings");
+}
+
+/* The page that was open last, on another grid, may have nothing true to say about this one. */
+static void
+leave_refused_page (HelmWindow *self)
+{
+  GtkWidget *row = GTK_WIDGET (gtk_list_box_get_row_at_index (self->sidebar, self->page));
+
+  if (!gtk_widget_get_visible (row) || !gtk_widget_get_sensitive (row))
+    show_page (self, PAGE_OVERVIEW);
 }
 
 static void
@@ -254,6 +266,7 @@ static void
 on_show_page (GtkWidget *widget, const char *action, GVariant *page)
 {
   show_page (HELM_WINDOW (widget), g_variant_get_int32 (page));
+  leave_refused_page (HELM_WINDOW (widget));
 }
 
 static void
@@ -348,6 +361,8 @@ helm_window_new (GtkApplication *application, HelmGridModel *grid)
     add_page (self, page);
   restore_state (self);
   helm_widget_require_actions (self, grid);
+  g_signal_connect_object (helm_abilities_get (grid), "changed", G_CALLBACK (leave_refused_page), self,
+                           G_CONNECT_SWAPPED);
 
   g_signal_connect_swapped (grid, "jobs-changed", G_CALLBACK (on_jobs_changed), self);
   g_signal_connect_swapped (grid, "hosts-changed", G_CALLBACK (on_hosts_changed), self);

@@ -5,6 +5,8 @@
 #include "cli/fairness/commands.h"
 #include "cli/qconf/qconf.h"
 #include "cli/shared/qconf-roles.h"
+#include "common/attachment.h"
+#include "common/paths.h"
 #include "common/submit/options.h"
 
 typedef struct
@@ -237,6 +239,19 @@ take_arguments (const Option *option, char ***words, GPtrArray *args)
                               option->usage);
 }
 
+/* Of an attached cluster only some names are known, and any setting that was shown would be made up. */
+static gboolean
+suits_grid (const Option *option)
+{
+  static const char *const known[] = { "-help", "-sel", "-spl", "-sql", NULL };
+  g_autofree char *folder = helm_grid_folder (NULL);
+  g_autoptr (HelmAttachment) attachment = folder ? helm_attachment_load (folder, NULL) : NULL;
+
+  return !attachment || g_strv_contains (known, option->name) ||
+         helm_qconf_complain ("error: \"%s\" is not for an attached cluster; use the cluster's own commands",
+                              option->name);
+}
+
 static gboolean
 walk (char **words, gboolean act)
 {
@@ -250,7 +265,7 @@ walk (char **words, gboolean act)
       if (!option)
         return refuse (*words);
       words++;
-      if (!take_arguments (option, &words, args))
+      if (!take_arguments (option, &words, args) || !suits_grid (option))
         return FALSE;
       if (act)
         ok &= option->run (
