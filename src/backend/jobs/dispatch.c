@@ -19,6 +19,7 @@
 #include <glib/gi18n-lib.h>
 
 #define MAX_GRACE_S 600
+#define MAX_REPORTED_BYTES 4096
 
 static char *
 dup_instance (const HelmHost *host)
@@ -265,6 +266,21 @@ helm_dispatch_suspension (HelmGrid *grid, HelmAttempt *attempt)
       send_suspension (find_holder (grid, attempt, i), attempt);
 }
 
+/* An agent may be under its user's control, and these texts go into lists that everybody fetches. */
+static void
+cut_texts (HelmReport *report)
+{
+  char *texts[] = { report->reason, report->stuck, report->stdout_path, report->stderr_path };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
+    if (texts[i] && strlen (texts[i]) > MAX_REPORTED_BYTES)
+      {
+        char *end = g_utf8_find_prev_char (texts[i], texts[i] + MAX_REPORTED_BYTES);
+
+        *(end ? end : texts[i]) = '\0';
+      }
+}
+
 gboolean
 helm_dispatch_handle (HelmHost *host, const HelmMessage *message)
 {
@@ -279,6 +295,7 @@ helm_dispatch_handle (HelmHost *host, const HelmMessage *message)
   report = helm_report_unpack (message->body, NULL);
   if (!report || !report->key)
     return TRUE;
+  cut_texts (report);
   attempt = g_hash_table_lookup (host->grid->attempts, report->key);
   part = attempt ? helm_attempt_find_part (attempt, host->name) : -1;
 

@@ -164,7 +164,8 @@ on_answer (GVariant *body, const GError *error, gpointer data)
   if (body && question->sight->sights)
     {
       g_variant_lookup (body, "missing", "^a&ay", &missing);
-      set_missing (question->sight, question->host, missing ? missing[0] : NULL);
+      if (!missing || !*missing || g_strv_contains (helm_strv (question->sight->paths), *missing))
+        set_missing (question->sight, question->host, missing ? missing[0] : NULL);
     }
   else if (question->sight->sights && g_error_matches (error, HELM_ERROR, HELM_ERROR_DENIED))
     set_missing (question->sight, question->host, "");

@@ -10,6 +10,10 @@
 
 #include <glib/gi18n-lib.h>
 
+/* Far enough below the size of a message that what the master adds cannot break a host's link. */
+#define MAX_STEP_BYTES (HELM_MAX_MESSAGE_BYTES / 4)
+#define CONGESTED_BYTES (16 << 20)
+
 typedef struct
 {
   HelmSession *session; /* a reference: nobody reports the sessions that close as the engine ends */
@@ -76,6 +80,14 @@ find_target (HelmSteps *self, const HelmAttempt *attempt, const char *name, GErr
   return host;
 }
 
+/* Steps share a host's link with everybody's starts and kills. One that is turned away attaches again. */
+static gboolean
+is_congested (const HelmHost *host)
+{
+  return helm_host_is_connected (host) && host->grid->shared &&
+         helm_channel_get_backlog (helm_connection_get_channel (host->connection)) > CONGESTED_BYTES;
+}
+
 static void
 forward_attach (HelmSteps *self, HelmRequest *request, const HelmAttempt *attempt)
 {
@@ -87,6 +99,10 @@ forward_attach (HelmSteps *self, HelmRequest *request, const HelmAttempt *attemp
 
   if (host && route && route->session->uid != request->session->uid)
     helm_fail (&error, HELM_ERROR_DENIED, _ ("That step is another user’s"));
+  else if (host && g_variant_get_size (request->body) > MAX_STEP_BYTES)
+    helm_fail (&error, HELM_ERROR_PROTOCOL, _ ("A message is malformed or too large"));
+  else if (is_congested (host))
+    helm_fail (&error, HELM_ERROR_UNREACHABLE, _ ("%s is unreachable"), host->name);
   if (error)
     {
       helm_request_finish (request, NULL, error);
@@ -137,13 +153,29 @@ find_route (HelmSteps *self, GVariant *body)
   return g_hash_table_lookup (self->routes, helm_or_empty (helm_dict_get_text (body, "step")));
 }
 
+static GVariant *
+pack_step (const char *step)
+{
+  return helm_dict_new ("step", g_variant_new_string (step), NULL);
+}
+
 void
 helm_steps_from_client (HelmSteps *self, const HelmRequest *request)
 {
   const Route *route = find_route (self, request->body);
+  const char *step = helm_or_empty (helm_dict_get_text (request->body, "step"));
+  HelmHost *host = route ? g_hash_table_lookup (self->grid->hosts, route->host) : NULL;
 
-  if (route && route->session == request->session)
-    helm_host_send (g_hash_table_lookup (self->grid->hosts, route->host), "step-io", request->body);
+  if (!route || route->session != request->session)
+    return;
+  if (g_variant_get_size (request->body) <= MAX_STEP_BYTES && !is_congested (host))
+    {
+      helm_host_send (host, "step-io", request->body);
+      return;
+    }
+  helm_host_send (host, "step-detach", pack_step (step));
+  helm_session_send (request->session, "step-detach", 0, pack_step (step));
+  g_hash_table_remove (self->routes, step);
 }
 
 void
@@ -153,12 +185,6 @@ helm_steps_from_agent (HelmSteps *self, const char *host, const HelmMessage *mes
 
   if (route && g_str_equal (route->host, host))
     helm_session_send (route->session, message->kind, 0, message->body);
-}
-
-static GVariant *
-pack_step (const char *step)
-{
-  return helm_dict_new ("step", g_variant_new_string (step), NULL);
 }
 
 static gboolean
