@@ -194,6 +194,18 @@ def test_a_child_that_misses_ends_on_its_parents_host(grid):
     only_here.unlink()
 
 
+def test_a_parent_does_not_wait_for_children_that_can_never_start(grid):
+    job = submit(grid, """
+        failed=$(task spawn false); task spawn -hold_jid_ok $failed true >/dev/null
+        task spawn -hold_jid $JOB_ID true >/dev/null
+        task spawn -hold_jid_ok $(task spawn true) true >/dev/null
+        task wait $failed; task spawn -hold_jid_ok $failed true >/dev/null
+        task wait""")
+    assert re.search("had to succeed first.*own ancestor", output(grid, job), re.S)
+    assert [task["state"] for task in tree(grid, job)[1:]] == [
+        "failed", "deleted", "deleted", "done", "done", "deleted"]
+
+
 def test_a_script_that_spawns_itself_keeps_its_interpreter(grid):
     (grid.work / "tree.py").write_text(
         'import os, sys\nprint(sys.argv[1:], flush=True)\n'
@@ -271,9 +283,6 @@ def test_quadtree_gives_the_serial_answer_though_a_host_crashes(grid, hostctl, b
     grid.add_hosts(*names, slots=1)
     serial = grid.run(build_dir / "quadtree", "--points", 3000, "--cost", 0, "--svg", "serial.svg").stdout
 
-    job = grid.submit("-q", "all.q@node1", "--stage-out", "tree.svg", build_dir / "quadtree",
-                      "--points", 3000, "--cost", 3000, "--sleep", "--svg", "tree.svg")
-
     def stopped_on(task):
         listed = grid.ctl("job", "processes", task, "--json", check=False).stdout
         return "stopped" in listed and grid.job(task)["hosts"][0]
@@ -287,10 +296,16 @@ def test_quadtree_gives_the_serial_answer_though_a_host_crashes(grid, hostctl, b
                 if host in names:
                     return task["id"], host
 
-    victim, host = wait_for(find_victim)
+    # The tasks sleep, so on a busy machine a tree may be over before the test has caught one.
+    for cost in (3000, 9000, 27000):
+        job = grid.submit("-q", "all.q@node1", "--stage-out", f"{cost}.svg", build_dir / "quadtree",
+                          "--points", 3000, "--cost", cost, "--sleep", "--svg", f"{cost}.svg")
+        if (caught := wait_for(lambda: find_victim() or grid.job(job)["state"] == "done")) is not True:
+            break
+    victim, host = caught
     hostctl("crash", host)
     grid.wait_state(job, "done")
-    svg, summary = grid.work / "tree.svg", grid.work / f"quadtree.o{job}"
+    svg, summary = grid.work / f"{cost}.svg", grid.work / f"quadtree.o{job}"
     wait_for(lambda: svg.exists() and summary.exists())
     assert summary.read_text() == serial
     assert cells(svg) == cells(grid.work / "serial.svg") and len(cells(svg)) > 3000

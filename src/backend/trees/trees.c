@@ -303,9 +303,54 @@ helm_trees_load (HelmTrees *self)
   settle_damage (self, children);
 }
 
+static gboolean
+is_ancestor (const HelmTrees *self, const HelmChild *child, gint64 id)
+{
+  while (child && child->parent != id)
+    child = helm_trees_find_unfinished (self, child->parent);
+  return child != NULL;
+}
+
+static gboolean
+waits_in_vain (const HelmTrees *self, const HelmChild *child, const HelmJob *job)
+{
+  for (guint i = 0; job->after && i < job->after->len; i++)
+    if (is_ancestor (self, child, g_array_index (job->after, HelmDependency, i).id))
+      return TRUE;
+  return job->tally->doom != NULL;
+}
+
+/* Another job stays until a person changes its dependency, but here a parent would wait that long. */
+static void
+delete_hopeless (HelmTrees *self)
+{
+  g_autoptr (GPtrArray) jobs = g_ptr_array_new ();
+  const HelmChild *child;
+  GHashTableIter iter;
+
+  g_hash_table_iter_init (&iter, self->unfinished);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &child))
+    {
+      HelmJob *job = helm_queue_find (self->grid, child->id);
+
+      if (job->n_active == 0 && waits_in_vain (self, child, job))
+        g_ptr_array_add (jobs, job);
+    }
+  for (guint i = 0; i < jobs->len; i++)
+    {
+      HelmJob *job = jobs->pdata[i];
+
+      if (!helm_job_is_finished (job))
+        delete_child (self->grid, job,
+                      job->tally->doom ? _ ("Deleted, because a job that had to succeed first did not.")
+                                       : _ ("Deleted, because it waited for the end of its own ancestor."));
+    }
+}
+
 void
 helm_trees_tick (HelmTrees *self)
 {
+  delete_hopeless (self);
   helm_misses_tick (self);
   helm_loans_tick (self);
 }
