@@ -157,6 +157,9 @@ test_expected_results (void)
     { "--stage-out out", "outer", FALSE, FALSE },
     { "--stage-out '*.png'", "a.png", FALSE, TRUE },
     { "--stage-out '*.png'", ".ssh/a.png", FALSE, FALSE },
+    { "--stage-out '*'", ".ssh/authorized_keys", FALSE, FALSE },
+    { "--stage-out '*'", "out/.hidden", FALSE, TRUE },
+    { "--stage-out '.*rc'", ".toolrc", FALSE, TRUE },
     { "--stage-out '[1]'", "[1]/a", FALSE, TRUE },
     { "--stage-out 'r$JOB_ID.$TASK_ID'", "r7.2", FALSE, TRUE },
     { "--stage-out 'r$JOB_ID.$TASK_ID'", "r7.3", FALSE, FALSE },
@@ -254,6 +257,43 @@ test_landing (void)
   g_clear_error (&error);
   g_assert_false (land ("a", "mine", FALSE, TRUE, &error));
   assert_says (error, "Cannot write a");
+}
+
+static void
+test_a_stream_is_added_once (void)
+{
+  static const struct
+  {
+    const char *before;
+    gint64 mark;
+    const char *after;
+    gint64 place;
+  } cases[] = {
+    { NULL, -1, "new", 0 },
+    { NULL, 0, "new", 0 },
+    { "new", -1, "newnew", 3 },
+    { "new", 0, "new", 0 },
+    { "old ", 4, "old new", 4 },
+    { "old ne", 4, "old new", 4 },
+    { "old new later", 4, "old new later", 4 },
+    { "old other ", 4, "old other new", 10 },
+    { "cut ", 9, "cut new", 4 },
+  };
+  HelmStagedFile file = { (char *) "log", (char *) "id", 0644, .stream = TRUE };
+  g_auto (HelmFd) folder_fd = open (".", O_RDONLY | O_DIRECTORY);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (HelmLanding) landing = helm_landing_new (folder_fd, &file, "tag", NULL);
+
+      unlink ("log");
+      if (cases[i].before)
+        put ("log", cases[i].before);
+      g_assert_true (helm_write_at (landing->fd, "new", 3, 0));
+      g_assert_cmpint (helm_landing_place (landing, cases[i].mark), ==, cases[i].place);
+      g_assert_true (helm_landing_finish (landing, FALSE, NULL));
+      assert_holds ("log", cases[i].after);
+    }
 }
 
 static void
@@ -362,6 +402,7 @@ main (int argc, char **argv)
   g_test_add_data_func ("/staging/inputs", test_inputs, run_in_folder);
   g_test_add_data_func ("/staging/expected-results", test_expected_results, run_in_folder);
   g_test_add_data_func ("/staging/landing", test_landing, run_in_folder);
+  g_test_add_data_func ("/staging/stream-once", test_a_stream_is_added_once, run_in_folder);
   g_test_add_data_func ("/staging/shelf", test_shelf_keeps_the_newest, run_in_folder);
   g_test_add_func ("/staging/manifest-names", test_manifest_names_stay_inside);
   g_test_add_func ("/staging/content-ids", test_content_ids);

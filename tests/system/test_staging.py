@@ -100,6 +100,13 @@ mkdir -p out/empty; cp data/big out/copy; echo scratch >litter
     assert [(work / f"rank.{rank}").read_text() for rank in range(4)] == ["tool\n"] * 4
     assert (work / "both").read_text().strip() == grid.job(4)["hosts"][0]
 
+    # Output that repeats a staged log is still new, and a child's error file goes where its parent's does.
+    write(work / "log", "same\n")
+    sync(grid, "-q", "all.q@node1", "--stage-in", "log", "-j", "y", "-o", "log", "--stage-out", ".",
+         script="""gridhelmctl task spawn -q all.q@node2 -e child.err sh -c 'echo moan >&2' >/dev/null
+                   gridhelmctl task wait && echo same""")
+    assert ((work / "log").read_text(), (work / "child.err").read_text()) == ("same\nsame\n", "moan\n")
+
 
 def test_mistakes_and_limits_are_named_and_lose_nothing(grid, work):
     grid.add_hosts("node1")
@@ -263,10 +270,25 @@ def test_on_a_shared_grid_files_are_touched_only_as_their_owner(lab):  # noqa: F
     assert lab.bob.run("gridhelmctl", "job", "output", job).stdout == "bob\nbob\n"
     assert "Permission denied" in lab.carol.refusal("qsub", "--stage-in", lab.bob.home / "in", input="true")
 
+    # Another user who has seen one private folder's name cannot take the next one first.
+    seen = lab.bob.output_of(*there, "--stage", "y", script="pwd").strip()
+    guess = re.sub(rf"\.{job + 1}\.", f".{job + 2}.", seen, count=1)
+    assert guess != seen
+    lab.carol.on("node1").run("env", "-C", "/", "mkdir", guess)
+    lab.bob.output_of(*there, "--stage", "y", script="true")
+
     # root could write there, and bob cannot.
     job = lab.bob.submit(*there, "-wd", "locked", "--stage-out", "out", script="touch out")
     assert "Permission denied" in lab.wait_state(job, "failed")["reason"]
     assert not list((lab.bob.home / "locked").iterdir())
+
+    # A delivery that gets only as far as the output adds it once, however often it is tried.
+    lab.bob.run("sh", "-c", "echo old >log; touch errors; chmod 400 errors")
+    half = lab.bob.submit(*there, "--stage", "y", "-o", "log", "-e", "errors", script="echo new; echo bad >&2")
+    lab.wait_state(half, "failed")
+    lab.bob.run("chmod", "600", "errors")
+    lab.bob.run("gridhelmctl", "stage", "fetch", half)
+    assert [(lab.bob.home / name).read_text() for name in ("log", "errors")] == ["old\nnew\n", "bad\n"]
 
     # Nobody else gets those results, or content by its hash.
     name = next(Path("/var/lib/gridhelm/shared/staged/~bob").iterdir()).name
@@ -277,5 +299,7 @@ def test_on_a_shared_grid_files_are_touched_only_as_their_owner(lab):  # noqa: F
     with pytest.raises(Refused) as refusal:
         lab.carol.connect().call("stage-settle", name=parcel)
     assert refusal.value.code == DENIED and lab.carol.json("stage", "list")["results"] == []
+    lab.bob.connect().call("stage-settle", name=parcel, problem="x" * 100_000)
+    assert len(lab.bob.json("stage", "list")["results"][0]["reason"]) < 3000
     lab.bob.run("gridhelmctl", "stage", "discard", job)
     assert lab.bob.json("stage", "list")["results"] == []

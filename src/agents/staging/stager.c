@@ -114,9 +114,12 @@ drop_inputs (HelmManifest *results, const HelmStagerOrder *order, HelmCarrier *c
       const HelmStagedFile *input = inputs->files->pdata[i];
       HelmStagedFile *result = helm_manifest_find (results, input->path, 0);
 
-      if (result && result->source && !result->id && !helm_staged_file_identify (result, NULL, error))
+      /* A stream began empty, so all of it is new even if an earlier run said the same. */
+      if (!result || result->stream)
+        continue;
+      if (result->source && !result->id && !helm_staged_file_identify (result, NULL, error))
         return FALSE;
-      if (result && g_strcmp0 (result->id, input->id) == 0 && g_hash_table_add (unchanged, result))
+      if (g_strcmp0 (result->id, input->id) == 0 && g_hash_table_add (unchanged, result))
         results->n_bytes -= MAX (helm_content_get_size (result->id), 0);
     }
   for (guint i = 0; i < results->files->len; i++)

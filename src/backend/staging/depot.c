@@ -12,6 +12,7 @@
 #include <glib/gi18n-lib.h>
 
 #define FOLDER_NAME "staged"
+#define SECRET_NAME "secret"
 /* For a client to connect again, or to submit on another connection. */
 #define HOLD_AFTER_CLOSE_MS 30000
 #define MAX_HELD_IDS (2 * HELM_MAX_STAGED_FILES)
@@ -26,14 +27,21 @@ struct HelmDepot
 {
   HelmGrid *grid;
   char *folder;
-  GHashTable *vaults; /* interned owner → HelmVault */
+  char *secret;      /* NULL until it is needed */
+  GHashTable *desks; /* by interned owner */
   GPtrArray *holds;
-  GThreadPool *writer; /* one thread each, so that answers keep their order */
-  GThreadPool *reader;
   GAsyncQueue *done;
-  gint64 queued_bytes;
   guint ticks_to_sweep;
 };
+
+/* Each user has their own, so that nobody waits behind another's files. */
+typedef struct
+{
+  HelmVault *vault;
+  GThreadPool *writer; /* one thread each, so that answers keep their order */
+  GThreadPool *reader;
+  gint64 queued_bytes;
+} Desk;
 
 /* What a client has offered stays until a job or a parcel names it. */
 typedef struct
@@ -51,7 +59,7 @@ struct Chore
 {
   ChoreFunc run;
   const char *owner;
-  HelmVault *vault;
+  Desk *desk;
   HelmRequest *request; /* NULL for a sweep; only the main thread touches it */
   gint64 weight;
   GStrv ids;
@@ -89,17 +97,32 @@ chore_free (gpointer data)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Chore, chore_free)
 
-static HelmVault *
-get_vault (HelmDepot *self, const char *owner)
+static void
+desk_free (gpointer data)
 {
-  if (!g_hash_table_contains (self->vaults, owner))
+  Desk *desk = data;
+
+  g_thread_pool_free (desk->writer, TRUE, TRUE);
+  g_thread_pool_free (desk->reader, TRUE, TRUE);
+  helm_vault_free (desk->vault);
+  g_free (desk);
+}
+
+static void work (gpointer data, gpointer depot);
+
+static Desk *
+get_desk (HelmDepot *self, const char *owner)
+{
+  if (!g_hash_table_contains (self->desks, owner))
     {
       g_autofree char *name = g_uri_escape_string (owner, NULL, FALSE);
       g_autofree char *folder = g_strconcat (self->folder, "/~", name, NULL);
+      Desk desk = { helm_vault_new (folder), g_thread_pool_new_full (work, self, chore_free, 1, FALSE, NULL),
+                    g_thread_pool_new_full (work, self, chore_free, 1, FALSE, NULL) };
 
-      g_hash_table_insert (self->vaults, (gpointer) owner, helm_vault_new (folder));
+      g_hash_table_insert (self->desks, (gpointer) owner, g_memdup2 (&desk, sizeof desk));
     }
-  return g_hash_table_lookup (self->vaults, owner);
+  return g_hash_table_lookup (self->desks, owner);
 }
 
 static void
@@ -150,8 +173,8 @@ find_hold (const HelmDepot *self, const HelmSession *session)
 static void
 run_offer (Chore *chore)
 {
-  GVariant *held =
-      helm_vault_offer (chore->vault, helm_strv (chore->ids), chore->max_bytes, chore->roots, &chore->error);
+  GVariant *held = helm_vault_offer (chore->desk->vault, helm_strv (chore->ids), chore->max_bytes,
+                                     chore->roots, &chore->error);
 
   if (held)
     chore->reply = g_variant_ref_sink (helm_dict_new ("held", held, NULL));
@@ -160,20 +183,20 @@ run_offer (Chore *chore)
 static void
 run_write (Chore *chore)
 {
-  helm_vault_write (chore->vault, chore->ids[0], chore->offset, chore->data, &chore->error);
+  helm_vault_write (chore->desk->vault, chore->ids[0], chore->offset, chore->data, &chore->error);
 }
 
 static void
 run_keep (Chore *chore)
 {
-  helm_vault_keep (chore->vault, helm_strv (chore->ids), &chore->error);
+  helm_vault_keep (chore->desk->vault, helm_strv (chore->ids), &chore->error);
 }
 
 static void
 run_read (Chore *chore)
 {
   g_autoptr (GBytes) data =
-      helm_vault_read (chore->vault, chore->ids[0], chore->offset, chore->length, &chore->error);
+      helm_vault_read (chore->desk->vault, chore->ids[0], chore->offset, chore->length, &chore->error);
 
   if (data)
     chore->reply = g_variant_ref_sink (
@@ -183,7 +206,7 @@ run_read (Chore *chore)
 static void
 run_sweep (Chore *chore)
 {
-  helm_vault_trim (chore->vault, chore->max_bytes, g_get_real_time () / G_USEC_PER_SEC - UNUSED_S,
+  helm_vault_trim (chore->desk->vault, chore->max_bytes, g_get_real_time () / G_USEC_PER_SEC - UNUSED_S,
                    chore->roots);
 }
 
@@ -199,13 +222,13 @@ on_done (gpointer data)
     {
       g_clear_error (&chore->error);
       chore->roots = find_roots (self, chore->owner);
-      g_thread_pool_push (self->writer, chore, NULL);
+      g_thread_pool_push (chore->desk->writer, chore, NULL);
       return G_SOURCE_REMOVE;
     }
   /* Uploads that each held half of their room would wait for each other for ever. */
   if (full)
     g_ptr_array_remove_fast (self->holds, find_hold (self, chore->request->session));
-  self->queued_bytes -= chore->weight;
+  chore->desk->queued_bytes -= chore->weight;
   if (chore->request)
     helm_request_finish (g_steal_pointer (&chore->request), chore->reply, chore->error);
   chore_free (chore);
@@ -229,10 +252,8 @@ helm_depot_new (HelmGrid *grid)
 
   self->grid = grid;
   self->folder = g_build_filename (grid->folder, FOLDER_NAME, NULL);
-  self->vaults = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) helm_vault_free);
+  self->desks = g_hash_table_new_full (NULL, NULL, NULL, desk_free);
   self->holds = g_ptr_array_new_with_free_func (hold_free);
-  self->writer = g_thread_pool_new_full (work, self, chore_free, 1, FALSE, NULL);
-  self->reader = g_thread_pool_new_full (work, self, chore_free, 1, FALSE, NULL);
   self->done = g_async_queue_new_full (chore_free);
   self->ticks_to_sweep = FIRST_SWEEP_TICKS;
   return self;
@@ -241,13 +262,12 @@ helm_depot_new (HelmGrid *grid)
 void
 helm_depot_free (HelmDepot *self)
 {
-  g_thread_pool_free (self->writer, TRUE, TRUE);
-  g_thread_pool_free (self->reader, TRUE, TRUE);
+  g_hash_table_unref (self->desks);
   while (g_idle_remove_by_data (self))
     ;
   g_async_queue_unref (self->done);
   g_ptr_array_unref (self->holds);
-  g_hash_table_unref (self->vaults);
+  g_free (self->secret);
   g_free (self->folder);
   g_free (self);
 }
@@ -258,6 +278,21 @@ helm_depot_get_limit (const HelmDepot *self, const char *setting)
   return (gint64) MIN (helm_grid_get_number (self->grid, setting), NO_LIMIT_BYTES);
 }
 
+char *
+helm_depot_sign (HelmDepot *self, const char *text)
+{
+  g_autofree char *path = g_build_filename (self->folder, SECRET_NAME, NULL);
+
+  if (!self->secret && !g_file_get_contents (path, &self->secret, NULL, NULL))
+    {
+      self->secret = g_uuid_string_random ();
+      g_mkdir_with_parents (self->folder, 0700);
+      g_file_set_contents (path, self->secret, -1, NULL);
+    }
+  return g_compute_hmac_for_string (G_CHECKSUM_SHA256, (guchar *) self->secret, strlen (self->secret), text,
+                                    -1);
+}
+
 static Chore *
 chore_new (HelmDepot *self, ChoreFunc run, const char *owner)
 {
@@ -265,7 +300,7 @@ chore_new (HelmDepot *self, ChoreFunc run, const char *owner)
 
   chore->run = run;
   chore->owner = owner;
-  chore->vault = get_vault (self, owner);
+  chore->desk = get_desk (self, owner);
   chore->max_bytes = helm_depot_get_limit (self, "stage_space");
   return chore;
 }
@@ -283,7 +318,7 @@ sweep (HelmDepot *self)
       if (!chore)
         continue;
       chore->roots = find_roots (self, chore->owner);
-      g_thread_pool_push (self->writer, chore, NULL);
+      g_thread_pool_push (chore->desk->writer, chore, NULL);
     }
 }
 
@@ -317,7 +352,7 @@ helm_depot_session_closed (HelmDepot *self, HelmSession *session)
 gboolean
 helm_depot_claim (HelmDepot *self, const char *owner, const char *id, GError **error)
 {
-  if (!helm_vault_has (get_vault (self, owner), id))
+  if (!helm_vault_has (get_desk (self, owner)->vault, id))
     return helm_fail (error, HELM_ERROR_INVALID,
                       _ ("The master no longer has the job’s files: submit it again"));
   for (guint i = 0; i < self->holds->len; i++)
@@ -352,7 +387,7 @@ read_chore (HelmDepot *self, ChoreFunc run, const char *owner, const HelmRequest
     sound = sound && helm_content_get_size (*id) >= 0;
   if (!sound)
     helm_fail (error, HELM_ERROR_PROTOCOL, _ ("A message is malformed or too large"));
-  else if (self->queued_bytes > MAX_QUEUED_BYTES)
+  else if (chore->desk->queued_bytes > MAX_QUEUED_BYTES)
     helm_fail (error, HELM_ERROR_UNREACHABLE, _ ("The master’s disk is too busy to take more files"));
   else
     return g_steal_pointer (&chore);
@@ -366,8 +401,8 @@ begin (HelmDepot *self, Chore *chore, HelmRequest *request)
     return;
   chore->request = helm_request_defer (request);
   chore->weight = CHORE_BYTES + (gint64) g_variant_get_size (request->body) + chore->length;
-  self->queued_bytes += chore->weight;
-  g_thread_pool_push (chore->run == run_read ? self->reader : self->writer, chore, NULL);
+  chore->desk->queued_bytes += chore->weight;
+  g_thread_pool_push (chore->run == run_read ? chore->desk->reader : chore->desk->writer, chore, NULL);
 }
 
 static gboolean

@@ -22,3 +22,6 @@ void helm_depot_offer (HelmDepot *self, const char *owner, HelmRequest *request,
 void helm_depot_write (HelmDepot *self, const char *owner, HelmRequest *request, GError **error);
 void helm_depot_keep (HelmDepot *self, const char *owner, HelmRequest *request, GError **error);
 void helm_depot_read (HelmDepot *self, const char *owner, HelmRequest *request, GError **error);
+
+/* Digits that no user can foresee, and that are the same for @text after a restart. */
+char *helm_depot_sign (HelmDepot *self, const char *text);

@@ -11,6 +11,7 @@
 #include <glib/gi18n-lib.h>
 
 #define MAX_COURIERS_OF_USER 4
+#define MAX_SENTENCE_BYTES 2048
 
 struct HelmParcels
 {
@@ -251,11 +252,22 @@ helm_parcels_free (HelmParcels *self)
   g_free (self);
 }
 
+char *
+helm_staging_dup_sentence (GVariant *body, const char *key)
+{
+  g_autofree char *start = g_strndup (helm_dict_get_text (body, key), MAX_SENTENCE_BYTES);
+
+  return start ? helm_printable (start) : NULL;
+}
+
 static Entry *
 take_parcel (HelmParcels *self, const HelmAttempt *attempt, guint part, GVariant *body, GError **error)
 {
   const HelmJob *job = attempt->job;
   g_autofree char *name = make_name (attempt, part);
+  g_autofree char *problem = helm_staging_dup_sentence (body, "problem");
+  g_autofree char *found = g_strndup (helm_dict_get_text (body, "found"),
+                                      g_strv_length ((GStrv) helm_strv (job->spec->stage_out)));
   gboolean only_streams = helm_dict_get_bool (body, "only_streams");
   HelmJobSpec wishes = { .stage_out = only_streams ? NULL : job->spec->stage_out,
                          .stdout_path = job->spec->stdout_path,
@@ -268,10 +280,10 @@ take_parcel (HelmParcels *self, const HelmAttempt *attempt, guint part, GVariant
                         .host = helm_attempt_get_share (attempt, part)->host,
                         .manifest = (char *) helm_dict_get_text (body, "manifest"),
                         .n_bytes = helm_dict_get_int (body, "bytes"),
-                        .found = (char *) helm_dict_get_text (body, "found"),
+                        .found = found,
                         .home = job->spec->stage_host,
                         .folder = job->spec->cwd,
-                        .problem = (char *) helm_dict_get_text (body, "problem") };
+                        .problem = problem };
 
   /* The task may be running again elsewhere, and an earlier try must not overwrite what that brings. */
   if (attempt->flags.concluded && !only_streams)
@@ -300,15 +312,36 @@ helm_parcels_receive (HelmParcels *self, const HelmAttempt *attempt, guint part,
   review_soon (self);
 }
 
-void
-helm_parcels_settle (HelmParcels *self, const char *name, const char *problem)
+static HelmParcel *
+recall_parcel (HelmParcels *self, const char *name)
 {
   Entry *entry = g_hash_table_lookup (self->entries, name);
   HelmParcel *parcel = entry ? entry->parcel : helm_store_load_parcel (self->grid->store, name, NULL);
-  g_autofree char *cause = helm_printable (problem);
 
   if (parcel && !entry)
     add_entry (self, parcel);
+  return parcel;
+}
+
+void
+helm_parcels_mark (HelmParcels *self, const char *name, const char *marks)
+{
+  HelmParcel *parcel = recall_parcel (self, name);
+
+  if (!parcel)
+    return;
+  g_free (parcel->marks);
+  parcel->marks = g_strdup (marks);
+  helm_store_update_parcel (self->grid->store, parcel);
+}
+
+void
+helm_parcels_settle (HelmParcels *self, const char *name, const char *problem)
+{
+  HelmParcel *parcel = recall_parcel (self, name);
+  g_autofree char *start = g_strndup (problem, MAX_SENTENCE_BYTES);
+  g_autofree char *cause = helm_printable (start);
+
   if (!parcel || parcel->state == HELM_PARCEL_DELIVERED)
     return;
   g_clear_pointer (&parcel->problem, g_free);

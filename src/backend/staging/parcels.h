@@ -21,3 +21,8 @@ void helm_parcels_receive (HelmParcels *self, const HelmAttempt *attempt, guint 
 void helm_parcels_settle (HelmParcels *self, const char *name, const char *problem);
 /* Why the lead's parcel is not yet in place, or NULL. */
 char *helm_parcels_explain (const HelmParcels *self, const HelmAttempt *attempt);
+/* Stores where a courier is about to add the parcel's streams. */
+void helm_parcels_mark (HelmParcels *self, const char *name, const char *marks);
+
+/* A client's sentence, made fit for the reasons and the log that all users get. NULL for NULL. */
+char *helm_staging_dup_sentence (GVariant *body, const char *key);

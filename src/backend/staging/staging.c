@@ -90,8 +90,24 @@ helm_staging_session_closed (HelmStaging *self, HelmSession *session)
   end_transfer (self, session);
 }
 
+/* The host that has the job's folder. A child in a task tree comes from wherever its parent runs, but may
+ * have the parent's folder. */
+static const char *
+find_home (const HelmStaging *self, const HelmRequest *request, const HelmJobSpec *spec)
+{
+  const HelmAttempt *caller =
+      g_hash_table_lookup (self->grid->attempts, helm_or_empty (helm_dict_get_text (request->body, "key")));
+  const HelmJobSpec *parent = caller && helm_session_may (request->session, HELM_JOB_ENTER, caller->job, NULL)
+                                  ? caller->job->spec
+                                  : NULL;
+
+  return parent && helm_spec_is_staged (parent) && g_strcmp0 (parent->cwd, spec->cwd) == 0
+             ? parent->stage_host
+             : request->session->host;
+}
+
 gboolean
-helm_staging_admit (HelmStaging *self, const HelmSession *session, HelmJobSpec *spec, GError **error)
+helm_staging_admit (HelmStaging *self, const HelmRequest *request, HelmJobSpec *spec, GError **error)
 {
   if (!helm_spec_is_staged (spec))
     return TRUE;
@@ -103,23 +119,26 @@ helm_staging_admit (HelmStaging *self, const HelmSession *session, HelmJobSpec *
     return helm_fail (error, HELM_ERROR_INVALID,
                       _ ("The files of --stage-in have not been sent to the master"));
   g_free (spec->stage_host);
-  spec->stage_host = g_strdup (session->host);
-  return !spec->stage_manifest ||
-         helm_depot_claim (self->depot, helm_session_get_user (session), spec->stage_manifest, error);
+  spec->stage_host = g_strdup (find_home (self, request, spec));
+  return !spec->stage_manifest || helm_depot_claim (self->depot, helm_session_get_user (request->session),
+                                                    spec->stage_manifest, error);
 }
 
-/* mpirun names the folder and the program to the other hosts, so the path is the same on each. */
+/* mpirun names the folder and the program to the other hosts, so the path is the same on each. If
+ * another user could foresee it, they could make it first and so keep the job from starting. */
 void
 helm_staging_fill_launch (const HelmStaging *self, const HelmJobSpec *spec, const HelmObject *queue,
                           HelmLaunch *launch)
 {
+  g_autofree char *signature = NULL;
   const char *base;
 
   if (!helm_spec_is_staged (spec))
     return;
   base = queue ? helm_object_get (queue, "tmpdir") : NULL;
-  launch->stage =
-      g_strconcat (helm_is_empty (base) ? DEFAULT_BASE : base, HELM_STAGE_PREFIX, launch->key, NULL);
+  signature = helm_depot_sign (self->depot, launch->key);
+  launch->stage = g_strdup_printf ("%s" HELM_STAGE_PREFIX "%s-%.12s",
+                                   helm_is_empty (base) ? DEFAULT_BASE : base, launch->key, signature);
   launch->cache_bytes = helm_depot_get_limit (self->depot, "stage_cache");
 }
 
@@ -221,12 +240,12 @@ helm_op_stage_read (HelmEngine *engine, HelmRequest *request, GError **error)
 }
 
 static char *
-describe_transfer (const HelmTransfer *row, const char *obstacle)
+describe_transfer (const HelmTransfer *row, GVariant *body)
 {
   g_autofree char *progress = helm_format_progress (row->done_bytes, row->total_bytes);
-  g_autofree char *cause = helm_printable (obstacle);
+  g_autofree char *cause = helm_staging_dup_sentence (body, "obstacle");
 
-  if (obstacle)
+  if (cause)
     return g_strdup_printf (_ ("Its results wait on %s. %s."), row->host, cause);
   if (row->results)
     return g_strdup_printf (_ ("Copying results from %s: %s."), row->host, progress);
@@ -251,7 +270,7 @@ helm_op_stage_progress (HelmEngine *engine, HelmRequest *request, GError **error
   row->results = helm_dict_get_bool (request->body, "results");
   row->total_bytes = MAX (helm_dict_get_int (request->body, "total_bytes"), 0);
   row->done_bytes = CLAMP (helm_dict_get_int (request->body, "done_bytes"), 0, row->total_bytes);
-  row->reason = describe_transfer (row, helm_dict_get_text (request->body, "obstacle"));
+  row->reason = describe_transfer (row, request->body);
   transfer = g_new (Transfer, 1);
   *transfer = (Transfer){ g_strdup (attempt->key), row };
   g_hash_table_insert (grid->staging->transfers, request->session, transfer);
@@ -290,7 +309,10 @@ helm_op_stage_parcel (HelmEngine *engine, HelmRequest *request, GError **error)
 {
   g_autoptr (HelmJobSpec) wishes = NULL;
   g_autoptr (HelmParcel) parcel = load_parcel (engine, request, &wishes, error);
+  g_autofree char *marks = helm_staging_dup_sentence (request->body, "marks");
 
+  if (parcel && marks)
+    helm_parcels_mark (HELM_GRID (engine)->staging->parcels, parcel->name, marks);
   return parcel
              ? helm_dict_new ("parcel", helm_parcel_pack (parcel), "spec", helm_job_spec_pack (wishes), NULL)
              : NULL;

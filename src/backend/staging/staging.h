@@ -10,7 +10,7 @@ void helm_staging_tick (HelmStaging *self);
 void helm_staging_session_closed (HelmStaging *self, HelmSession *session);
 
 /* For a job that @session submits: checks that its inputs are here, and notes where its results go. */
-gboolean helm_staging_admit (HelmStaging *self, const HelmSession *session, HelmJobSpec *spec,
+gboolean helm_staging_admit (HelmStaging *self, const HelmRequest *request, HelmJobSpec *spec,
                              GError **error);
 /* Tells the hosts where a staged job runs. @queue is that of the lead host, or NULL. */
 void helm_staging_fill_launch (const HelmStaging *self, const HelmJobSpec *spec, const HelmObject *queue,

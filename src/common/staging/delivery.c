@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "common/error.h"
+#include "common/quantity.h"
 #include "common/staging/content.h"
 #include "common/staging/delivery.h"
 #include "common/staging/landing.h"
@@ -93,8 +94,35 @@ get_mishap_slot (Delivery *self)
   return self->mishap ? NULL : &self->mishap;
 }
 
-/* A file that cannot be written does not hold up the others. But streams are added only once all else is in
- * place, since the parcel is otherwise delivered again. */
+/* The master learns where the streams go before they are added, so that a later try adds nothing twice. */
+static gboolean
+place_streams (Delivery *self, const GPtrArray *landings, GError **error)
+{
+  g_auto (GStrv) earlier = helm_split_list (self->parcel->marks);
+  g_autoptr (GString) marks = g_string_new (NULL);
+  g_autoptr (GVariant) reply = NULL;
+  gboolean empty = TRUE;
+
+  for (guint i = 0; i < landings->len; i++)
+    {
+      HelmLanding *landing = landings->pdata[i];
+      gint64 mark;
+
+      if (i >= g_strv_length (earlier) || !helm_parse_int (earlier[i], 0, G_MAXINT64, &mark))
+        mark = -1;
+      g_string_append_printf (marks, "%s%" G_GINT64_FORMAT, i > 0 ? "," : "",
+                              helm_landing_place (landing, mark));
+      empty &= helm_content_get_size (landing->file->id) == 0;
+    }
+  if (!empty)
+    reply = helm_carrier_call (self->carrier, "stage-parcel",
+                               helm_dict_new ("name", helm_variant_new_text (self->name), "marks",
+                                              g_variant_new_string (marks->str), NULL),
+                               error);
+  return empty || reply;
+}
+
+/* A file that cannot be written does not hold up the others. Streams come in a batch of their own. */
 static gboolean
 land_batch (Delivery *self, HelmStagedFile *const *files, guint n_files, guint first_number, GError **error)
 {
@@ -120,13 +148,12 @@ land_batch (Delivery *self, HelmStagedFile *const *files, guint n_files, guint f
   for (guint i = 0; i < landings->len; i++)
     if (pieces[i].id && !check_content (&pieces[i], error))
       return FALSE;
+  if (files[0]->stream && self->mishap)
+    return TRUE;
+  if (files[0]->stream && !place_streams (self, landings, error))
+    return FALSE;
   for (guint i = 0; i < landings->len; i++)
-    {
-      HelmLanding *landing = landings->pdata[i];
-
-      if (!landing->file->stream || !self->mishap)
-        helm_landing_finish (landing, TRUE, get_mishap_slot (self));
-    }
+    helm_landing_finish (landings->pdata[i], TRUE, get_mishap_slot (self));
   for (guint i = 0; i < landings->len; i++)
     fsync (((const HelmLanding *) landings->pdata[i])->parent_fd);
   return TRUE;
@@ -142,16 +169,26 @@ static gboolean
 land_all (Delivery *self, GError **error)
 {
   g_autoptr (HelmManifest) manifest = get_manifest (self, error);
+  HelmStagedFile **files;
+  guint n_plain = 0;
 
   if (!manifest)
     return FALSE;
   g_ptr_array_sort (manifest->files, compare_streams_last);
+  files = (HelmStagedFile **) manifest->files->pdata;
+  while (n_plain < manifest->files->len && !files[n_plain]->stream)
+    n_plain++;
+  if (manifest->files->len - n_plain > HELM_MAX_STREAMS)
+    return helm_fail (error, HELM_ERROR_PROTOCOL,
+                      _ ("The list of files is damaged, or names one outside its folder"));
   self->carrier->done_bytes = 0;
   self->carrier->total_bytes = manifest->n_bytes;
-  for (guint i = 0; i < manifest->files->len; i += HELM_BATCH_FILES)
-    if (!land_batch (self, (HelmStagedFile **) manifest->files->pdata + i,
-                     MIN (HELM_BATCH_FILES, manifest->files->len - i), i, error))
-      return FALSE;
+  for (guint i = 0, n; i < manifest->files->len; i += n)
+    {
+      n = i < n_plain ? MIN (HELM_BATCH_FILES, n_plain - i) : manifest->files->len - i;
+      if (!land_batch (self, files + i, n, i, error))
+        return FALSE;
+    }
   if (!self->mishap)
     return TRUE;
   g_propagate_error (error, g_steal_pointer (&self->mishap));

@@ -25,9 +25,13 @@ typedef enum
   FIELD (TEXT, found) /* for each path of --stage-out, "y" if it named anything and else "n" */ \
   FIELD (TEXT, home)  /* the host that has the folder; none for the master's machine */         \
   FIELD (STRING, folder)                                                                        \
+  FIELD (TEXT, marks)   /* "0,512": where a courier was about to add each stream */             \
   FIELD (INT, state)    /* HelmParcelState */                                                   \
   FIELD (TEXT, problem) /* a sentence */
 HELM_DECLARE_RECORD (HelmParcel, helm_parcel, HELM_PARCEL_FIELDS)
+
+/* A job's output and its errors. */
+#define HELM_MAX_STREAMS 2
 
 /* What one host is copying for one attempt. */
 #define HELM_TRANSFER_FIELDS(FIELD)          \

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define NANOSECONDS 1000000000
+#define BUFFER_BYTES (64 << 10)
 
 static gboolean
 fail_to_write (const HelmStagedFile *file, GError **error)
@@ -76,14 +77,47 @@ helm_landing_new (int folder_fd, const HelmStagedFile *file, const char *tag, GE
   return NULL;
 }
 
+/* How much of the stream @fd has from @mark on: all, or what reaches to its end. 0 if it has something else.
+ */
+static gint64
+count_added (const HelmLanding *self, int fd, gint64 mark)
+{
+  char ours[BUFFER_BYTES], theirs[BUFFER_BYTES];
+  gint64 n_same = 0;
+
+  for (ssize_t n; (n = pread (self->fd, ours, sizeof ours, n_same)) > 0 &&
+                  (n = pread (fd, theirs, n, mark + n_same)) > 0;
+       n_same += n)
+    if (memcmp (ours, theirs, n) != 0)
+      return 0;
+  return n_same;
+}
+
+gint64
+helm_landing_place (HelmLanding *self, gint64 mark)
+{
+  g_auto (HelmFd) fd =
+      openat (self->parent_fd, basename (self->file->path), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  struct stat earlier;
+
+  if (fstat (fd, &earlier) < 0 || !S_ISREG (earlier.st_mode))
+    return 0;
+  self->n_added = mark >= 0 && mark < earlier.st_size ? count_added (self, fd, mark) : 0;
+  return self->n_added > 0 ? mark : earlier.st_size;
+}
+
 /* Linux writes at the end of a file that is open for appending, whatever the offset. */
 static gboolean
 append (const HelmLanding *self, int fd, gint64 size_before, gboolean durable)
 {
-  g_autofree char *id = helm_content_identify (self->fd, fd);
+  char buffer[BUFFER_BYTES];
+  gint64 offset = self->n_added;
+  ssize_t n;
   int cause;
 
-  if (id && (!durable || fsync (fd) == 0))
+  while ((n = pread (self->fd, buffer, sizeof buffer, offset)) > 0 && helm_write_at (fd, buffer, n, 0))
+    offset += n;
+  if (n == 0 && (!durable || fsync (fd) == 0))
     return TRUE;
   cause = errno;
   if (ftruncate (fd, size_before) == 0)

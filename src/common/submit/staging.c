@@ -180,7 +180,9 @@ helm_staging_inherit (HelmJobSpec *child, const HelmJobSpec *parent)
 static gboolean
 is_named_by (const char *pattern, const char *path)
 {
-  return g_str_equal (pattern, ".") || fnmatch (pattern, path, FNM_PATHNAME | FNM_LEADING_DIR) == 0 ||
+  /* As on the host, "*" does not stand for ".profile". */
+  return g_str_equal (pattern, ".") ||
+         fnmatch (pattern, path, FNM_PATHNAME | FNM_PERIOD | FNM_LEADING_DIR) == 0 ||
          (g_str_has_prefix (path, pattern) && strchr ("/", path[strlen (pattern)]));
 }
 
