@@ -128,7 +128,7 @@ helm_op_job_submit (HelmEngine *engine, HelmRequest *request, GError **error)
 
   if (!spec || !check_caps (grid, helm_session_get_user (session), error) ||
       !check_room (grid, request, error) || !check_start (grid, request, spec, error) ||
-      !helm_staging_admit (grid->staging, session, spec, error))
+      !helm_staging_admit (grid->staging, request, spec, error))
     return NULL;
   job = helm_job_new (grid->last_job_id + 1);
   job->owner = helm_session_get_user (session);
