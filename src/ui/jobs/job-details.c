@@ -1,8 +1,8 @@
 #include "config.h"
 
+#include "ui/clusters/abilities.h"
 #include "ui/insight/diagnosis-facet.h"
 #include "ui/insight/scaling-facet.h"
-#include "ui/clusters/abilities.h"
 #include "ui/jobs/facts-facet.h"
 #include "ui/jobs/job-details.h"
 #include "ui/jobs/output-view.h"
@@ -105,4 +105,8 @@ static void
 helm_job_details_init (HelmJobDetails *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  /* This has no effect in the template. */
+  for (int i = 0; i < gtk_notebook_get_n_pages (self->tabs); i++)
+    g_object_set (gtk_notebook_get_page (self->tabs, gtk_notebook_get_nth_page (self->tabs, i)), "tab-expand",
+                  TRUE, NULL);
 }
