@@ -23,6 +23,8 @@ sched_ledger_explain (HelmScheduler *scheduler, const SchedRequest *request, cha
   g_autofree char *taken = NULL;
   g_autofree char *own_name = NULL;
   g_autofree char *other_name = NULL;
+  g_autofree char *sentence = NULL;
+  char own_hours[G_ASCII_DTOSTR_BUF_SIZE], other_hours[G_ASCII_DTOSTR_BUF_SIZE];
   SchedSummary any = { SCHED_SIGNAL_ANY };
 
   if (!scheduler->ledger.enabled)
@@ -42,10 +44,13 @@ sched_ledger_explain (HelmScheduler *scheduler, const SchedRequest *request, cha
   taken = reason;
   own_name = name_account (own);
   other_name = name_account (other);
-  /* Translators: the first argument is a sentence, and the second is such as "user ana". */
-  return g_strdup_printf (
-      _ ("%s Fair share puts %s (%.1f slot-hours, %.0f shares) before %s (%.1f slot-hours, %.0f shares)."),
-      taken, other_name, other->charge_s / 3600, other->shares, own_name, own->charge_s / 3600, own->shares);
+  g_ascii_formatd (own_hours, sizeof own_hours, "%.1f", own->charge_s / 3600);
+  g_ascii_formatd (other_hours, sizeof other_hours, "%.1f", other->charge_s / 3600);
+  /* Translators: the first and the fourth argument are such as "user ana". */
+  sentence = g_strdup_printf (
+      _ ("Fair share puts %s (%s slot-hours, %.0f shares) before %s (%s slot-hours, %.0f shares)."),
+      other_name, other_hours, other->shares, own_name, own_hours, own->shares);
+  return g_strconcat (taken, " ", sentence, NULL);
 }
 
 static int
