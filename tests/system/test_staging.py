@@ -284,7 +284,8 @@ def test_on_a_shared_grid_files_are_touched_only_as_their_owner(lab):  # noqa: F
 
     # A delivery that gets only as far as the output adds it once, however often it is tried.
     lab.bob.run("sh", "-c", "echo old >log; touch errors; chmod 400 errors")
-    half = lab.bob.submit(*there, "--stage", "y", "-o", "log", "-e", "errors", script="echo new; echo bad >&2")
+    half = lab.bob.submit(*there, "--stage", "y", "-o", "log", "-e", "errors",
+                          script="echo new; echo bad >&2")
     lab.wait_state(half, "failed")
     lab.bob.run("chmod", "600", "errors")
     lab.bob.run("gridhelmctl", "stage", "fetch", half)
@@ -303,3 +304,8 @@ def test_on_a_shared_grid_files_are_touched_only_as_their_owner(lab):  # noqa: F
     assert len(lab.bob.json("stage", "list")["results"][0]["reason"]) < 3000
     lab.bob.run("gridhelmctl", "stage", "discard", job)
     assert lab.bob.json("stage", "list")["results"] == []
+
+    # Nor can a job's own texts grow past what a host's link and the lists of jobs carry.
+    assert "-A is longer than 512" in lab.bob.refusal("qsub", "-A", "x" * 513, input="true")
+    with pytest.raises(Refused, match="larger than 4 MiB"):
+        lab.bob.connect().call("job-submit", spec={"command": Path("true"), "mail_when": "a" * (4 << 20)})
