@@ -9,6 +9,7 @@
 
 /* Leaves room for ".oJOB.TASK" in a file name. */
 #define MAX_NAME_BYTES 220
+#define MAX_LABEL_BYTES 512
 #define MAX_LIST_ITEMS 100000
 #define MAX_OTHER_BYTES (4 << 20)
 
@@ -63,8 +64,19 @@ check_sizes (const HelmJobSpec *spec, GError **error)
                           spec->soft_resources, spec->after,       spec->after_tasks,   spec->after_success,
                           spec->mail_to,        spec->context,     spec->origin,        spec->stage_in,
                           spec->stage_out };
-  gsize n_bytes = measure (spec->args) + strlen (helm_or_empty (spec->command));
+  const char *words[] = { spec->command,     spec->interpreter,    spec->cwd,       spec->stdin_path,
+                          spec->stdout_path, spec->stderr_path,    spec->binding,   spec->mail_when,
+                          spec->runs_as,     spec->stage_manifest, spec->stage_host };
+  /* These are in the lists of jobs and accounts that everybody fetches. */
+  const char *labels[][2] = { { "-P", spec->project }, { "-A", spec->account }, { "-pe", spec->pe } };
+  gsize n_bytes = measure (spec->args);
 
+  for (gsize i = 0; i < G_N_ELEMENTS (words); i++)
+    n_bytes += strlen (helm_or_empty (words[i]));
+  for (gsize i = 0; i < G_N_ELEMENTS (labels); i++)
+    if (strlen (helm_or_empty (labels[i][1])) > MAX_LABEL_BYTES)
+      return helm_fail (error, HELM_ERROR_INVALID, _ ("The value of %s is longer than %d bytes"),
+                        labels[i][0], MAX_LABEL_BYTES);
   if (spec->script && g_bytes_get_size (spec->script) > HELM_MAX_SCRIPT_BYTES)
     return helm_fail (error, HELM_ERROR_INVALID, _ ("The script is larger than %d MiB"),
                       HELM_MAX_SCRIPT_BYTES >> 20);
