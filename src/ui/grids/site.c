@@ -140,7 +140,8 @@ helm_site_read_submission (HelmSite *self, const char *const *words, const char 
   g_autoptr (GVariant) reply =
       helm_site_ask (self, "read-submission",
                      helm_dict_new ("words", g_variant_new_bytestring_array (words, -1), "folder",
-                                    helm_variant_new_string (folder), "grid", helm_variant_new_string (self ? self->grid : NULL), NULL),
+                                    helm_variant_new_string (folder), "grid",
+                                    helm_variant_new_string (self ? self->grid : NULL), NULL),
                      error);
   HelmJobSpec *spec = reply ? helm_dict_dup_record (reply, "spec", helm_job_spec_type (), error) : NULL;
   HelmSubmission *submission;

@@ -19,9 +19,10 @@ static const char preamble[] =
     "unset qping SGE_LONG_QNAMES";
 
 /* On the master's own host, a file that is not there yet comes with the first job's end. */
-static const char has_records[] = "[ -r \"$helm_accounting\" ] || [ -r \"$helm_accounting.jsonl\" ] ||"
-  " { [ ! -e \"$helm_accounting\" ] && [ -r \"${helm_accounting%/*}/bootstrap\" ] &&"
-  " [ \"$(cut -d. -f1 \"${helm_accounting%/*}/act_qmaster\")\" = \"$(uname -n | cut -d. -f1)\" ]; }";
+static const char has_records[] =
+    "[ -r \"$helm_accounting\" ] || [ -r \"$helm_accounting.jsonl\" ] ||"
+    " { [ ! -e \"$helm_accounting\" ] && [ -r \"${helm_accounting%/*}/bootstrap\" ] &&"
+    " [ \"$(cut -d. -f1 \"${helm_accounting%/*}/act_qmaster\")\" = \"$(uname -n | cut -d. -f1)\" ]; }";
 
 static const char *const probe[] = {
   "command -v qping >/dev/null || { echo 'qping: not found' >&2; exit 127; }; SGE_SINGLE_LINE=1 qconf -sconf",
