@@ -34,11 +34,14 @@ def wait_for(condition, what=None, timeout=TIMEOUT_S):
     """Returns the first true value of condition(). `what` is a text, or a function that gives one."""
     deadline = time.monotonic() + timeout
     pause = 0.005
+    asked = time.monotonic()
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise AssertionError(f"Timed out waiting for {what() if callable(what) else what or condition}")
-        time.sleep(pause)
-        pause = min(pause * 1.5, 0.1)
+        # A costly question is asked less often, or asking would take the processor from what it waits for.
+        time.sleep(max(pause, min(time.monotonic() - asked, 0.3)))
+        pause = min(pause * 1.5, 0.15)
+        asked = time.monotonic()
     return value
 
 

@@ -76,8 +76,8 @@ def test_a_sites_configuration_loads(grid):
     assert queue["slots"] == "1,[node1=2],[@big=2]"
     assert shown(grid, "-sq", "long.q@node2")["slots"] == "2"
 
-    assert "weight_urgency 0.500000 (not supported; stays 0.000000)" in losses(grid.run("qconf", "-Msconf",
-                                                                      SITE / "scheduler.txt"))
+    assert "weight_urgency 0.500000 (not supported; stays 0.000000)" in losses(
+        grid.run("qconf", "-Msconf", SITE / "scheduler.txt"))
     grid.run("qconf", "-Mconf", SITE / "global")
     config = grid.json("config", "show")
     assert (config["load_formula"], config["load_adjustment_decay_time"]) == ("np_load_avg", 450)
