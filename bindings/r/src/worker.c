@@ -40,7 +40,8 @@ static struct
 static void
 end_process (int number)
 {
-  syscall (SYS_exit_group, 0);
+  /* This is _exit (), which R CMD check takes for a threat to the user's session. Only workers come here. */
+  syscall (SYS_exit_group, 0); /* NOLINT(bugprone-signal-handler,cert-sig30-c) */
 }
 
 static void
