@@ -5,7 +5,7 @@ run_packages=(
     gcc libc6-dev meson ninja-build pkgconf gettext appstream
     # These three also hold the static libraries for the agent and the commands.
     libglib2.0-dev libpcre2-dev libjansson-dev
-    libxml2-dev libsqlite3-dev libssh-dev libssl-dev openssh-client
+    libsqlite3-dev libssh-dev libssl-dev openssh-client
     libopenmpi-dev openmpi-bin libgsl-dev
     libgtk-4-dev libadwaita-1-dev libnotify-dev libgtksourceview-5-dev
     adwaita-icon-theme librsvg2-common fonts-cantarell

@@ -1,4 +1,4 @@
-backend_uses += [dependency('libxml-2.0'), dependency('jansson')]
+backend_uses += dependency('jansson')
 backend_sources += files(
   '../../store/mirror.c',
   '../gridengine/accounting.c',
@@ -6,6 +6,7 @@ backend_sources += files(
   '../gridengine/reasons.c',
   '../gridengine/submit.c',
   '../gridengine/survey.c',
+  '../gridengine/xml.c',
   '../slurm/reasons.c',
   '../slurm/slurm.c',
   '../slurm/submit.c',

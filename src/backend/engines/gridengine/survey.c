@@ -2,12 +2,12 @@
 #include "config.h"
 
 #include "backend/engines/gridengine/gridengine.h"
+#include "backend/engines/gridengine/xml.h"
 #include "common/error.h"
 #include "common/quantity.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
-#include <libxml/parser.h>
 #include <math.h>
 
 #define QSTAT "TZ=UTC0 LC_ALL=C qstat -xml "
@@ -22,8 +22,6 @@ enum
   DETAILS,
   TRIALS,
 };
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (xmlDoc, xmlFreeDoc)
 
 /* The records come first, so that none is newer than the list of jobs. */
 void
@@ -43,48 +41,47 @@ helm_gridengine_ask (const HelmInquiry *inquiry, GPtrArray *commands)
 }
 
 static gboolean
-is_named (const xmlNode *node, const char *name)
+is_named (const HelmXmlNode *node, const char *name)
 {
-  return node->type == XML_ELEMENT_NODE && g_str_equal ((const char *) node->name, name);
+  return g_str_equal (node->tag, name);
 }
 
 /* The next element of that name from @node on, or of any name for NULL. */
-static const xmlNode *
-find_from (const xmlNode *node, const char *name)
+static const HelmXmlNode *
+find_from (const HelmXmlNode *node, const char *name)
 {
-  while (node && !(name ? is_named (node, name) : node->type == XML_ELEMENT_NODE))
+  while (node && name && !is_named (node, name))
     node = node->next;
   return node;
 }
 
-static const xmlNode *
-find (const xmlNode *parent, const char *name)
+static const HelmXmlNode *
+find (const HelmXmlNode *parent, const char *name)
 {
   return parent ? find_from (parent->children, name) : NULL;
 }
 
-#define FOR_EACH(node, parent, name)                                                                       \
-  for (const xmlNode *node = find (parent, name); node; (node) = find_from ((node)->next, name)) /* NOLINT \
-                                                                                                  */
+#define FOR_EACH(node, parent, name)                        \
+  for (const HelmXmlNode *node = find (parent, name); node; \
+       (node) = find_from ((node)->next, name)) /* NOLINT   \
+                                                 */
 
 static const char *
-get_content (const xmlNode *node)
+get_content (const HelmXmlNode *node)
 {
-  return node && node->children && node->children->content ? (const char *) node->children->content : "";
+  return node ? node->text : "";
 }
 
 static const char *
-get (const xmlNode *parent, const char *name)
+get (const HelmXmlNode *parent, const char *name)
 {
   return get_content (find (parent, name));
 }
 
 static const char *
-get_name (const xmlNode *node)
+get_name (const HelmXmlNode *node)
 {
-  const xmlAttr *attribute = node ? xmlHasProp (node, (const xmlChar *) "name") : NULL;
-
-  return attribute && attribute->children ? (const char *) attribute->children->content : "";
+  return node ? node->name : "";
 }
 
 /* Grid Engine 8.1 writes "<" as "%lt;". */
@@ -98,20 +95,18 @@ dup_text (const char *text)
 }
 
 /* Grid Engine passes on whatever bytes a user gave it, and one job's must not hide all the others. */
-static xmlDoc *
+static HelmXml *
 parse (const HelmOutput *output, const char *root, GError **error)
 {
   g_autofree char *text = g_utf8_make_valid (output->text, (gssize) output->length);
-  g_autoptr (xmlDoc) document = NULL;
+  g_autoptr (HelmXml) document = NULL;
   g_autofree char *complaint = NULL;
 
   for (char *at = text; *at; at++)
     if ((guchar) *at < ' ' && *at != '\n' && *at != '\t')
       *at = '?';
-  document = xmlReadMemory (text, (int) strlen (text), NULL, "UTF-8",
-                            XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING | XML_PARSE_NOBLANKS |
-                                XML_PARSE_COMPACT);
-  if (output->status == 0 && document && is_named (xmlDocGetRootElement (document), root))
+  document = helm_xml_parse (text);
+  if (output->status == 0 && document && is_named (helm_xml_get_root (document), root))
     return g_steal_pointer (&document);
   complaint = helm_dup_match ("<AN_text>(.*)</AN_text>", text);
   if (complaint)
@@ -121,12 +116,6 @@ parse (const HelmOutput *output, const char *root, GError **error)
   else
     helm_fail (error, HELM_ERROR_PROTOCOL, _ ("Grid Engine’s list is not the XML that was asked for"));
   return NULL;
-}
-
-static const xmlNode *
-get_root (xmlDoc *document)
-{
-  return document ? xmlDocGetRootElement (document) : NULL;
 }
 
 static gint64
@@ -141,7 +130,7 @@ read_moment (const char *text)
 
 /* The contents of all elements of one name, with commas between. */
 static char *
-join_all (const xmlNode *parent, const char *name, gboolean as_pairs)
+join_all (const HelmXmlNode *parent, const char *name, gboolean as_pairs)
 {
   GString *list = g_string_new (NULL);
 
@@ -182,10 +171,10 @@ read_state (const char *letters, gboolean placed, HelmSighting *job)
 }
 
 static HelmSighting *
-read_job (const xmlNode *node, gboolean placed, HelmSurvey *survey)
+read_job (const HelmXmlNode *node, gboolean placed, HelmSurvey *survey)
 {
   HelmSighting *job = helm_sighting_new (survey->jobs, helm_read_int (get (node, "JB_job_number")));
-  const xmlNode *pe = find (node, placed ? "granted_pe" : "requested_pe");
+  const HelmXmlNode *pe = find (node, placed ? "granted_pe" : "requested_pe");
   g_auto (HelmRanges) tasks = { 0 };
   HelmJobRow *row = job->row;
 
@@ -209,14 +198,14 @@ read_job (const xmlNode *node, gboolean placed, HelmSurvey *survey)
 }
 
 static char *
-dup_key (const xmlNode *job)
+dup_key (const HelmXmlNode *job)
 {
   return g_strconcat (get (job, "JB_job_number"), ".", get (job, "tasks"), NULL);
 }
 
 /* A parallel job is listed under each of its queue instances. */
 static gboolean
-read_instance (const xmlNode *instance, GHashTable *placed, HelmSurvey *survey)
+read_instance (const HelmXmlNode *instance, GHashTable *placed, HelmSurvey *survey)
 {
   g_auto (GStrv) name = g_strsplit (get (instance, "name"), "@", 2);
 
@@ -252,7 +241,7 @@ read_instance (const xmlNode *instance, GHashTable *placed, HelmSurvey *survey)
 
 /* The letter h does not tell a dependency from a hold, so the user's own holds are listed apart. */
 static gboolean
-read_jobs (const xmlNode *root, const xmlNode *user_holds, HelmSurvey *survey)
+read_jobs (const HelmXmlNode *root, const HelmXmlNode *user_holds, HelmSurvey *survey)
 {
   g_autoptr (GHashTable) placed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) held = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -280,7 +269,7 @@ read_jobs (const xmlNode *root, const xmlNode *user_holds, HelmSurvey *survey)
 }
 
 static const char *
-get_value (const xmlNode *parent, const char *element, const char *name)
+get_value (const HelmXmlNode *parent, const char *element, const char *name)
 {
   FOR_EACH (node, parent, element)
   {
@@ -291,7 +280,7 @@ get_value (const xmlNode *parent, const char *element, const char *name)
 }
 
 static double
-get_figure (const xmlNode *host, const char *name)
+get_figure (const HelmXmlNode *host, const char *name)
 {
   const char *text = get_value (host, "hostvalue", name);
   double value;
@@ -303,7 +292,7 @@ get_figure (const xmlNode *host, const char *name)
 
 /* Queues on one host usually share its processors, so the host counts as wide as its widest. */
 static void
-read_queues (const xmlNode *node, HelmHostRow *host, HelmSurvey *survey)
+read_queues (const HelmXmlNode *node, HelmHostRow *host, HelmSurvey *survey)
 {
   gboolean silent = isnan (get_figure (node, "load_avg")) && isnan (get_figure (node, "np_load_avg"));
   gboolean broken = FALSE;
@@ -338,7 +327,7 @@ read_queues (const xmlNode *node, HelmHostRow *host, HelmSurvey *survey)
 }
 
 static void
-read_host (const xmlNode *node, HelmSurvey *survey)
+read_host (const HelmXmlNode *node, HelmSurvey *survey)
 {
   static const char *const figures[] = { "cpu",       "load_avg", "mem_used", "swap_total",
                                          "swap_used", "m_socket", "m_core",   "m_thread" };
@@ -375,7 +364,7 @@ add_reason (HelmSurvey *survey, gint64 id, const char *message)
 }
 
 static char *
-dup_path (const xmlNode *job, const char *list)
+dup_path (const HelmXmlNode *job, const char *list)
 {
   GString *paths = g_string_new (NULL);
 
@@ -390,7 +379,7 @@ dup_path (const xmlNode *job, const char *list)
 }
 
 static void
-read_detail (const xmlNode *node, const HelmClusterFacts *facts, HelmSurvey *survey)
+read_detail (const HelmXmlNode *node, const HelmClusterFacts *facts, HelmSurvey *survey)
 {
   HelmSighting *job = helm_sighting_new (survey->details, helm_read_int (get (node, "JB_job_number")));
   HelmJobDetail *detail = job->detail;
@@ -418,9 +407,9 @@ read_detail (const xmlNode *node, const HelmClusterFacts *facts, HelmSurvey *sur
 }
 
 static void
-read_details (const xmlNode *root, const HelmClusterFacts *facts, HelmSurvey *survey)
+read_details (const HelmXmlNode *root, const HelmClusterFacts *facts, HelmSurvey *survey)
 {
-  const xmlNode *messages = find (find (root, "messages"), NULL);
+  const HelmXmlNode *messages = find (find (root, "messages"), NULL);
 
   FOR_EACH (node, find (root, "djob_info"), NULL) { read_detail (node, facts, survey); }
   FOR_EACH (message, find (messages, "SME_message_list"), NULL)
@@ -458,21 +447,21 @@ gboolean
 helm_gridengine_read (const HelmInquiry *inquiry, const HelmOutput *outputs, HelmSurvey *survey,
                       GError **error)
 {
-  g_autoptr (xmlDoc) jobs = parse (&outputs[JOBS], "job_info", error);
-  g_autoptr (xmlDoc) hosts = jobs ? parse (&outputs[HOSTS], "qhost", error) : NULL;
-  g_autoptr (xmlDoc) user_holds = parse (&outputs[USER_HOLDS], "job_info", NULL);
-  g_autoptr (xmlDoc) details = parse (&outputs[DETAILS], "detailed_job_info", NULL);
+  g_autoptr (HelmXml) jobs = parse (&outputs[JOBS], "job_info", error);
+  g_autoptr (HelmXml) hosts = jobs ? parse (&outputs[HOSTS], "qhost", error) : NULL;
+  g_autoptr (HelmXml) user_holds = parse (&outputs[USER_HOLDS], "job_info", NULL);
+  g_autoptr (HelmXml) details = parse (&outputs[DETAILS], "detailed_job_info", NULL);
 
   if (!hosts)
     return FALSE;
-  if (!read_jobs (get_root (jobs), get_root (user_holds), survey))
+  if (!read_jobs (helm_xml_get_root (jobs), helm_xml_get_root (user_holds), survey))
     return helm_fail (error, HELM_ERROR_PROTOCOL, _ ("Grid Engine’s list is not the XML that was asked for"));
-  FOR_EACH (host, get_root (hosts), "host")
+  FOR_EACH (host, helm_xml_get_root (hosts), "host")
   {
     if (!g_str_equal (get_name (host), "global"))
       read_host (host, survey);
   }
-  read_details (get_root (details), inquiry->facts, survey);
+  read_details (helm_xml_get_root (details), inquiry->facts, survey);
   read_trials (&outputs[TRIALS], survey);
   helm_gridengine_read_records (inquiry, &outputs[RECORDS], survey);
   return TRUE;
