@@ -17,10 +17,13 @@ if (who == "report") {
     quit()
 }
 
-# The median of several runs after a first, whose result must be right.
+# The median of several runs after a first, whose result must be right. One that is very slow is not repeated.
 measure <- function(apply, case) {
     run <- function() do.call(apply, c(list(cl, case$X, case$FUN), case$arguments))
-    stopifnot(identical(run(), case$expected))
+    first_s <- system.time(result <- run())[["elapsed"]]
+    stopifnot(identical(result, case$expected))
+    if (first_s > 2)
+        return(1000 * first_s)
     median(replicate(case$runs, {
         started <- Sys.time()
         run()
@@ -35,7 +38,8 @@ set.seed(1)
 naps <- rexp(40, 1 / 0.03)
 late <- rep(c(0, 0.1, 0), c(500, 8, 1492))
 cases <- expression(
-    "4 tiny tasks" = new_case(1:4, function(i) i + 1, runs = 101),
+    "4 tiny tasks" = new_case(1:4, function(i) i + 1, runs = 21),
+    "100 tiny tasks" = new_case(1:100, function(i) i + 1, runs = 11),
     "2,000 tiny tasks" = new_case(1:2000, function(i) i + 1, runs = 11),
     "1,000,000 tiny tasks" = new_case(1:1e6, function(i) i + 1, runs = 3, one_by_one = FALSE),
     "2,000 tasks of 0.1 ms" = new_case(1:2000, function(i) sum(sqrt(seq_len(30000)))),
@@ -60,7 +64,9 @@ if (who == "gridhelm") {
     cl <- if (who == "rmpi") snow::getMPIcluster() else snow::makeSOCKcluster(rep("localhost", n_workers))
     times <- lapply(cases, function(case) {
         case <- eval(case, globalenv())
-        c(measure(snow::parLapply, case), if (case$one_by_one) measure(snow::clusterApplyLB, case) else NA)
+        # Rmpi collects garbage after each message, so thousands of single tasks would take minutes.
+        one_by_one <- case$one_by_one && (who != "rmpi" || length(case$X) <= 100)
+        c(measure(snow::parLapply, case), if (one_by_one) measure(snow::clusterApplyLB, case) else NA)
     })
     snow::stopCluster(cl)
 }
