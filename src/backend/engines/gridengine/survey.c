@@ -61,10 +61,10 @@ find (const HelmXmlNode *parent, const char *name)
   return parent ? find_from (parent->children, name) : NULL;
 }
 
-#define FOR_EACH(node, parent, name)                        \
-  for (const HelmXmlNode *node = find (parent, name); node; \
-       (node) = find_from ((node)->next, name)) /* NOLINT   \
-                                                 */
+/* NOLINTBEGIN(bugprone-macro-parentheses): @node is being declared. */
+#define FOR_EACH(node, parent, name) \
+  for (const HelmXmlNode *node = find (parent, name); node; (node) = find_from ((node)->next, name))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const char *
 get_content (const HelmXmlNode *node)
