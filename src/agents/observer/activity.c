@@ -18,6 +18,7 @@
 #define START_CPU_S 0.15
 #define START_SLEEP_S 0.05
 #define START_NAP_S 0.001
+#define EXEC_WITHIN_S 10
 #define START_AGE_S 10
 #define USUAL_START_CPU_S 0.05
 
@@ -169,8 +170,8 @@ helm_activity_update (HelmActivity *self, const HelmMember *process, double elap
   HelmCounters now = self->total;
   gboolean sleeps;
 
-  /* A rank gets its variables when it executes its program. */
-  if (!g_str_equal (self->name, process->name))
+  /* A rank gets its variables when it executes its program, and the kernel shows the new name before them. */
+  if (!g_str_equal (self->name, process->name) || (self->rank == HELM_NO_RANK && self->age_s < EXEC_WITHIN_S))
     self->rank = helm_member_read_rank (process);
   g_strlcpy (self->name, process->name, sizeof self->name);
   if (self->rank != HELM_NO_RANK && !self->profile)
