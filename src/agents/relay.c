@@ -2,6 +2,7 @@
 
 #include "agents/folder.h"
 #include "agents/relay.h"
+#include "common/envelope.h"
 #include "common/error.h"
 
 #include <glib/gi18n-lib.h>
@@ -35,8 +36,7 @@ client_free (gpointer data)
 static void
 drop_client (Client *client)
 {
-  helm_agent_send (client->relay->agent, "relay-close",
-                   helm_dict_new ("client", g_variant_new_int64 (client->number), NULL));
+  helm_agent_send (client->relay->agent, "relay-close", helm_envelope_pack_close (client->number));
   g_hash_table_remove (client->relay->clients, &client->number);
 }
 
@@ -46,9 +46,7 @@ on_client_message (HelmChannel *channel, const HelmMessage *message, gpointer da
   Client *client = data;
 
   helm_agent_send (client->relay->agent, "relay",
-                   helm_dict_new ("client", g_variant_new_int64 (client->number), "kind",
-                                  g_variant_new_string (message->kind), "serial",
-                                  g_variant_new_uint32 (message->serial), "body", message->body, NULL));
+                   helm_envelope_pack (client->number, message->kind, message->serial, message->body));
 }
 
 static void
@@ -88,35 +86,25 @@ helm_relay_new (HelmAgent *agent, GError **error)
   return g_steal_pointer (&self);
 }
 
-static void
-pass_down (Client *client, GVariant *envelope)
-{
-  g_autoptr (GVariant) body = g_variant_lookup_value (envelope, "body", G_VARIANT_TYPE_VARDICT);
-  const char *kind = helm_dict_get_text (envelope, "kind");
-  guint32 serial = 0;
-
-  g_variant_lookup (envelope, "serial", "u", &serial);
-  if (!kind || helm_channel_get_backlog (client->channel) > MAX_BACKLOG_BYTES)
-    drop_client (client);
-  else
-    helm_channel_send (client->channel, kind, serial, body);
-}
-
 gboolean
 helm_relay_handle (HelmRelay *self, const HelmMessage *message)
 {
-  gboolean closing = g_str_equal (message->kind, "relay-close");
+  g_auto (HelmMessage) inner = { 0 };
+  gboolean closing;
   gint64 number;
   Client *client;
 
-  if (!closing && !g_str_equal (message->kind, "relay"))
+  if (!helm_message_is_envelope (message, &closing))
     return FALSE;
-  number = helm_dict_get_int (message->body, "client");
-  client = g_hash_table_lookup (self->clients, &number);
+  number = helm_envelope_unpack (message->body, &inner);
+  if (!(client = g_hash_table_lookup (self->clients, &number)))
+    return TRUE;
   if (closing)
     g_hash_table_remove (self->clients, &number);
-  else if (client)
-    pass_down (client, message->body);
+  else if (!inner.kind || helm_channel_get_backlog (client->channel) > MAX_BACKLOG_BYTES)
+    drop_client (client);
+  else
+    helm_channel_send (client->channel, inner.kind, inner.serial, inner.body);
   return TRUE;
 }
 

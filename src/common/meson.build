@@ -11,6 +11,7 @@ common_sources = files(
   'channel.c',
   'client.c',
   'diagnosis.c',
+  'envelope.c',
   'error.c',
   'fairness.c',
   'host-names.c',

@@ -3,6 +3,7 @@
 #include "backend/access/gate.h"
 #include "backend/access/turns.h"
 #include "backend/requests/server.h"
+#include "common/envelope.h"
 #include "common/error.h"
 #include "common/paths.h"
 #include "common/record.h"
@@ -93,8 +94,7 @@ refuse_session (HelmServer *self, HelmSession *session, const GError *error)
   helm_session_send (session, "error", 0, helm_error_pack (error));
   channel = forget_session (self, session);
   if (relay)
-    helm_channel_send (channel, "relay-close", 0,
-                       helm_dict_new ("client", g_variant_new_int64 (relay), NULL));
+    helm_channel_send (channel, "relay-close", 0, helm_envelope_pack_close (relay));
   else if (self->turns)
     {
       /* A client that never reads must not keep a descriptor that is no longer counted against it. */
@@ -411,12 +411,10 @@ void
 helm_server_relay (HelmServer *self, const char *host, HelmChannel *agent, GVariant *body)
 {
   g_auto (HelmMessage) message = { 0 };
-  gint64 relay = helm_dict_get_int (body, "client");
+  gint64 relay = helm_envelope_unpack (body, &message);
   HelmSession *session = find_session (self, agent, relay);
 
-  g_variant_lookup (body, "serial", "u", &message.serial);
-  if (relay == 0 || !g_variant_lookup (body, "kind", "s", &message.kind) ||
-      !g_variant_lookup (body, "body", "@a{sv}", &message.body))
+  if (relay == 0 || !message.kind)
     return;
   if (!session)
     {

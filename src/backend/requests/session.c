@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "backend/requests/session.h"
+#include "common/envelope.h"
 #include "common/error.h"
 #include "common/record.h"
 
@@ -38,10 +39,7 @@ helm_session_send (HelmSession *self, const char *kind, guint32 serial, GVariant
   if (!self->channel)
     return;
   if (self->relay)
-    helm_channel_send (self->channel, "relay", 0,
-                       helm_dict_new ("client", g_variant_new_int64 (self->relay), "kind",
-                                      g_variant_new_string (kind), "serial", g_variant_new_uint32 (serial),
-                                      "body", held, NULL));
+    helm_channel_send (self->channel, "relay", 0, helm_envelope_pack (self->relay, kind, serial, held));
   else
     helm_channel_send (self->channel, kind, serial, held);
 }
