@@ -80,6 +80,7 @@ typedef struct
   guint options;
   const char *usage;
   const char *help;
+  gboolean then_qsub; /* the rest of the line is the command's own, and may hold qsub's options */
 } Command;
 
 /* The first that matches counts. */
@@ -92,7 +93,7 @@ static const Command commands[] = {
   { "log", NULL, helm_ctl_log, 0, 1, WITH (LAST) | WITH (FOLLOW), "[HOST]",
     N_ ("Show what has happened to the grid") },
   { "r", NULL, helm_ctl_r, 0, ANY_NUMBER, 0, "[-n RANKS] [QSUB OPTION...] SCRIPT",
-    N_ ("Submit an R script, to run in this folder") },
+    N_ ("Submit an R script, to run in this folder"), .then_qsub = TRUE },
   { "audit", NULL, helm_ctl_audit, 0, ANY_NUMBER, WITH (LAST), "[TEXT]", N_ ("Show who changed what") },
   { "setup", NULL, helm_ctl_setup, 0, 0, WITH (FOREGROUND) | WITH (AGENT) | WITH (REMOVE), "",
     N_ ("Make a grid for all users of this machine; needs root") },
@@ -137,9 +138,9 @@ static const Command commands[] = {
   { "host", "unmonitor", helm_ctl_host_monitor, 1, ANY_NUMBER, 0, "NAME...", N_ ("Remove it from them") },
   { "host", "remove", helm_ctl_object_remove, 1, ANY_NUMBER, 0, "NAME...",
     N_ ("Remove hosts, with their running jobs and agents") },
-  { "scaling", "run", helm_ctl_scaling_run, 0, ANY_NUMBER, WITH (RANKS) | WITH (WAIT),
-    "[QSUB OPTION...] SCRIPT [ARG...]",
-    N_ ("Run a job once for each count in --ranks, and print the study’s id") },
+  { "scaling", "run", helm_ctl_scaling_run, 0, ANY_NUMBER,
+    WITH (RANKS) | WITH (WAIT) | WITH (JSON) | WITH (HELP), "[QSUB OPTION...] SCRIPT [ARG...]",
+    N_ ("Run a job once for each count in --ranks, and print the study’s id"), .then_qsub = TRUE },
   { "scaling", "show", helm_ctl_scaling_show, 1, 1, WITH (RANKS), "ID",
     N_ ("Predict run times from a study, or from all runs of a job’s program") },
   { "network", "probe", helm_ctl_network_probe, 0, ANY_NUMBER, WITH (WAIT), "[HOST...]",
@@ -188,7 +189,7 @@ static const Command commands[] = {
   { "job", "retry", helm_ctl_job_retry, 0, ANY_NUMBER, 0, "[CAUSE]",
     N_ ("Queue them again: all, or those of one cause") },
   { "task", "spawn", helm_ctl_task_spawn, 0, ANY_NUMBER, 0, "[QSUB OPTION...] COMMAND...",
-    N_ ("Inside a job: hand part of its work to a child") },
+    N_ ("Inside a job: hand part of its work to a child"), .then_qsub = TRUE },
   { "task", "wait", helm_ctl_task_wait, 0, ANY_NUMBER, WITH (ANY) | WITH (HEADERS), "[ID...]",
     N_ ("Inside a job: print its children’s results") },
   { "task", "should-split", helm_ctl_task_should_split, 0, 0, WITH (WORK) | WITH (MAX), "",
@@ -315,12 +316,30 @@ option_of_code (int code)
   return -1;
 }
 
-static gboolean
-reads_own_options (const GPtrArray *words)
+/* The command that @words name, if qsub's options follow it. */
+static const Command *
+find_submitting_command (const GPtrArray *words)
 {
-  return (words->len == 2 && g_str_equal (words->pdata[0], "task") &&
-          g_str_equal (words->pdata[1], "spawn")) ||
-         (words->len == 1 && g_str_equal (words->pdata[0], "r"));
+  const Command *command =
+      words->len > 0 ? find_command (words->pdata[0], words->len > 1 ? words->pdata[1] : NULL) : NULL;
+
+  return command && command->then_qsub && words->len == (command->verb ? 2 : 1) ? command : NULL;
+}
+
+/* Whether @word is still for gridhelmctl. Before qsub's options, only the long ones in the command's row are.
+ */
+static gboolean
+is_ours (const GPtrArray *words, const char *word)
+{
+  const Command *command = find_submitting_command (words);
+
+  if (!command || !word)
+    return TRUE;
+  for (int i = 0; i < HELM_CTL_N_OPTIONS && g_str_has_prefix (word, "--"); i++)
+    if (command->options & 1U << i && g_str_has_prefix (word + 2, options[i].name) &&
+        strchr ("=", word[2 + strlen (options[i].name)]))
+      return TRUE;
+  return command->options && g_str_equal (word, "--");
 }
 
 /* Options may stand anywhere. What is left goes to @words. */
@@ -339,7 +358,7 @@ parse_options (int argc, char **argv, HelmCtlLine *line, GPtrArray *words)
         g_string_append_printf (letters, "%c%s", options[i].letter, options[i].argument ? ":" : "");
     }
   argv[0] = (char *) g_get_prgname ();
-  while (!reads_own_options (words) &&
+  while (is_ours (words, argv[optind]) &&
          (code = getopt_long (argc, argv, letters->str, long_options, NULL)) != -1)
     if (code == 1)
       g_ptr_array_add (words, optarg);
@@ -421,10 +440,9 @@ int
 helm_ctl_main (int argc, char **argv)
 {
   g_autoptr (GPtrArray) words = g_ptr_array_new_null_terminated (1, NULL, TRUE);
-  g_autoptr (GPtrArray) all = helm_ctl_shield_qsub_words (argv);
   HelmCtlLine line = { 0 };
 
-  if (!parse_options ((int) all->len, (char **) all->pdata, &line, words))
+  if (!parse_options (argc, argv, &line, words))
     return refuse_usage (NULL);
   if (words->len > 0 && g_str_equal (words->pdata[0], "help"))
     line.options[HELM_CTL_HELP] = g_ptr_array_steal_index (words, 0);

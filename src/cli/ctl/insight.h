@@ -6,7 +6,3 @@
 int helm_ctl_scaling_run (const HelmCtlLine *line);
 int helm_ctl_scaling_show (const HelmCtlLine *line);
 int helm_ctl_job_diagnose (const HelmCtlLine *line);
-
-/* @argv with "--" put in where "scaling run" goes over from its own options to those of qsub. The words are
- * borrowed. */
-GPtrArray *helm_ctl_shield_qsub_words (char **argv);

@@ -14,33 +14,6 @@
 
 #define BAR_WIDTH 24
 
-static guint
-skip_own_options (char **argv, guint at)
-{
-  static const char *const own[] = { "--ranks", "--wait", "--json", "--help", NULL };
-
-  while (argv[at] && (g_strv_contains (own, argv[at]) || g_str_has_prefix (argv[at], "--ranks=")))
-    at += g_str_equal (argv[at], "--ranks") && argv[at + 1] ? 2 : 1;
-  return at;
-}
-
-GPtrArray *
-helm_ctl_shield_qsub_words (char **argv)
-{
-  GPtrArray *words = g_ptr_array_new_null_terminated (0, NULL, TRUE);
-  guint noun = skip_own_options (argv, 1);
-  guint verb = g_strcmp0 (argv[noun], "scaling") == 0 ? skip_own_options (argv, noun + 1) : 0;
-  guint rest = verb && g_strcmp0 (argv[verb], "run") == 0 ? skip_own_options (argv, verb + 1) : 0;
-
-  for (guint i = 0; argv[i]; i++)
-    {
-      if (rest && i == rest && !g_str_equal (argv[i], "--"))
-        g_ptr_array_add (words, (gpointer) "--");
-      g_ptr_array_add (words, argv[i]);
-    }
-  return words;
-}
-
 static HelmSubmission *
 read_submission (const char *const *words)
 {
