@@ -6,6 +6,10 @@
 
 #include <glib/gi18n-lib.h>
 
+/* A stored series is three numbers, each in groups of seven bits with the lowest first. */
+#define MORE_BITS 0x80
+#define MAX_NUMBER_BYTES 9
+
 void
 helm_ranges_clear (HelmRanges *self)
 {
@@ -151,7 +155,9 @@ in_both (gboolean in_self, gboolean in_other)
 void
 helm_ranges_unite (HelmRanges *self, const HelmRanges *other)
 {
-  if (other->n_runs > 0)
+  if (self->n_runs == 0)
+    splice (self, 0, 0, other->runs, other->n_runs);
+  else if (other->n_runs > 0)
     combine (self, other, in_either);
 }
 
@@ -184,6 +190,72 @@ helm_ranges_count (const HelmRanges *self)
   for (guint i = 0; i < self->n_runs; i++)
     count += self->runs[i].last - self->runs[i].first + 1;
   return count;
+}
+
+static guint8 *
+put_number (guint8 *at, gint64 number)
+{
+  for (; number >= MORE_BITS; number /= MORE_BITS)
+    *at++ = MORE_BITS | number % MORE_BITS;
+  *at = number;
+  return at + 1;
+}
+
+guint8 *
+helm_ranges_encode (const HelmRanges *self, gsize *size)
+{
+  guint8 *bytes = g_malloc_n (self->n_runs, (gsize) 3 * MAX_NUMBER_BYTES);
+  guint8 *at = bytes;
+
+  for (guint i = 0, end; i < self->n_runs; i = end)
+    {
+      const HelmRun *runs = self->runs;
+      gint64 gap = runs[i].first - (i > 0 ? runs[i - 1].last + 1 : 0);
+      gint64 length = runs[i].last - runs[i].first + 1;
+
+      for (end = i + 1; end < self->n_runs && runs[end].first == runs[end - 1].last + 1 + gap &&
+                        runs[end].last == runs[end].first + length - 1;)
+        end++;
+      at = put_number (put_number (put_number (at, gap), length), end - i);
+    }
+  *size = bytes ? at - bytes : 0;
+  return bytes;
+}
+
+/* -1 if it is cut short or too large. */
+static gint64
+take_number (const guint8 *bytes, gsize size, gsize *at)
+{
+  gint64 number = 0;
+
+  for (int i = 0; i < MAX_NUMBER_BYTES && *at < size; i++)
+    {
+      number |= (gint64) (bytes[*at] % MORE_BITS) << 7 * i;
+      if (bytes[(*at)++] < MORE_BITS)
+        return number;
+    }
+  return -1;
+}
+
+gboolean
+helm_ranges_decode (HelmRanges *self, const guint8 *bytes, gsize size, gint64 end)
+{
+  gint64 next = 0;
+
+  for (gsize at = 0; at < size;)
+    {
+      gint64 gap = take_number (bytes, size, &at);
+      gint64 length = take_number (bytes, size, &at);
+      gint64 count = take_number (bytes, size, &at);
+
+      if (gap < (next > 0 || count > 1) || gap > end || length < 1 || length > end || count < 1 ||
+          count > (end - next) / (gap + length))
+        return FALSE;
+      self->runs = g_renew (HelmRun, self->runs, self->n_runs + count);
+      for (; count > 0; count--, next += gap + length)
+        self->runs[self->n_runs++] = (HelmRun){ next + gap, next + gap + length - 1 };
+    }
+  return TRUE;
 }
 
 char *

@@ -27,6 +27,12 @@ void helm_ranges_intersect (HelmRanges *self, const HelmRanges *other);
 gboolean helm_ranges_contains (const HelmRanges *self, gint64 number);
 gint64 helm_ranges_count (const HelmRanges *self);
 
+/* A form for storage, for sets without negative members: a few bytes for each run, or for each series of runs
+ * with one length and spacing. NULL for the empty set. */
+guint8 *helm_ranges_encode (const HelmRanges *self, gsize *size);
+/* Fills the empty @self. Fails for damaged bytes, and for members from @end on. */
+gboolean helm_ranges_decode (HelmRanges *self, const guint8 *bytes, gsize size, gint64 end);
+
 /* Writes the set as "3-10:1,14", with each member n shown as @origin + n * @step. */
 char *helm_ranges_format (const HelmRanges *self, gint64 origin, gint64 step);
 

@@ -119,6 +119,67 @@ test_task_range (void)
     }
 }
 
+static gsize
+assert_stored_whole (const HelmRanges *ranges, gint64 end)
+{
+  g_auto (HelmRanges) read = { 0 };
+  gsize size;
+  g_autofree guint8 *bytes = helm_ranges_encode (ranges, &size);
+
+  g_assert_true (helm_ranges_decode (&read, bytes, size, end));
+  g_assert_cmpmem (read.runs, read.n_runs * sizeof (HelmRun), ranges->runs,
+                   ranges->n_runs * sizeof (HelmRun));
+  helm_ranges_clear (&read);
+  if (size == 0)
+    return size;
+  g_assert_false (helm_ranges_decode (&read, bytes, size - 1, end));
+  helm_ranges_clear (&read);
+  g_assert_false (helm_ranges_decode (&read, bytes, size, ranges->runs[ranges->n_runs - 1].last));
+  return size;
+}
+
+static void
+test_stored_form (void)
+{
+  g_auto (HelmRanges) stepped = { 0 };
+
+  for (int round = 0; round < 2000; round++)
+    {
+      g_auto (HelmRanges) ranges = { 0 };
+      gint64 scale = round % 4 ? 1 : 40000000;
+
+      for (int n = g_test_rand_int_range (0, 30); n > 0; n--)
+        {
+          gint64 first = g_test_rand_int_range (0, 50) * scale;
+
+          helm_ranges_add (&ranges, first, first + g_test_rand_int_range (0, 2));
+        }
+      assert_stored_whole (&ranges, 51 * scale);
+    }
+  for (gint64 i = 0; i < 20000; i += 2)
+    helm_ranges_add (&stepped, i, i);
+  g_assert_cmpuint (assert_stored_whole (&stepped, 20000), <, 10);
+}
+
+static void
+test_damaged_bytes_give_a_set_or_fail (void)
+{
+  for (int round = 0; round < 20000; round++)
+    {
+      static const guint8 alphabet[] = { 0, 1, 2, 3, 0x7f, 0x81, 0xff, 0xff };
+      g_auto (HelmRanges) ranges = { 0 };
+      guint8 bytes[14];
+      gsize size = g_test_rand_int_range (1, sizeof bytes);
+
+      for (gsize i = 0; i < size; i++)
+        bytes[i] = alphabet[g_test_rand_int_range (0, sizeof alphabet)];
+      if (helm_ranges_decode (&ranges, bytes, size, 1000))
+        for (guint i = 0; i < ranges.n_runs; i++)
+          g_assert_true (ranges.runs[i].first >= (i > 0 ? ranges.runs[i - 1].last + 2 : 0) &&
+                         ranges.runs[i].first <= ranges.runs[i].last && ranges.runs[i].last < 1000);
+    }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -127,5 +188,7 @@ main (int argc, char **argv)
   g_test_add_func ("/ranges/largest-array", test_largest_array);
   g_test_add_func ("/ranges/format", test_format);
   g_test_add_func ("/ranges/task-range", test_task_range);
+  g_test_add_func ("/ranges/stored-form", test_stored_form);
+  g_test_add_func ("/ranges/damaged-bytes-give-a-set-or-fail", test_damaged_bytes_give_a_set_or_fail);
   return g_test_run ();
 }

@@ -11,9 +11,12 @@
 #define ATTEMPT_COLUMNS \
   "task_index, [key], parts" HELM_COLUMNS (HELM_ATTEMPT_FLAGS_FIELDS) HELM_COLUMNS (HELM_ACCOUNT_FIELDS)
 
-/* Runs and dependencies are both stored as arrays of pairs of 64-bit numbers. */
+/* Dependencies are stored as an array of pairs of 64-bit numbers. */
 #define PAIR_BYTES (2 * sizeof (gint64))
-#define RUNS(set) (gconstpointer) (set).runs, (set).n_runs *PAIR_BYTES
+#define TASK_SETS(job)                                                                                    \
+  {                                                                                                       \
+    &(job)->waiting, &(job)->errors, &(job)->restarted, &(job)->held[0], &(job)->held[1], &(job)->held[2] \
+  }
 
 static gboolean
 read_pairs (const HelmQuery *query, int column, gpointer *pairs, guint *n_pairs)
@@ -141,31 +144,33 @@ helm_store_load_spec (HelmStore *self, gint64 id)
 void
 helm_store_put_progress (HelmStore *self, const HelmJob *job)
 {
+  const HelmRanges *sets[] = TASK_SETS (job);
+  guint8 *bytes[G_N_ELEMENTS (sets)];
+  gsize sizes[G_N_ELEMENTS (sets)];
+
+  for (gsize i = 0; i < G_N_ELEMENTS (sets); i++)
+    bytes[i] = helm_ranges_encode (sets[i], &sizes[i]);
   helm_sql_write (self,
                   "INSERT OR REPLACE INTO queue (job, " PROGRESS_COLUMNS
                   ") VALUES (?, ?, ?, ?, ?, ?, ?" HELM_MARKS (HELM_TALLY_FIELDS) ")",
-                  "xbbbbbbr", job->id, RUNS (job->waiting), RUNS (job->errors), RUNS (job->restarted),
-                  RUNS (job->held[0]), RUNS (job->held[1]), RUNS (job->held[2]), helm_tally_type (),
-                  job->tally);
+                  "xbbbbbbr", job->id, bytes[0], sizes[0], bytes[1], sizes[1], bytes[2], sizes[2], bytes[3],
+                  sizes[3], bytes[4], sizes[4], bytes[5], sizes[5], helm_tally_type (), job->tally);
+  for (gsize i = 0; i < G_N_ELEMENTS (sets); i++)
+    g_free (bytes[i]);
 }
 
 static gboolean
 read_progress (const HelmQuery *query, int column, HelmJob *job)
 {
-  HelmRanges *sets[] = { &job->waiting, &job->errors,  &job->restarted,
-                         &job->held[0], &job->held[1], &job->held[2] };
+  HelmRanges *sets[] = TASK_SETS (job);
 
-  for (gsize i = 0; i < G_N_ELEMENTS (sets); i++)
+  for (gsize i = 0; i < G_N_ELEMENTS (sets); i++, column++)
     {
-      HelmRanges *set = sets[i];
-      gint64 floor = 0;
+      const guint8 *bytes = sqlite3_column_blob (query->statement, column);
 
-      if (!read_pairs (query, column++, (gpointer *) &set->runs, &set->n_runs))
+      if (!helm_ranges_decode (sets[i], bytes, sqlite3_column_bytes (query->statement, column),
+                               helm_job_count_tasks (job)))
         return FALSE;
-      for (guint j = 0; j < set->n_runs; floor = set->runs[j++].last + 1)
-        if (set->runs[j].first < floor || set->runs[j].last < set->runs[j].first ||
-            set->runs[j].last >= helm_job_count_tasks (job))
-          return FALSE;
     }
   helm_query_read_record (query, column, helm_tally_type (), job->tally);
   return TRUE;
