@@ -3,6 +3,7 @@
 #include "cli/control.h"
 #include "cli/job-details.h"
 #include "cli/output.h"
+#include "common/submit/slots.h"
 
 #define LABEL_WIDTH 28
 
@@ -93,8 +94,8 @@ print_origin (const HelmJobSpec *spec)
 static void
 print_request (const HelmJobSpec *spec, GVariant *reply, const char *owner, gboolean with_binding)
 {
-  g_autofree char *range = helm_job_show_slot_range (spec);
-  g_autofree char *binding = helm_job_show_binding (spec);
+  g_autofree char *range = helm_spec_format_slots (spec);
+  g_autofree char *binding = helm_show_binding (spec->binding);
   const char *command_type = spec->no_shell ? "binary,noshell" : "binary";
 
   print_origin (spec);

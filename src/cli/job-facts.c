@@ -48,17 +48,9 @@ helm_job_get_prior (const HelmJobRow *row)
 }
 
 char *
-helm_job_show_slot_range (const HelmJobSpec *spec)
+helm_show_binding (const char *binding)
 {
-  if (spec->slots_max <= spec->slots_min)
-    return g_strdup_printf ("%d", (int) spec->slots_min);
-  return g_strdup_printf ("%d-%d", (int) spec->slots_min, (int) spec->slots_max);
-}
-
-char *
-helm_job_show_binding (const HelmJobSpec *spec)
-{
-  return spec->binding ? g_strconcat ("set ", spec->binding, NULL) : g_strdup ("NONE");
+  return helm_is_empty (binding) ? g_strdup ("NONE") : g_strconcat ("set ", binding, NULL);
 }
 
 GStrv

@@ -11,10 +11,8 @@ const char *helm_job_show_state (const HelmJobRow *row);
 /* From 0 to 1, and 0.5 for the default priority. */
 double helm_job_get_prior (const HelmJobRow *row);
 
-/* "4", "2-4" */
-char *helm_job_show_slot_range (const HelmJobSpec *spec);
 /* "set linear:2", "NONE" */
-char *helm_job_show_binding (const HelmJobSpec *spec);
+char *helm_show_binding (const char *binding);
 /* A copy of @requests with times in seconds, and "true" where there is no value. */
 GStrv helm_show_requests (char *const *requests);
 /* The job ids under @key of @dict, as text. */

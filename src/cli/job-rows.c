@@ -7,6 +7,7 @@
 #include "cli/tasks.h"
 
 #define LABEL_WIDTH 25
+#define PRIOR_UNITS 100000
 #define DEPARTMENT "defaultdepartment"
 
 /* One line of the list. */
@@ -20,31 +21,30 @@ typedef struct
   gboolean continues; /* a further slot of the job on the line above */
 } Line;
 
-void
-helm_job_style_read_specs (HelmJobStyle *style, GVariant *reply)
+static int
+compare_id (gconstpointer id, gconstpointer demands)
 {
-  g_autoptr (GVariantIter) specs = NULL;
-  GVariant *entry;
-  gint64 id;
+  gint64 wanted = *(const gint64 *) id;
+  gint64 found = ((const HelmDemands *) demands)->id;
 
-  if (!g_variant_lookup (reply, "specs", "a{xa{sv}}", &specs))
-    return;
-  style->specs =
-      g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, (GDestroyNotify) g_variant_unref);
-  while (g_variant_iter_next (specs, "{x@a{sv}}", &id, &entry))
-    g_hash_table_insert (style->specs, g_memdup2 (&id, sizeof id), entry);
+  return (wanted > found) - (wanted < found);
 }
 
-GVariant *
-helm_job_style_get_entry (const HelmJobStyle *style, gint64 id)
+const HelmDemands *
+helm_job_style_get_demands (const HelmJobStyle *style, gint64 id)
 {
-  return style->specs ? g_hash_table_lookup (style->specs, &id) : NULL;
+  static const HelmDemands none;
+  const HelmTable *table = style->demands;
+  const HelmDemands *found =
+      table->n_rows > 0 ? bsearch (&id, table->rows, table->n_rows, sizeof none, compare_id) : NULL;
+
+  return found ? found : &none;
 }
 
 void
 helm_job_style_clear (HelmJobStyle *style)
 {
-  g_clear_pointer (&style->specs, g_hash_table_unref);
+  g_clear_pointer (&style->demands, helm_table_free);
   g_clear_pointer (&style->usage, g_hash_table_unref);
 }
 
@@ -133,11 +133,12 @@ helm_job_style_dup_heading (const HelmJobStyle *style)
 static void
 print_job_columns (HelmJobStyle *style, const HelmJobRow *row)
 {
-  /* In hundred-thousandths, because printing a double is the slowest step of a long list. */
-  int prior = (int) (helm_job_get_prior (row) * 1e5 + 0.5);
+  gint64 prior = (gint64) (helm_job_get_prior (row) * PRIOR_UNITS + 0.5);
   const HelmAccount *usage = find_usage (style, row);
 
-  printf ("%7" G_GINT64_FORMAT " %d.%05d ", row->id, prior / 100000, prior % 100000);
+  helm_print_digits (row->id, 7, ' ', ' ');
+  helm_print_digits (prior / PRIOR_UNITS, 1, ' ', '.');
+  helm_print_digits (prior % PRIOR_UNITS, 5, '0', ' ');
   if (style->urgency || style->priorities)
     fputs ("0.00000 ", stdout);
   if (style->priorities)
@@ -176,25 +177,37 @@ print_job_columns (HelmJobStyle *style, const HelmJobRow *row)
 }
 
 static void
-print_list (const HelmJobStyle *style, const char *label, const char *tag, char *const *items)
+print_list (const HelmJobStyle *style, const char *label, const char *tag, const char *lines)
 {
-  g_autofree char *joined = g_strjoinv (", ", (char **) helm_strv (items));
+  g_auto (GStrv) items = NULL;
+  g_autofree char *joined = NULL;
 
+  if (helm_is_empty (lines))
+    return;
+  items = g_strsplit (lines, "\n", -1);
+  joined = g_strjoinv (", ", items);
   if (style->xml)
-    for (const char *const *item = helm_strv (items); *item; item++)
+    for (char **item = items; *item; item++)
       helm_xml_text (tag, *item);
-  else if (*joined)
+  else
     helm_print_line ("       %s: %s", label, joined);
 }
 
 static void
-print_resources (const HelmJobStyle *style, char *const *requests, gboolean hard)
+print_resources (const HelmJobStyle *style, const char *lines, gboolean hard)
 {
-  g_auto (GStrv) shown = helm_show_requests (requests);
   const char *label = hard ? "       Hard Resources:" : "       Soft Resources:";
+  g_auto (GStrv) requests = NULL;
+  g_auto (GStrv) shown = NULL;
 
-  if (!shown[0] && !style->xml)
-    printf ("%-*s\n", LABEL_WIDTH, label);
+  if (helm_is_empty (lines))
+    {
+      if (!style->xml)
+        helm_print_text_field (LABEL_WIDTH, label, "");
+      return;
+    }
+  requests = g_strsplit (lines, "\n", -1);
+  shown = helm_show_requests (requests);
   for (char **request = shown; *request; request++)
     {
       g_autofree char *name = NULL;
@@ -216,8 +229,10 @@ print_request (const HelmJobStyle *style, const char *label, const char *tag, co
 {
   if (!style->xml)
     {
+      g_autofree char *with_pe = pe ? g_strconcat (pe, " ", value, NULL) : NULL;
+
       fputs ("       ", stdout);
-      helm_print_field (LABEL_WIDTH - 7, label, "%s%s%s", helm_or_empty (pe), pe ? " " : "", value);
+      helm_print_text_field (LABEL_WIDTH - 7, label, pe ? with_pe : value);
     }
   else if (pe)
     helm_xml_leaf (tag, value, "name", pe, NULL);
@@ -228,32 +243,28 @@ print_request (const HelmJobStyle *style, const char *label, const char *tag, co
 static void
 print_requests (const HelmJobStyle *style, const HelmJobRow *row)
 {
-  GVariant *entry = helm_job_style_get_entry (style, row->id);
-  g_autoptr (HelmJobSpec) spec =
-      entry ? helm_cli_record (entry, "spec", helm_job_spec_type ()) : helm_job_spec_new ();
-  g_auto (GStrv) after = helm_dict_dup_ids (entry, "after");
-  g_auto (GStrv) after_tasks = helm_dict_dup_ids (entry, "after_tasks");
-  g_autofree char *lead = g_strndup (row->allotment, strcspn (row->allotment, "="));
-  g_autofree char *range = helm_job_show_slot_range (spec);
-  g_autofree char *granted = g_strdup_printf ("%d", (int) row->slots);
-  g_autofree char *binding = helm_job_show_binding (spec);
+  const HelmDemands *demands = helm_job_style_get_demands (style, row->id);
+  gboolean started = helm_job_is_started (row);
+  g_autofree char *lead = started ? g_strndup (row->allotment, strcspn (row->allotment, "=")) : NULL;
+  g_autofree char *granted = started && *row->pe ? g_strdup_printf ("%d", (int) row->slots) : NULL;
+  g_autofree char *binding = helm_show_binding (demands->binding);
 
   print_request (style, "Full jobname:", "full_job_name", NULL, row->name);
-  if (helm_job_is_started (row))
+  if (lead)
     print_request (style, "Master Queue:", NULL, NULL, lead);
-  if (spec->pe)
-    print_request (style, "Requested PE:", "requested_pe", spec->pe, range);
-  if (*row->pe && helm_job_is_started (row))
+  if (!helm_is_empty (demands->pe))
+    print_request (style, "Requested PE:", "requested_pe", demands->pe, demands->slots);
+  if (granted)
     print_request (style, "Granted PE:", "granted_pe", row->pe, granted);
-  print_resources (style, spec->resources, TRUE);
-  print_resources (style, spec->soft_resources, FALSE);
-  print_list (style, "Hard requested queues", "hard_req_queue", spec->queues);
-  print_list (style, "Soft requested queues", "soft_req_queue", spec->soft_queues);
-  print_list (style, "Master task hard requested queues", "master_hard_req_queue", spec->master_queues);
-  print_list (style, "Predecessor Jobs (request)", "predecessor_jobs_req", spec->after);
-  print_list (style, "Predecessor Jobs", "predecessor_jobs", after);
-  print_list (style, "Predecessor Array Jobs (request)", "ad_predecessor_jobs_req", spec->after_tasks);
-  print_list (style, "Predecessor Array Jobs", "ad_predecessor_jobs", after_tasks);
+  print_resources (style, demands->resources, TRUE);
+  print_resources (style, demands->soft_resources, FALSE);
+  print_list (style, "Hard requested queues", "hard_req_queue", demands->queues);
+  print_list (style, "Soft requested queues", "soft_req_queue", demands->soft_queues);
+  print_list (style, "Master task hard requested queues", "master_hard_req_queue", demands->master_queues);
+  print_list (style, "Predecessor Jobs (request)", "predecessor_jobs_req", demands->after);
+  print_list (style, "Predecessor Jobs", "predecessor_jobs", demands->waits_for);
+  print_list (style, "Predecessor Array Jobs (request)", "ad_predecessor_jobs_req", demands->after_tasks);
+  print_list (style, "Predecessor Array Jobs", "ad_predecessor_jobs", demands->waits_for_tasks);
   if (style->binding)
     print_request (style, "Binding:", "binding", NULL, binding);
 }
@@ -274,7 +285,7 @@ print_text_line (HelmJobStyle *style, const Line *line)
   if (style->each_slot)
     helm_print_cell (line->role, 6);
   else
-    printf ("%5d ", (int) line->slots);
+    helm_print_digits (line->slots, 5, ' ', ' ');
   puts (*line->tasks ? line->tasks : "       ");
   if (style->requests && !line->continues)
     print_requests (style, line->row);

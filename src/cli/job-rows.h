@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/job-facts.h"
+#include "common/demands.h"
 
 typedef struct
 {
@@ -15,14 +16,12 @@ typedef struct
   gboolean each_slot;  /* -g t */
   gboolean by_queue;   /* -f: rows stand under their queue, and so do not name it */
   int queue_width;
-  GHashTable *specs; /* id → the job's entry in the "specs" of job-list */
-  GHashTable *usage; /* id → its running attempts, a table of HelmAccount */
+  HelmTable *demands; /* as job-list gave them */
+  GHashTable *usage;  /* id → its running attempts, a table of HelmAccount */
 } HelmJobStyle;
 
-/* Takes the specs out of a reply to job-list. */
-void helm_job_style_read_specs (HelmJobStyle *style, GVariant *reply);
-/* The entry for a job, or NULL. */
-GVariant *helm_job_style_get_entry (const HelmJobStyle *style, gint64 id);
+/* Empty ones for a job that has none in the table. */
+const HelmDemands *helm_job_style_get_demands (const HelmJobStyle *style, gint64 id);
 void helm_job_style_clear (HelmJobStyle *style);
 
 char *helm_job_style_dup_heading (const HelmJobStyle *style);

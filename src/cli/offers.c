@@ -1,5 +1,6 @@
 #include "config.h"
 
+#include "cli/flags.h"
 #include "cli/offers.h"
 #include "cli/output.h"
 #include "common/quantity.h"
@@ -30,8 +31,8 @@ list_objects (HelmObjectCache *self, HelmNoun noun)
     return self->by_name[noun];
   self->by_name[noun] =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_variant_unref);
-  reply = helm_cli_call ("object-list",
-                         helm_dict_new ("noun", helm_variant_new_text (helm_noun_name (noun)), NULL));
+  reply = helm_cli_call ("object-list", helm_dict_new ("noun", helm_variant_new_text (helm_noun_name (noun)),
+                                                       "values", helm_pack_list (self->only_values), NULL));
   if (g_variant_lookup (reply, "objects", "aa{sv}", &objects))
     for (GVariant *object; (object = g_variant_iter_next_value (objects));)
       g_hash_table_insert (self->by_name[noun],
@@ -59,15 +60,25 @@ get_setting (GVariant *object, const char *name)
   return settings ? helm_or_empty (helm_dict_get_text (settings, name)) : "";
 }
 
+void
+helm_host_get_loads (GVariant *host, const char *const *names, double *values)
+{
+  g_autoptr (GVariant) row = lookup (host, "row");
+  g_autoptr (GVariant) known =
+      row && helm_dict_get_int (row, "state") != HELM_HOST_UNREACHABLE ? lookup (host, "values") : NULL;
+
+  for (gsize i = 0; names[i]; i++)
+    if (!known || !g_variant_lookup (known, names[i], "d", &values[i]))
+      values[i] = NAN;
+}
+
 double
 helm_host_get_load (GVariant *host, const char *name)
 {
-  g_autoptr (GVariant) row = lookup (host, "row");
-  g_autoptr (GVariant) values = lookup (host, "values");
-  double value = NAN;
+  const char *names[] = { name, NULL };
+  double value;
 
-  if (row && values && helm_dict_get_int (row, "state") != HELM_HOST_UNREACHABLE)
-    g_variant_lookup (values, name, "d", &value);
+  helm_host_get_loads (host, names, &value);
   return value;
 }
 

@@ -8,12 +8,15 @@
 typedef struct
 {
   GHashTable *by_name[HELM_N_NOUNS];
+  const char *only_values; /* if set, hosts come with just these load values, and are no good for offers */
 } HelmObjectCache;
 
 void helm_object_cache_clear (HelmObjectCache *self);
 /* The object's a{sv}, or NULL. */
 GVariant *helm_object_cache_find (HelmObjectCache *self, HelmNoun noun, const char *name);
 
+/* Reads the load values @names of a host, as below. */
+void helm_host_get_loads (GVariant *host, const char *const *names, double *values);
 /* A host's load value; NAN if it has none or cannot be reached. */
 double helm_host_get_load (GVariant *host, const char *name);
 /* "lx-amd64"; NULL before the host's first contact. */

@@ -4,6 +4,7 @@
 #include "common/text.h"
 
 #include <math.h>
+#include <stdio_ext.h>
 #include <time.h>
 
 #define MAX_XML_DEPTH 12
@@ -41,13 +42,43 @@ put_character (gunichar c)
 static void
 put_repeated (char character, gssize count)
 {
-  for (; count > 0; count--)
-    putchar_unlocked (character);
+  char run[32];
+
+  memset (run, character, sizeof run);
+  for (; count > 0; count -= sizeof run)
+    fwrite_unlocked (run, 1, MIN ((gsize) count, sizeof run), stdout);
+}
+
+void
+helm_prepare_long_output (void)
+{
+  static char buffer[1 << 16];
+
+  setvbuf (stdout, buffer, _IOFBF, sizeof buffer);
+  __fsetlocking (stdout, FSETLOCKING_BYCALLER);
+}
+
+void
+helm_print_digits (guint64 number, int width, char fill, char after)
+{
+  char text[32];
+  char *end = text + sizeof text;
+  char *start = end;
+
+  *--start = after;
+  do
+    *--start = (char) ('0' + number % 10);
+  while (number /= 10);
+  while (end - start <= width && start > text)
+    *--start = fill;
+  fwrite_unlocked (start, 1, end - start, stdout);
 }
 
 void
 helm_print_cell (const char *text, int width)
 {
+  for (; width > 0 && *text > ' ' && *text <= '~'; width--)
+    putchar_unlocked (*text++);
   while (*text)
     {
       gunichar c = next_character (&text);
@@ -69,12 +100,11 @@ helm_print_cell (const char *text, int width)
   put_repeated (' ', width + 1);
 }
 
-static void G_GNUC_PRINTF (1, 0) print_safely (const char *format, va_list args)
+static void G_GNUC_PRINTF (3, 0) print_safely (int width, const char *label, const char *format, va_list args)
 {
   g_autofree char *text = g_strdup_vprintf (format, args);
-  g_autofree char *safe = helm_printable (text);
 
-  puts (safe);
+  helm_print_text_field (width, label, text);
 }
 
 void
@@ -82,10 +112,19 @@ helm_print_field (int width, const char *label, const char *format, ...)
 {
   va_list args;
 
-  printf ("%-*s", width, label);
   va_start (args, format);
-  print_safely (format, args);
+  print_safely (width, label, format, args);
   va_end (args);
+}
+
+void
+helm_print_text_field (int width, const char *label, const char *text)
+{
+  g_autofree char *safe = helm_printable (text);
+
+  fputs (label, stdout);
+  put_repeated (' ', width - (gssize) strlen (label));
+  puts (safe);
 }
 
 void
@@ -94,7 +133,7 @@ helm_print_line (const char *format, ...)
   va_list args;
 
   va_start (args, format);
-  print_safely (format, args);
+  print_safely (0, "", format, args);
   va_end (args);
 }
 

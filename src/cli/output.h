@@ -10,11 +10,19 @@
 
 #define HELM_RECORD_RULE "==============================================================\n"
 
+/* Makes standard output quick for a long list. Call it before anything is printed, and print from one thread.
+ */
+void helm_prepare_long_output (void);
+
+/* Prints @number, filled on the left to @width, and then @after; printf would be most of a long list's time.
+ */
+void helm_print_digits (guint64 number, int width, char fill, char after);
 /* Prints @text cut or padded to @width terminal cells, and then a blank. White space becomes "_", so that the
  * cell stays one field for programs that split lines. */
 void helm_print_cell (const char *text, int width);
 /* Prints a line of @label, padded to @width, and a value in which control characters become "?". */
 void helm_print_field (int width, const char *label, const char *format, ...) G_GNUC_PRINTF (3, 4);
+void helm_print_text_field (int width, const char *label, const char *text);
 /* Prints a line in which control characters become "?". */
 void helm_print_line (const char *format, ...) G_GNUC_PRINTF (1, 2);
 void helm_print_rule (char character, gsize length);

@@ -55,13 +55,24 @@ is_shown (const Options *options, gsize column)
   return columns[column].kind != COLUMN_TOPOLOGY || !options->no_topology;
 }
 
-static char *
-show_value (GVariant *host, gsize column)
+static const char *const *
+get_column_names (void)
 {
-  g_autoptr (GVariant) facts = host ? g_variant_lookup_value (host, "facts", G_VARIANT_TYPE_VARDICT) : NULL;
-  double value = helm_host_get_load (host, columns[column].name);
+  static const char *names[G_N_ELEMENTS (columns) + 1];
 
-  if (isnan (value) && columns[column].fact && facts && helm_dict_get_int (facts, "num_proc"))
+  for (gsize i = 0; i < G_N_ELEMENTS (columns); i++)
+    names[i] = columns[i].name;
+  return names;
+}
+
+static char *
+show_value (GVariant *host, gsize column, double value)
+{
+  g_autoptr (GVariant) facts = host && isnan (value) && columns[column].fact
+                                   ? g_variant_lookup_value (host, "facts", G_VARIANT_TYPE_VARDICT)
+                                   : NULL;
+
+  if (facts && helm_dict_get_int (facts, "num_proc"))
     value = (double) helm_dict_get_int (facts, columns[column].fact);
   if (isnan (value))
     return g_strdup ("-");
@@ -88,8 +99,10 @@ static void
 print_values (const Options *options, const char *name, GVariant *host)
 {
   g_autofree char *arch = helm_host_dup_arch (host);
+  double values[G_N_ELEMENTS (columns)];
   const char *gap = "";
 
+  helm_host_get_loads (host, get_column_names (), values);
   if (options->xml)
     helm_xml_leaf ("hostvalue", arch ? arch : "-", "name", "arch_string", NULL);
   else
@@ -99,7 +112,7 @@ print_values (const Options *options, const char *name, GVariant *host)
     }
   for (gsize i = 0; i < G_N_ELEMENTS (columns); i++)
     {
-      g_autofree char *value = is_shown (options, i) ? show_value (host, i) : NULL;
+      g_autofree char *value = is_shown (options, i) ? show_value (host, i, values[i]) : NULL;
 
       if (value && options->xml)
         helm_xml_leaf ("hostvalue", value, "name", columns[i].name, NULL);
@@ -304,9 +317,11 @@ helm_qhost_main (int argc, char **argv)
   GVariant *host;
 
   g_strfreev (helm_parse_flags (argv + 1, flags, NULL));
-  reply = helm_cli_call ("object-list",
-                         helm_dict_new ("noun", helm_variant_new_text (helm_noun_name (HELM_NOUN_HOST)),
-                                        "names", helm_pack_list (options.hosts), NULL));
+  reply = helm_cli_call (
+      "object-list",
+      helm_dict_new ("noun", helm_variant_new_text (helm_noun_name (HELM_NOUN_HOST)), "names",
+                     helm_pack_list (options.hosts), "values",
+                     options.resources ? NULL : helm_variant_new_texts (get_column_names ()), NULL));
   queues = helm_queues_new (&(HelmQueueFilter){ .resources = options.requests });
   instances = group_by_host (queues);
   if (options.jobs || options.users)

@@ -105,7 +105,7 @@ print_instance (HelmObjectCache *objects, const HelmInstance *instance, const He
 void
 helm_print_queues (const HelmQueues *queues, const HelmQueueStyle *style, HelmJobStyle *job_style)
 {
-  g_auto (HelmObjectCache) objects = { 0 };
+  g_auto (HelmObjectCache) objects = { .only_values = style->resources ? NULL : "load_avg" };
   gboolean first = TRUE;
 
   for (guint i = 0; i < queues->instances->len; i++)
@@ -191,7 +191,7 @@ print_summary_text (const char *queue, const Summary *summary, gboolean extended
 void
 helm_print_queue_summary (const HelmQueues *queues, gboolean extended, gboolean xml)
 {
-  g_auto (HelmObjectCache) objects = { 0 };
+  g_auto (HelmObjectCache) objects = { .only_values = "np_load_avg" };
   Summary summary = { 0 };
 
   if (!xml)

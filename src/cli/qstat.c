@@ -145,24 +145,19 @@ parse_states (const char *text)
 
 /* Every choice of -s that takes @row in. */
 static guint
-classify (const HelmJobRow *row, GVariant *entry)
+classify (const HelmJobRow *row, const HelmDemands *demands)
 {
   guint classes = row->holds & ~HELM_HOLD_DEPENDENCY;
-  g_autoptr (HelmJobSpec) spec = NULL;
 
   if (helm_job_state_is_final (row->state))
     return SHOW_FINISHED;
   if (helm_job_is_started (row))
     return classes | (row->state == HELM_JOB_SUSPENDED ? SHOW_SUSPENDED : SHOW_RUNNING);
-  if (entry)
-    {
-      spec = helm_cli_record (entry, "spec", helm_job_spec_type ());
-      if (row->holds & HELM_HOLD_DEPENDENCY)
-        classes |= (spec->after || spec->after_success ? SHOW_JOB_HOLD : 0) |
-                   (spec->after_tasks ? SHOW_TASK_HOLD : 0);
-      if (spec->start_after_ms > g_get_real_time () / 1000)
-        classes |= SHOW_TIME_HOLD;
-    }
+  if (row->holds & HELM_HOLD_DEPENDENCY)
+    classes |= (!helm_is_empty (demands->after) || demands->after_success ? SHOW_JOB_HOLD : 0) |
+               (!helm_is_empty (demands->after_tasks) ? SHOW_TASK_HOLD : 0);
+  if (demands->start_after_ms && demands->start_after_ms > g_get_real_time () / 1000)
+    classes |= SHOW_TIME_HOLD;
   return classes | SHOW_PENDING;
 }
 
@@ -218,26 +213,29 @@ list_jobs (const Options *options, HelmJobStyle *style, HelmQueues *queues)
       "job-list",
       helm_dict_new ("users", helm_pack_list (options->users), "filter",
                      helm_queue_filter_pack (&options->filter), "by_task", g_variant_new_boolean (TRUE),
-                     "specs", g_variant_new_boolean (style->requests || (show & SHOW_BY_SPEC)), "finished",
+                     "demands", g_variant_new_boolean (style->requests || (show & SHOW_BY_SPEC)), "finished",
                      g_variant_new_int64 (show & SHOW_FINISHED ? FINISHED_JOBS_SHOWN : 0), NULL));
   g_autoptr (HelmTable) jobs = helm_cli_table (reply, "jobs", helm_job_row_type ());
   g_autoptr (GPtrArray) started = g_ptr_array_new ();
   g_autoptr (GPtrArray) pending = g_ptr_array_new ();
   g_autoptr (GPtrArray) finished = g_ptr_array_new ();
+  gboolean in_order = TRUE;
 
-  helm_job_style_read_specs (style, reply);
+  style->demands = helm_cli_table (reply, "demands", helm_demands_type ());
   for (gsize i = 0; i < jobs->n_rows; i++)
     {
       const HelmJobRow *row = helm_table_row (jobs, HelmJobRow, i);
 
-      if (!(classify (row, helm_job_style_get_entry (style, row->id)) & show))
+      in_order = in_order && (i == 0 || row->priority <= row[-1].priority);
+      if (!(classify (row, helm_job_style_get_demands (style, row->id)) & show))
         continue;
       if (!helm_job_is_started (row))
         g_ptr_array_add (helm_job_state_is_final (row->state) ? finished : pending, (gpointer) row);
       else if (!queues || helm_queues_place_job (queues, row))
         g_ptr_array_add (started, (gpointer) row);
     }
-  g_ptr_array_sort (pending, compare_priorities);
+  if (!in_order)
+    g_ptr_array_sort (pending, compare_priorities);
 
   if (style->xml)
     {
@@ -310,14 +308,13 @@ list (const Options *options)
 int
 helm_qstat_main (int argc, char **argv)
 {
-  static char buffer[1 << 16];
   Options options = { .users = "$user", .grouping = "" };
   g_auto (GStrv) operands = read_options (&options, argv + 1);
   g_autofree char *more_jobs = g_strjoinv (",", operands);
   const char *job_lists[] = { options.jobs, more_jobs, NULL };
   g_auto (GStrv) targets = helm_split_targets (job_lists);
 
-  setvbuf (stdout, buffer, _IOFBF, sizeof buffer);
+  helm_prepare_long_output ();
   if (operands[0] && !options.jobs)
     helm_cli_die ("invalid option argument \"%s\"; to see one job, use -j", operands[0]);
   if (options.grouping[strspn (options.grouping, "cdt,")])

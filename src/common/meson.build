@@ -10,6 +10,7 @@ common_sources = files(
   'catalog.c',
   'channel.c',
   'client.c',
+  'demands.c',
   'diagnosis.c',
   'envelope.c',
   'error.c',

@@ -147,11 +147,80 @@ helm_record_copy (const HelmRecordType *type, gconstpointer record)
 }
 
 void
-helm_record_free (const HelmRecordType *type, gpointer record)
+helm_record_clear (const HelmRecordType *type, gpointer record)
 {
   for (const HelmField *field = type->fields; field < type->fields + type->n_fields; field++)
     value_free (field->type, load (field, record));
+}
+
+void
+helm_record_free (const HelmRecordType *type, gpointer record)
+{
+  helm_record_clear (type, record);
   g_free (record);
+}
+
+/* Room for the lists' pointers, and for the strings. Without pointers to it, it is only counted. */
+typedef struct
+{
+  char **pointers;
+  char *bytes;
+  gsize n_pointers;
+  gsize n_bytes;
+} Block;
+
+static char *
+place_string (Block *block, const char *string)
+{
+  gsize start = block->n_bytes;
+
+  block->n_bytes += strlen (string) + 1;
+  return block->bytes ? memcpy (block->bytes + start, string, block->n_bytes - start) : NULL;
+}
+
+static GStrv
+place_strings (Block *block, GStrv strings)
+{
+  GStrv placed = block->pointers ? block->pointers + block->n_pointers : NULL;
+
+  for (gsize i = 0, n = g_strv_length (strings); i <= n; i++, block->n_pointers++)
+    {
+      char *string = i < n ? place_string (block, strings[i]) : NULL;
+
+      if (placed)
+        placed[i] = string;
+    }
+  return placed;
+}
+
+static Value
+value_place (HelmFieldType type, Value value, Block *block)
+{
+  if ((type == HELM_FIELD_TEXT || type == HELM_FIELD_STRING) && value.string)
+    value.string = place_string (block, value.string);
+  else if ((type == HELM_FIELD_TEXTS || type == HELM_FIELD_STRINGS) && value.strings)
+    value.strings = place_strings (block, value.strings);
+  else if (type == HELM_FIELD_BLOB)
+    value.blob = NULL;
+  return value;
+}
+
+gpointer
+helm_record_freeze (const HelmRecordType *type, gconstpointer record)
+{
+  const HelmField *end = type->fields + type->n_fields;
+  Block block = { 0 };
+  gsize bytes_offset;
+  char *copy;
+
+  for (const HelmField *field = type->fields; field < end; field++)
+    value_place (field->type, load (field, record), &block);
+  bytes_offset = type->size + block.n_pointers * sizeof (char *);
+  copy = g_malloc0 (bytes_offset + block.n_bytes);
+  block = (Block){ G_STRUCT_MEMBER_P (copy, type->size), copy + bytes_offset };
+  for (const HelmField *field = type->fields; field < end; field++)
+    store (field, copy, value_place (field->type, load (field, record), &block));
+  return copy;
 }
 
 static void

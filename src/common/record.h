@@ -42,7 +42,13 @@ typedef struct
 } HelmRecordType;
 
 gpointer helm_record_copy (const HelmRecordType *type, gconstpointer record);
+/* Frees what the fields hold, for a record that is part of something else. */
+void helm_record_clear (const HelmRecordType *type, gpointer record);
 void helm_record_free (const HelmRecordType *type, gpointer record);
+
+/* A copy in one block, for what is kept in numbers and never changed: g_free () frees it. Blobs are left out.
+ */
+gpointer helm_record_freeze (const HelmRecordType *type, gconstpointer record);
 
 /* Floating a{sv} with the fields of @record that differ from @base, or from zero if @base is NULL. */
 GVariant *helm_record_pack (const HelmRecordType *type, gconstpointer record, gconstpointer base);

@@ -62,12 +62,27 @@ helm_compare_names (const char *a, const char *b)
   return strverscmp (a, b);
 }
 
+gsize
+helm_count_plain (const char *text)
+{
+  gsize length = 0;
+
+  while (text[length] >= ' ' && text[length] <= '~')
+    length++;
+  return length;
+}
+
 char *
 helm_printable (const char *bytes)
 {
-  g_autofree char *valid = g_utf8_make_valid (helm_or_empty (bytes), -1);
-  GString *result = g_string_sized_new (strlen (valid));
+  const char *text = helm_or_empty (bytes);
+  g_autofree char *valid = NULL;
+  GString *result;
 
+  if (!text[helm_count_plain (text)])
+    return g_strdup (text);
+  valid = g_utf8_make_valid (text, -1);
+  result = g_string_sized_new (strlen (valid));
   for (const char *at = valid; *at; at = g_utf8_next_char (at))
     {
       gunichar c = g_utf8_get_char (at);

@@ -15,6 +15,13 @@ helm_is_empty (const char *string)
   return !string || !*string;
 }
 
+/* A GHRFunc that picks the keys which are also in the hash table @set. */
+static inline gboolean
+helm_key_is_in (gpointer key, gpointer value, gpointer set)
+{
+  return g_hash_table_contains (set, key);
+}
+
 /* A read-only view in which NULL is the empty list. */
 const char *const *helm_strv (char *const *strv);
 
@@ -29,6 +36,9 @@ const char *helm_pair_split (const char *pair, char **name);
 
 /* Orders node2 before node10. */
 int helm_compare_names (const char *a, const char *b);
+
+/* How many bytes at the start of @text are printable ASCII, and so safe and one column wide. */
+gsize helm_count_plain (const char *text);
 
 /* A copy that is safe on a terminal: valid UTF-8, with "?" for each control character. */
 char *helm_printable (const char *bytes);

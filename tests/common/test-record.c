@@ -99,6 +99,21 @@ test_round_trip (void)
 }
 
 static void
+test_frozen_copy_outlives_its_source (void)
+{
+  for (int round = 0; round < 1000; round++)
+    {
+      Full *record = random_record ();
+      g_autoptr (Full) wanted = full_copy (record);
+      g_autofree Full *frozen = helm_record_freeze (full_type (), record);
+
+      full_free (record);
+      g_clear_pointer (&wanted->blob, g_bytes_unref);
+      assert_same (frozen, wanted);
+    }
+}
+
+static void
 test_difference_turns_one_into_the_other (void)
 {
   for (int round = 0; round < 1000; round++)
@@ -178,6 +193,46 @@ test_table_round_trip (void)
     }
 }
 
+static HelmTable *
+read_with_one_text (gint64 n_rows, const char *text)
+{
+  g_autoptr (GVariant) dict = g_variant_ref_sink (helm_dict_new (
+      "rows",
+      helm_dict_new ("#", g_variant_new_int64 (n_rows), "text", g_variant_new_bytestring (text), NULL),
+      NULL));
+
+  return helm_table_new (dict, "rows", row_type (), NULL);
+}
+
+static void
+test_last_cell_stands_for_the_rest (void)
+{
+  static const gint64 wholes[] = { 0, 0, 7, 7, 7, 0, 3, 3 };
+  static const char *const texts[] = { "a", "a", "ab", "", "", "b", "b", "b" };
+  HelmTableBuilder *builder = helm_table_builder_new (row_type ());
+  g_autofree char *long_text = g_strnfill (1 << 20, 'x');
+  g_autoptr (HelmTable) few = read_with_one_text (3, long_text);
+  g_autoptr (GVariant) dict = NULL;
+  g_autoptr (GVariant) column = NULL;
+  g_autoptr (HelmTable) table = NULL;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (wholes); i++)
+    helm_table_builder_add (builder, &(Row){ .whole = wholes[i], .text = (char *) texts[i] });
+  dict = g_variant_ref_sink (helm_dict_new ("rows", helm_table_builder_end (builder), NULL));
+  table = helm_table_new (dict, "rows", row_type (), NULL);
+  g_assert_cmpuint (table->n_rows, ==, G_N_ELEMENTS (wholes));
+  for (gsize i = 0; i < table->n_rows; i++)
+    {
+      g_assert_cmpint (helm_table_row (table, Row, i)->whole, ==, wholes[i]);
+      g_assert_cmpstr (helm_table_row (table, Row, i)->text, ==, texts[i]);
+    }
+  column = g_variant_lookup_value (table->columns, "text", NULL);
+  g_assert_cmpmem (g_variant_get_data (column), g_variant_get_size (column), "a\0a\0ab\0\0\0b", 11);
+
+  g_assert_cmpstr (helm_table_row (few, Row, 2)->text, ==, long_text);
+  g_assert_null (read_with_one_text (1000, long_text));
+}
+
 static void
 test_damaged_table (void)
 {
@@ -185,7 +240,7 @@ test_damaged_table (void)
     "'#': <int64 -1>",
     "'#': <int64 1000000000000>",
     "'#': <int64 1>, 'whole': <[byte 1, 2]>",
-    "'#': <int64 2>, 'text': <b'a'>",
+    "'#': <int64 2>, 'whole': <[byte 1, 0, 0, 0, 0, 0, 0, 0, 2]>",
     "'#': <int64 1>, 'text': <[byte 97]>",
     "'#': <int64 1>, 'text': <[byte 97, 0, 98, 0]>",
     "'#': <int64 1>, 'text': <[byte 255, 0]>",
@@ -213,8 +268,10 @@ main (int argc, char **argv)
   g_test_add_func ("/record/difference-turns-one-into-the-other", test_difference_turns_one_into_the_other);
   g_test_add_func ("/record/unknown-keys-pass-and-wrong-types-do-not",
                    test_unknown_keys_pass_and_wrong_types_do_not);
+  g_test_add_func ("/record/frozen-copy-outlives-its-source", test_frozen_copy_outlives_its_source);
   g_test_add_func ("/record/dict", test_dict);
   g_test_add_func ("/record/table-round-trip", test_table_round_trip);
+  g_test_add_func ("/record/last-cell-stands-for-the-rest", test_last_cell_stands_for_the_rest);
   g_test_add_func ("/record/damaged-table", test_damaged_table);
   return g_test_run ();
 }

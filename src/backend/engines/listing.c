@@ -43,26 +43,6 @@ helm_list_last_finished (HelmStore *store, HelmTableBuilder *rows)
     helm_table_builder_add (rows, finished->pdata[i]);
 }
 
-HelmJobSpec
-helm_spec_get_demands (const HelmJobSpec *spec)
-{
-  return (HelmJobSpec){
-    .queues = spec->queues,
-    .soft_queues = spec->soft_queues,
-    .master_queues = spec->master_queues,
-    .resources = spec->resources,
-    .soft_resources = spec->soft_resources,
-    .pe = spec->pe,
-    .slots_min = spec->slots_min,
-    .slots_max = spec->slots_max,
-    .binding = spec->binding,
-    .start_after_ms = spec->start_after_ms,
-    .after = spec->after,
-    .after_tasks = spec->after_tasks,
-    .after_success = spec->after_success,
-  };
-}
-
 GVariant *
 helm_pack_job_end (HelmStore *store, const HelmJobRow *row)
 {

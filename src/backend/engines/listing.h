@@ -14,8 +14,6 @@ GVariant *helm_fail_unknown_job (gint64 id, GError **error);
 void helm_list_finished (HelmStore *store, const HelmRequest *request, GStrv users, HelmTableBuilder *rows);
 /* For "snapshot": adds the last ones. */
 void helm_list_last_finished (HelmStore *store, HelmTableBuilder *rows);
-/* Only what decides where and when the job runs, since each field costs time in a long list. Borrowed. */
-HelmJobSpec helm_spec_get_demands (const HelmJobSpec *spec);
 /* The reply to "job-wait". */
 GVariant *helm_pack_job_end (HelmStore *store, const HelmJobRow *row);
 

@@ -16,12 +16,6 @@ helm_object_resolve_hosts (HelmGrid *grid, const HelmObject *object, const char 
   return helm_catalog_resolve_hosts (grid->catalog, helm_strv (list));
 }
 
-static gboolean
-is_in (gpointer key, gpointer value, gpointer set)
-{
-  return g_hash_table_contains (set, key);
-}
-
 static void
 add_to (gpointer key, gpointer value, gpointer set)
 {
@@ -41,10 +35,10 @@ helm_hosts_find_shut_out (HelmGrid *grid)
       g_autoptr (GHashTable) disabled = helm_object_resolve_hosts (grid, queues->pdata[i], "disabled_on");
 
       g_hash_table_foreach (members, add_to, shut);
-      g_hash_table_foreach_remove (members, is_in, disabled);
+      g_hash_table_foreach_remove (members, helm_key_is_in, disabled);
       g_hash_table_foreach (members, add_to, open);
     }
-  g_hash_table_foreach_remove (shut, is_in, open);
+  g_hash_table_foreach_remove (shut, helm_key_is_in, open);
   return shut;
 }
 

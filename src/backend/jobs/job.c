@@ -3,6 +3,10 @@
 #include "common/text.h"
 
 #define MAX_HOSTS_BYTES 1000
+#define MAX_RECORDED_REQUEST_BYTES 1024
+#define MAX_RECORDED_REQUESTS_BYTES 4096
+#define CACHE_LINE_BYTES ((gsize) 64)
+#define PREFETCH_AHEAD 4
 
 HELM_DEFINE_RECORD (HelmTally, helm_tally, HELM_TALLY_FIELDS)
 HELM_DEFINE_RECORD (HelmAttemptFlags, helm_attempt_flags, HELM_ATTEMPT_FLAGS_FIELDS)
@@ -13,7 +17,6 @@ helm_job_new (gint64 id)
   HelmJob *self = g_new0 (HelmJob, 1);
 
   self->id = id;
-  self->tally = helm_tally_new ();
   self->name_link.data = self;
   return self;
 }
@@ -34,19 +37,41 @@ helm_job_free (HelmJob *self)
   g_clear_pointer (&self->after, g_array_unref);
   g_clear_pointer (&self->successors, g_array_unref);
   g_slist_free_full (self->waiters, (GDestroyNotify) helm_request_drop);
-  g_clear_pointer (&self->spec, helm_job_spec_free);
-  helm_tally_free (self->tally);
+  g_free ((gpointer) self->spec);
+  helm_record_clear (helm_tally_type (), self->tally);
   g_free (self);
 }
 
 void
 helm_job_take_spec (HelmJob *self, HelmJobSpec *spec)
 {
-  g_clear_pointer (&self->spec, helm_job_spec_free);
-  g_clear_pointer (&spec->script, g_bytes_unref);
   g_clear_pointer (&spec->env, g_strfreev);
   g_clear_pointer (&spec->origin, g_strfreev);
-  self->spec = spec;
+  g_free ((gpointer) self->spec);
+  self->spec = helm_record_freeze (helm_job_spec_type (), spec);
+  helm_job_spec_free (spec);
+}
+
+static inline void
+prefetch (gconstpointer start, gsize size)
+{
+  for (gsize at = 0; at < size; at += CACHE_LINE_BYTES)
+    __builtin_prefetch ((const char *) start + at);
+}
+
+/* First the job, and some turns later what it points to. */
+void
+helm_jobs_prefetch (const GPtrArray *jobs, guint index)
+{
+  const HelmJob *job;
+
+  if (index + 2 * PREFETCH_AHEAD >= jobs->len)
+    return;
+  prefetch (jobs->pdata[index + 2 * PREFETCH_AHEAD], sizeof *job);
+  job = jobs->pdata[index + PREFETCH_AHEAD];
+  prefetch (job->spec, sizeof *job->spec + 2 * CACHE_LINE_BYTES);
+  __builtin_prefetch (job->waiting.runs);
+  __builtin_prefetch (job->held[0].runs);
 }
 
 gint64
@@ -113,6 +138,22 @@ helm_job_find_attempt (const HelmJob *self, gint64 task)
   return NULL;
 }
 
+/* Each task's record has a copy, so the requests that would make it huge are left out. */
+static char *
+summarize_resources (GStrv requests)
+{
+  GString *text = requests ? g_string_new (NULL) : NULL;
+
+  for (const char *const *request = helm_strv (requests); *request; request++)
+    {
+      gsize length = strnlen (*request, MAX_RECORDED_REQUEST_BYTES + 1);
+
+      if (length <= MAX_RECORDED_REQUEST_BYTES && text->len + length < MAX_RECORDED_REQUESTS_BYTES)
+        g_string_append (text->len > 0 ? g_string_append_c (text, ',') : text, *request);
+    }
+  return text ? g_string_free (text, FALSE) : NULL;
+}
+
 HelmAccount *
 helm_job_new_account (const HelmJob *self, const HelmRanges *indexes)
 {
@@ -125,7 +166,7 @@ helm_job_new_account (const HelmJob *self, const HelmRanges *indexes)
   account->group = g_strdup (self->group);
   account->project = g_strdup (self->spec->project);
   account->account = g_strdup (self->spec->account);
-  account->resources = self->spec->resources ? g_strjoinv (",", self->spec->resources) : NULL;
+  account->resources = summarize_resources (self->spec->resources);
   account->slots = MAX (self->spec->slots_min, 1);
   account->priority = self->spec->priority;
   account->submitted_ms = self->submitted_ms;

@@ -50,9 +50,9 @@ typedef struct
   gint64 uid;
   gint64 gid;
   gint64 submitted_ms;
-  gint64 parent;     /* in a task tree, or 0 */
-  HelmJobSpec *spec; /* without script, env and origin, which stay in the store */
-  HelmTally *tally;
+  gint64 parent;           /* in a task tree, or 0 */
+  const HelmJobSpec *spec; /* without script, env and origin, which stay in the store */
+  HelmTally tally[1];
 
   HelmRanges waiting;
   HelmRanges errors;
@@ -71,11 +71,11 @@ typedef struct
   guint script_hash; /* as in HelmOutcome */
   guint work_hash;
   gint64 n_counted; /* its part of the grid's n_waiting_tasks */
-  gboolean was_stalled;
-  gboolean offered;
-  gboolean offer_outdated;
-  gboolean stale;   /* the scheduler's idea of it is out of date */
-  gboolean unsaved; /* so is the store's */
+  guint was_stalled : 1;
+  guint offered : 1;
+  guint offer_outdated : 1;
+  guint stale : 1;   /* the scheduler's idea of it is out of date */
+  guint unsaved : 1; /* so is the store's */
 } HelmJob;
 
 typedef enum
@@ -129,6 +129,9 @@ HelmJob *helm_job_new (gint64 id);
 void helm_job_free (HelmJob *self);
 /* Takes @spec, and drops its bulky fields. */
 void helm_job_take_spec (HelmJob *self, HelmJobSpec *spec);
+/* For a loop over a long list of jobs, whose time would go to waiting for memory: call it with each @index.
+ */
+void helm_jobs_prefetch (const GPtrArray *jobs, guint index);
 
 gint64 helm_job_count_tasks (const HelmJob *self);
 /* The task's number as users know it, or 0 outside arrays. */

@@ -51,7 +51,13 @@ helm_queue_list (HelmGrid *grid, HelmJob *job)
 {
   GQueue *namesakes = g_hash_table_lookup (grid->jobs_by_name, job->spec->name);
 
-  helm_spec_set_owner (job->spec, grid, job->owner);
+  if (g_strcmp0 (job->spec->runs_as, grid->shared ? job->owner : NULL) != 0)
+    {
+      HelmJobSpec *spec = helm_job_spec_copy (job->spec);
+
+      helm_spec_set_owner (spec, grid, job->owner);
+      helm_job_take_spec (job, spec);
+    }
   if (!namesakes)
     {
       namesakes = g_new0 (GQueue, 1);
@@ -120,11 +126,18 @@ helm_queue_find_by_name (HelmGrid *grid, const char *pattern, GPtrArray *jobs)
 GPtrArray *
 helm_queue_list_all (HelmGrid *grid)
 {
-  GPtrArray *jobs = g_ptr_array_sized_new (grid->n_unfinished);
+  GPtrArray *jobs = g_ptr_array_sized_new (g_tree_nnodes (grid->jobs));
+  guint n_kept = 0;
 
   for (GTreeNode *node = g_tree_node_first (grid->jobs); node; node = g_tree_node_next (node))
-    if (!helm_job_is_finished (g_tree_node_value (node)))
-      g_ptr_array_add (jobs, g_tree_node_value (node));
+    g_ptr_array_add (jobs, g_tree_node_value (node));
+  /* Mostly there is no finished one, and so no need to fetch each job from memory. */
+  if (jobs->len == grid->n_unfinished)
+    return jobs;
+  for (guint i = 0; i < jobs->len; i++)
+    if (!helm_job_is_finished (jobs->pdata[i]))
+      jobs->pdata[n_kept++] = jobs->pdata[i];
+  g_ptr_array_set_size (jobs, (int) n_kept);
   return jobs;
 }
 

@@ -19,7 +19,7 @@
 typedef struct
 {
   gint64 holds;
-  HelmRanges indexes;
+  HelmRanges indexes; /* empty for a job that is no array */
 } Group;
 
 typedef struct
@@ -97,6 +97,16 @@ explain_attempt (HelmGrid *grid, const HelmAttempt *attempt, HelmJobState state)
   return state == HELM_JOB_WAITING ? g_strdup_printf (_ ("Starting on %s."), attempt->account->hosts) : NULL;
 }
 
+static gint64
+get_holds (const HelmJob *job, gint64 index)
+{
+  gint64 holds = 0;
+
+  for (guint i = 0; i < HELM_N_HOLDS; i++)
+    holds |= helm_ranges_contains (&job->held[i], index) << i;
+  return holds;
+}
+
 static void
 describe_attempt (HelmGrid *grid, const HelmAttempt *attempt, HelmJobRow *row)
 {
@@ -113,8 +123,7 @@ describe_attempt (HelmGrid *grid, const HelmAttempt *attempt, HelmJobRow *row)
   row->slots = attempt->account->slots;
   row->started_ms = attempt->account->started_ms;
   row->expected_ms = MAX (attempt->expected_ms, 0);
-  for (guint i = 0; i < HELM_N_HOLDS; i++)
-    row->holds |= helm_ranges_contains (&attempt->job->held[i], attempt->index) << i;
+  row->holds = get_holds (attempt->job, attempt->index);
 }
 
 static const char *
@@ -148,7 +157,8 @@ describe_group (HelmGrid *grid, const HelmJob *job, const Group *group, gboolean
 {
   row->state = group->holds & ~HELM_HOLD_DEPENDENCY ? HELM_JOB_HELD : HELM_JOB_WAITING;
   row->holds = group->holds;
-  row->restarted = helm_ranges_contains (&job->restarted, group->indexes.runs[0].first);
+  row->restarted =
+      helm_ranges_contains (&job->restarted, group->indexes.runs ? group->indexes.runs[0].first : 0);
   row->reason = with_reason ? helm_job_explain_wait (grid, job, group->holds) : NULL;
 }
 
@@ -178,10 +188,15 @@ group_waiting (HelmGrid *grid, const HelmJob *job, Groups *self)
 
   self->n_groups = job->waiting.n_runs > 0;
   self->groups[0] = (Group){ 0 };
+  helm_dependencies_find_blocked (grid, job, &blocked);
+  if (!job->spec->task_first)
+    {
+      self->groups[0].holds = get_holds (job, 0) | (blocked.n_runs > 0 ? HELM_HOLD_DEPENDENCY : 0);
+      return;
+    }
   helm_ranges_unite (&self->groups[0].indexes, &job->waiting);
   for (guint i = 0; i < HELM_N_HOLDS; i++)
     split_groups (self, &job->held[i], 1 << i);
-  helm_dependencies_find_blocked (grid, job, &blocked);
   split_groups (self, &blocked, HELM_HOLD_DEPENDENCY);
 }
 

@@ -3,6 +3,7 @@
 
 #include "backend/scheduler/lending.h"
 #include "backend/scheduler/private.h"
+#include "backend/scheduler/report.h"
 #include "common/quantity.h"
 #include "common/text.h"
 
@@ -141,6 +142,23 @@ helm_scheduler_pack_values (HelmScheduler *self, const char *host, gboolean left
       const HelmSample *sample = ((const SchedHost *) grid->hosts->pdata[i])->sample;
 
       pack_other_readings (&dict, grid, sample ? sample->sensor_global : NULL);
+    }
+  return g_variant_dict_end (&dict);
+}
+
+GVariant *
+helm_scheduler_pack_some_values (HelmScheduler *self, const char *host, const char *const *names)
+{
+  const SchedHost *known = get_host (self, host, 0);
+  g_auto (GVariantDict) dict = G_VARIANT_DICT_INIT (NULL);
+
+  for (; *names; names++)
+    {
+      const SchedResource *resource = sched_resources_find (self->grid.resources, *names);
+      GVariant *value = resource ? pack_value (&self->grid, known, resource, FALSE) : NULL;
+
+      if (value)
+        g_variant_dict_insert_value (&dict, *names, value);
     }
   return g_variant_dict_end (&dict);
 }

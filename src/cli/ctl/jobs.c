@@ -17,7 +17,7 @@
 static json_t *
 split_to_json (const char *list)
 {
-  g_auto (GStrv) items = helm_split_list (list);
+  g_auto (GStrv) items = helm_is_empty (list) ? NULL : helm_split_list (list);
 
   return helm_json_texts (helm_strv (items));
 }
@@ -26,10 +26,10 @@ split_to_json (const char *list)
 static json_t *
 shares_to_json (const char *list)
 {
-  g_auto (GStrv) pairs = helm_split_list (list);
+  g_auto (GStrv) pairs = helm_is_empty (list) ? NULL : helm_split_list (list);
   json_t *object = json_object ();
 
-  for (char **pair = pairs; *pair; pair++)
+  for (const char *const *pair = helm_strv (pairs); *pair; pair++)
     {
       g_autofree char *name = NULL;
       const char *value = helm_pair_split (*pair, &name);
@@ -113,8 +113,9 @@ helm_ctl_job_list (const HelmCtlLine *line)
                                                 g_variant_new_int64 (n_finished), NULL));
   g_autoptr (HelmTable) jobs = helm_cli_table (reply, "jobs", helm_job_row_type ());
 
+  helm_prepare_long_output ();
   if (line->options[HELM_CTL_JSON])
-    helm_json_print (helm_json_from_table (jobs, helm_job_row_type (), run_to_json));
+    helm_json_print_table (jobs, helm_job_row_type (), run_to_json);
   else
     print_jobs (jobs);
   return EXIT_SUCCESS;

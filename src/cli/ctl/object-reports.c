@@ -22,6 +22,8 @@ static const char *const listed_settings[HELM_N_NOUNS] = {
   [HELM_NOUN_USERSET] = "entries",
 };
 
+static const char *const main_values[] = { "cpu", "io", "mem", NULL };
+
 static json_t *
 number_or_text (const char *text)
 {
@@ -85,14 +87,13 @@ copy_member (json_t *json, const char *json_key, GVariant *object, const char *k
 static void
 add_host_state (json_t *json, GVariant *object)
 {
-  static const char *const main_values[] = { "cpu", "io", "mem" };
   g_autoptr (HelmHostRow) row = helm_cli_record (object, "row", helm_host_row_type ());
 
   json_object_update_new (json, helm_json_from_record (helm_host_row_type (), row));
   json_object_set_new (json, "state", json_string (helm_host_state_name (row->state)));
   json_object_set_new (json, "load", json_object ());
   copy_member (json, "load", object, "values");
-  for (gsize i = 0; i < G_N_ELEMENTS (main_values); i++)
+  for (gsize i = 0; main_values[i]; i++)
     if (!json_object_get (json_object_get (json, "load"), main_values[i]))
       json_object_set_new (json_object_get (json, "load"), main_values[i], json_null ());
   copy_member (json, "score", object, "score");
@@ -134,9 +135,11 @@ print_hosts (GPtrArray *hosts)
 
   for (guint i = 0; i < hosts->len; i++)
     {
-      json_t *host = object_to_json (HELM_NOUN_HOST, hosts->pdata[i]);
-      const json_t *load = json_object_get (host, "load");
+      json_t *host = json_object ();
+      const json_t *load;
 
+      add_host_state (host, hosts->pdata[i]);
+      load = json_object_get (host, "load");
       helm_sheet_add_json (sheet, json_object_get (host, "name"));
       helm_sheet_add_json (sheet, json_object_get (host, "state"));
       helm_sheet_add_json (sheet, json_object_get (host, "slots_used"));
@@ -175,7 +178,9 @@ int
 helm_ctl_object_list (const HelmCtlLine *line)
 {
   g_auto (GStrv) names = line->args[0] ? helm_ctl_dup_names (line) : NULL;
-  g_autoptr (GPtrArray) objects = helm_objects_list (line->noun, helm_strv (names));
+  gboolean brief = line->noun == HELM_NOUN_HOST && !line->options[HELM_CTL_JSON];
+  g_autoptr (GPtrArray) objects = brief ? helm_hosts_list_briefly (helm_strv (names), main_values)
+                                        : helm_objects_list (line->noun, helm_strv (names));
 
   if (line->options[HELM_CTL_JSON])
     {
@@ -185,7 +190,7 @@ helm_ctl_object_list (const HelmCtlLine *line)
         json_array_append_new (array, object_to_json (line->noun, objects->pdata[i]));
       helm_json_print (array);
     }
-  else if (line->noun == HELM_NOUN_HOST)
+  else if (brief)
     print_hosts (objects);
   else
     print_objects (line->noun, objects);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #define GAP 2
+#define CHUNK_BYTES 4096
 /* One long cell pushes its own row out, not all of them. */
 #define MAX_COLUMN_WIDTH 72
 
@@ -15,6 +16,7 @@ struct HelmSheet
   guint n_columns;
   guint indent;
   GPtrArray *cells;
+  GStringChunk *texts;
 };
 
 HelmSheet *
@@ -22,7 +24,7 @@ helm_sheet_new (guint n_columns, guint indent)
 {
   HelmSheet *self = g_new (HelmSheet, 1);
 
-  *self = (HelmSheet){ n_columns, indent, g_ptr_array_new_with_free_func (g_free) };
+  *self = (HelmSheet){ n_columns, indent, g_ptr_array_new (), g_string_chunk_new (CHUNK_BYTES) };
   return self;
 }
 
@@ -43,7 +45,10 @@ helm_sheet_new_titled (const char *first_title, ...)
 void
 helm_sheet_add (HelmSheet *self, const char *text)
 {
-  g_ptr_array_add (self->cells, helm_printable (text));
+  const char *given = helm_or_empty (text);
+  g_autofree char *safe = given[helm_count_plain (given)] ? helm_printable (given) : NULL;
+
+  g_ptr_array_add (self->cells, g_string_chunk_insert (self->texts, safe ? safe : given));
 }
 
 void
@@ -84,9 +89,9 @@ helm_sheet_take_fact (HelmSheet *self, const char *label, char *text)
 static int
 display_width (const char *text)
 {
-  int width = 0;
+  int width = (int) helm_count_plain (text);
 
-  for (; *text; text = g_utf8_next_char (text))
+  for (text += width; *text; text = g_utf8_next_char (text))
     {
       gunichar c = g_utf8_get_char (text);
 
@@ -105,7 +110,10 @@ print_row (const HelmSheet *self, char **cells, const int *widths)
       const char *text = *cells[i] || i + 1 == self->n_columns ? cells[i] : "-";
 
       if (*text)
-        printf ("%*s%s", padding, "", text);
+        {
+          helm_print_cell ("", padding - 1);
+          fputs (text, stdout);
+        }
       padding = MAX (widths[i] - display_width (text), 0) + GAP;
     }
   putchar ('\n');
@@ -127,6 +135,7 @@ helm_sheet_finish (HelmSheet *self)
   for (guint i = 0; i < self->cells->len; i += self->n_columns)
     print_row (self, cells + i, widths);
   g_ptr_array_unref (self->cells);
+  g_string_chunk_free (self->texts);
   g_free (self);
 }
 
@@ -136,21 +145,53 @@ helm_format_moment (gint64 time_ms)
   return g_strdup (time_ms > 0 ? helm_show_time (time_ms, "%F %T") : "");
 }
 
+static int
+write_json (const char *piece, size_t size, void *line_feed)
+{
+  for (size_t i = 0; i < size; i++)
+    if (piece[i] == '\n')
+      fputs_unlocked (line_feed, stdout);
+    else
+      putchar_unlocked (piece[i]);
+  return 0;
+}
+
+static void
+dump (json_t *value, const char *line_feed)
+{
+  /* Escaping all but ASCII also keeps the C1 controls from a terminal. */
+  json_dump_callback (value, write_json, (char *) line_feed,
+                      JSON_INDENT (2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION (12));
+  json_decref (value);
+}
+
 void
 helm_json_print (json_t *value)
 {
-  /* Escaping all but ASCII also keeps the C1 controls from a terminal. */
-  json_dumpf (value, stdout, JSON_INDENT (2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION (12));
+  dump (value, "\n");
   putchar ('\n');
-  json_decref (value);
+}
+
+void
+helm_json_print_table (const HelmTable *table, const HelmRecordType *type,
+                       json_t *(*convert) (const HelmRecordType *type, gconstpointer record))
+{
+  putchar ('[');
+  for (gsize i = 0; i < table->n_rows; i++)
+    {
+      fputs (i > 0 ? ",\n  " : "\n  ", stdout);
+      dump (convert (type, (const char *) table->rows + i * type->size), "\n  ");
+    }
+  puts (table->n_rows > 0 ? "\n]" : "]");
 }
 
 json_t *
 helm_json_text (const char *bytes)
 {
-  g_autofree char *valid = g_utf8_make_valid (helm_or_empty (bytes), -1);
+  json_t *text = json_string (helm_or_empty (bytes));
+  g_autofree char *valid = text ? NULL : g_utf8_make_valid (bytes, -1);
 
-  return json_string (valid);
+  return text ? text : json_string (valid);
 }
 
 json_t *
@@ -276,8 +317,8 @@ helm_json_from_record (const HelmRecordType *type, gconstpointer record)
   json_t *object = json_object ();
 
   for (const HelmField *field = type->fields; field < type->fields + type->n_fields; field++)
-    json_object_set_new (object, field->name,
-                         field_to_json (field->type, (const char *) record + field->offset));
+    json_object_set_new_nocheck (object, field->name,
+                                 field_to_json (field->type, (const char *) record + field->offset));
   return object;
 }
 

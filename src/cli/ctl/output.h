@@ -41,3 +41,6 @@ json_t *helm_json_from_table (const HelmTable *table, const HelmRecordType *type
                               json_t *(*convert) (const HelmRecordType *type, gconstpointer record));
 /* A value as a person reads it, with lists and pairs joined by commas. */
 char *helm_json_describe (const json_t *value);
+/* Prints the same a row at a time, for tables that may be long. */
+void helm_json_print_table (const HelmTable *table, const HelmRecordType *type,
+                            json_t *(*convert) (const HelmRecordType *type, gconstpointer record));

@@ -4,13 +4,13 @@
 #include "cli/ctl/requests.h"
 
 static GPtrArray *
-try_listing (HelmNoun noun, const char *const *names, GError **error)
+try_listing (HelmNoun noun, const char *const *names, const char *const *values, GError **error)
 {
-  g_autoptr (GVariant) reply =
-      helm_cli_try ("object-list",
-                    helm_dict_new ("noun", helm_variant_new_text (helm_noun_name (noun)), "names",
-                                   helm_variant_new_texts (names), NULL),
-                    error);
+  g_autoptr (GVariant) reply = helm_cli_try (
+      "object-list",
+      helm_dict_new ("noun", helm_variant_new_text (helm_noun_name (noun)), "names",
+                     helm_variant_new_texts (names), "values", helm_variant_new_texts (values), NULL),
+      error);
   g_autoptr (GVariant) objects = NULL;
   GPtrArray *list;
 
@@ -24,15 +24,27 @@ try_listing (HelmNoun noun, const char *const *names, GError **error)
   return list;
 }
 
-GPtrArray *
-helm_objects_list (HelmNoun noun, const char *const *names)
+static GPtrArray *
+list_or_die (HelmNoun noun, const char *const *names, const char *const *values)
 {
   g_autoptr (GError) error = NULL;
-  GPtrArray *list = try_listing (noun, names, &error);
+  GPtrArray *list = try_listing (noun, names, values, &error);
 
   if (!list)
     helm_cli_fail (error);
   return list;
+}
+
+GPtrArray *
+helm_objects_list (HelmNoun noun, const char *const *names)
+{
+  return list_or_die (noun, names, NULL);
+}
+
+GPtrArray *
+helm_hosts_list_briefly (const char *const *names, const char *const *values)
+{
+  return list_or_die (HELM_NOUN_HOST, names, values);
 }
 
 GVariant *
@@ -40,7 +52,7 @@ helm_objects_find (HelmNoun noun, const char *name)
 {
   const char *names[] = { name, NULL };
   g_autoptr (GError) error = NULL;
-  g_autoptr (GPtrArray) list = try_listing (noun, names, &error);
+  g_autoptr (GPtrArray) list = try_listing (noun, names, NULL, &error);
 
   if (!list && !g_error_matches (error, HELM_ERROR, HELM_ERROR_NOT_FOUND))
     helm_cli_fail (error);

@@ -5,6 +5,8 @@
 
 /* The a{sv} of each object in @names, or of all if it is NULL. */
 GPtrArray *helm_objects_list (HelmNoun noun, const char *const *names);
+/* The same for hosts, without their settings and with only the load values @values. */
+GPtrArray *helm_hosts_list_briefly (const char *const *names, const char *const *values);
 /* NULL if there is no such object. */
 GVariant *helm_objects_find (HelmNoun noun, const char *name);
 

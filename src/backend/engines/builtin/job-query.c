@@ -15,6 +15,7 @@
 #include "backend/staging/staging.h"
 #include "backend/store/jobs.h"
 #include "backend/trees/trees.h"
+#include "common/demands.h"
 #include "common/error.h"
 #include "common/text.h"
 
@@ -64,12 +65,6 @@ list_instances (HelmGrid *grid, const HelmJobSpec *filter)
 }
 
 static gboolean
-is_in (gpointer key, gpointer value, gpointer set)
-{
-  return g_hash_table_contains (set, key);
-}
-
-static gboolean
 could_run_in (Sieve *sieve, const HelmJobSpec *spec)
 {
   g_autofree char *queues = g_strjoinv (",", (char **) helm_strv (spec->queues));
@@ -80,7 +75,7 @@ could_run_in (Sieve *sieve, const HelmJobSpec *spec)
   if (g_hash_table_lookup_extended (sieve->verdicts, key, NULL, &verdict))
     return verdict != NULL;
   own = list_instances (sieve->grid, &(HelmJobSpec){ .queues = spec->queues, .pe = spec->pe });
-  verdict = GINT_TO_POINTER (g_hash_table_find (own, is_in, sieve->instances) != NULL);
+  verdict = GINT_TO_POINTER (g_hash_table_find (own, helm_key_is_in, sieve->instances) != NULL);
   g_hash_table_insert (sieve->verdicts, g_steal_pointer (&key), verdict);
   return verdict != NULL;
 }
@@ -105,20 +100,17 @@ passes (Sieve *sieve, const HelmJob *job)
 }
 
 static GVariant *
-pack_request (HelmGrid *grid, const HelmJob *job, const HelmJobSpec *spec)
+pack_predecessors (HelmGrid *grid, const HelmJob *job, guint kinds)
 {
-  return helm_dict_new ("spec", helm_job_spec_pack (spec), "after",
-                        job->after ? helm_dependencies_pack (grid, job->after, AFTER_WHOLE_JOBS) : NULL,
-                        "after_tasks",
-                        job->after ? helm_dependencies_pack (grid, job->after, AFTER_TASKS) : NULL, NULL);
+  return job->after ? helm_dependencies_pack (grid, job->after, kinds) : NULL;
 }
 
 static GVariant *
-pack_demands (HelmGrid *grid, const HelmJob *job)
+pack_request (HelmGrid *grid, const HelmJob *job)
 {
-  HelmJobSpec demands = helm_spec_get_demands (job->spec);
-
-  return pack_request (grid, job, &demands);
+  return helm_dict_new ("spec", helm_job_spec_pack (job->spec), "after",
+                        pack_predecessors (grid, job, AFTER_WHOLE_JOBS), "after_tasks",
+                        pack_predecessors (grid, job, AFTER_TASKS), NULL);
 }
 
 GVariant *
@@ -131,35 +123,36 @@ helm_op_job_list (HelmEngine *engine, HelmRequest *request, GError **error)
   g_autoptr (GHashTable) instances = filter ? list_instances (grid, filter) : NULL;
   g_autoptr (GHashTable) verdicts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GPtrArray) jobs = select_jobs (grid, targets);
-  g_autoptr (GVariantBuilder) specs = helm_dict_get_bool (request->body, "specs")
-                                          ? g_variant_builder_new (G_VARIANT_TYPE ("a{xa{sv}}"))
-                                          : NULL;
   gboolean by_task = helm_dict_get_bool (request->body, "by_task");
   gboolean reasons = helm_dict_get_bool (request->body, "reasons");
   Sieve sieve = { grid, filter, instances, verdicts };
   const char *owner = NULL;
   gboolean owner_matches = FALSE;
-  HelmTableBuilder *rows;
+  HelmTableBuilder *rows, *demands;
 
   if (*error)
     return NULL;
   rows = helm_table_builder_new (helm_job_row_type ());
+  demands =
+      helm_dict_get_bool (request->body, "demands") ? helm_table_builder_new (helm_demands_type ()) : NULL;
   helm_list_finished (grid->store, request, users, rows);
   for (guint i = 0; i < jobs->len; i++)
     {
       const HelmJob *job = jobs->pdata[i];
 
+      helm_jobs_prefetch (jobs, i);
       if (job->owner != owner)
         owner_matches = helm_owner_matches (job->owner, users, request->session);
       owner = job->owner;
       if (!owner_matches || helm_job_is_finished (job) || !passes (&sieve, job))
         continue;
       (by_task ? helm_job_add_task_rows : helm_job_add_summary) (grid, job, reasons, rows);
-      if (specs)
-        g_variant_builder_add (specs, "{x@a{sv}}", job->id, pack_demands (grid, job));
+      if (demands)
+        helm_demands_add (demands, job->id, job->spec, pack_predecessors (grid, job, AFTER_WHOLE_JOBS),
+                          pack_predecessors (grid, job, AFTER_TASKS));
     }
-  return helm_dict_new ("jobs", helm_table_builder_end (rows), "specs",
-                        specs ? g_variant_builder_end (specs) : NULL, NULL);
+  return helm_dict_new ("jobs", helm_table_builder_end (rows), "demands",
+                        demands ? helm_table_builder_end (demands) : NULL, NULL);
 }
 
 static GVariant *
@@ -209,7 +202,7 @@ helm_op_job_show (HelmEngine *engine, HelmRequest *request, GError **error)
       helm_dict_get_bool (request->body, "payload") ? helm_store_load_spec (grid->store, id) : NULL;
   const HelmJob *job = live ? live : stored;
   g_autoptr (GVariant) asked = g_variant_ref_sink (
-      job ? pack_request (grid, job, job->spec) : helm_dict_new ("spec", helm_dict_new (NULL, NULL), NULL));
+      job ? pack_request (grid, job) : helm_dict_new ("spec", helm_dict_new (NULL, NULL), NULL));
   g_auto (GVariantDict) reply = G_VARIANT_DICT_INIT (asked);
 
   if (!row)

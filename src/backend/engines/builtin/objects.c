@@ -6,6 +6,7 @@
 #include "backend/hosts/status.h"
 #include "backend/jobs/queue.h"
 #include "backend/log.h"
+#include "backend/scheduler/report.h"
 #include "common/error.h"
 #include "common/host-names.h"
 #include "common/text.h"
@@ -60,16 +61,20 @@ add_host_parts (const HelmHost *host, GHashTable *shut_out, GVariantDict *dict)
 }
 
 static GVariant *
-pack_object (HelmGrid *grid, const HelmObject *object, GHashTable *shut_out)
+pack_object (HelmGrid *grid, const HelmObject *object, GHashTable *shut_out, GStrv only_values)
 {
   g_auto (GVariantDict) dict = G_VARIANT_DICT_INIT (NULL);
   const char *host = object->noun == HELM_NOUN_HOST ? object->name : NULL;
 
   g_variant_dict_insert_value (&dict, "name", helm_variant_new_text (object->name));
-  g_variant_dict_insert_value (&dict, "settings", helm_object_pack (object));
+  if (!only_values)
+    g_variant_dict_insert_value (&dict, "settings", helm_object_pack (object));
   if (host)
     add_host_parts (g_hash_table_lookup (grid->hosts, host), shut_out, &dict);
-  if (host || object->noun == HELM_NOUN_CONFIG)
+  if (host && only_values)
+    g_variant_dict_insert_value (
+        &dict, "values", helm_scheduler_pack_some_values (grid->scheduler, host, helm_strv (only_values)));
+  else if (host || object->noun == HELM_NOUN_CONFIG)
     {
       g_variant_dict_insert_value (&dict, "values",
                                    helm_scheduler_pack_values (grid->scheduler, host, FALSE));
@@ -88,6 +93,7 @@ helm_op_object_list (HelmEngine *engine, HelmRequest *request, GError **error)
 {
   HelmGrid *grid = HELM_GRID (engine);
   g_auto (GStrv) names = helm_dict_dup_texts (request->body, "names");
+  g_auto (GStrv) only_values = helm_dict_dup_texts (request->body, "values");
   g_autoptr (HelmObject) all_hosts = helm_object_new (HELM_NOUN_HOSTGROUP, HELM_ALL_HOSTS);
   g_autoptr (GPtrArray) objects = NULL;
   g_autoptr (GHashTable) shut_out = NULL;
@@ -111,7 +117,12 @@ helm_op_object_list (HelmEngine *engine, HelmRequest *request, GError **error)
   shut_out = noun == HELM_NOUN_HOST ? helm_hosts_find_shut_out (grid) : NULL;
   g_variant_builder_init (&packed, G_VARIANT_TYPE ("aa{sv}"));
   for (guint i = 0; i < objects->len; i++)
-    g_variant_builder_add_value (&packed, pack_object (grid, objects->pdata[i], shut_out));
+    {
+      GVariant *object = pack_object (grid, objects->pdata[i], shut_out, only_values);
+
+      g_variant_get_data (object); /* flattened, so that the next one reuses the memory of its many parts */
+      g_variant_builder_add_value (&packed, object);
+    }
   return helm_dict_new ("objects", g_variant_builder_end (&packed), NULL);
 }
 

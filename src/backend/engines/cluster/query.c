@@ -4,6 +4,7 @@
 #include "backend/engines/cluster/mirror.h"
 #include "backend/engines/listing.h"
 #include "backend/engines/selection.h"
+#include "common/demands.h"
 #include "common/error.h"
 #include "common/text.h"
 
@@ -101,13 +102,12 @@ pack_predecessors (const HelmMirrorJob *job)
   return g_variant_builder_end (&list);
 }
 
-static GVariant *
-pack_demands (HelmCluster *self, const HelmMirrorJob *job)
+static void
+add_demands (HelmCluster *self, const HelmMirrorJob *job, HelmTableBuilder *demands)
 {
   g_autoptr (HelmJobSpec) spec = helm_mirror_dup_spec (self->mirror, job, FALSE);
-  HelmJobSpec demands = helm_spec_get_demands (spec);
 
-  return helm_dict_new ("spec", helm_job_spec_pack (&demands), "after", pack_predecessors (job), NULL);
+  helm_demands_add (demands, job->id, spec, pack_predecessors (job), NULL);
 }
 
 GVariant *
@@ -116,19 +116,18 @@ helm_cluster_job_list (HelmEngine *engine, HelmRequest *request, GError **error)
   HelmCluster *self = HELM_CLUSTER (engine);
   g_auto (GStrv) targets = helm_dict_dup_texts (request->body, "targets");
   g_autoptr (HelmJobSpec) filter = helm_cluster_dup_filter (self, request, error);
-  g_autoptr (GVariantBuilder) specs = helm_dict_get_bool (request->body, "specs")
-                                          ? g_variant_builder_new (G_VARIANT_TYPE ("a{xa{sv}}"))
-                                          : NULL;
   gboolean by_task = helm_dict_get_bool (request->body, "by_task");
   g_autoptr (GPtrArray) jobs = select_jobs (self, targets);
   g_auto (GStrv) users = NULL;
-  HelmTableBuilder *rows;
+  HelmTableBuilder *rows, *demands;
 
   if (*error || !helm_cluster_is_ready (self, targets && jobs->len == 0 ? HELM_NEED_NEW : HELM_NEED_FRESH,
                                         request, helm_cluster_job_list, error))
     return NULL;
   users = helm_cluster_dup_users (self, request);
   rows = helm_table_builder_new (helm_job_row_type ());
+  demands =
+      helm_dict_get_bool (request->body, "demands") ? helm_table_builder_new (helm_demands_type ()) : NULL;
   helm_list_finished (self->store, request, users, rows);
   for (guint i = 0; i < jobs->len; i++)
     {
@@ -140,11 +139,12 @@ helm_cluster_job_list (HelmEngine *engine, HelmRequest *request, GError **error)
         add_task_rows (job, rows);
       else
         helm_table_builder_add (rows, job->row);
-      if (specs)
-        g_variant_builder_add (specs, "{x@a{sv}}", job->id, pack_demands (self, job));
+      if (demands)
+        add_demands (self, job, demands);
     }
-  return helm_cluster_mark_reply (self, helm_dict_new ("jobs", helm_table_builder_end (rows), "specs",
-                                                       specs ? g_variant_builder_end (specs) : NULL, NULL));
+  return helm_cluster_mark_reply (self,
+                                  helm_dict_new ("jobs", helm_table_builder_end (rows), "demands",
+                                                 demands ? helm_table_builder_end (demands) : NULL, NULL));
 }
 
 static void
