@@ -45,7 +45,7 @@ helm_parse_flags (char *const *words, const HelmFlag *flags, const char *operand
       const char *argument = "";
       g_autofree char *joined = NULL;
 
-      if (flag && flag->argument && words[1] && words[1][0] != '-')
+      if (flag && flag->argument && words[1] && (words[1][0] != '-' || !words[1][1]))
         argument = *++words;
       if (flag && flag->argument && flag->argument[0] != '[' && !*argument)
         helm_cli_die ("%s option must have argument: %s", flag->name, flag->argument);

@@ -41,6 +41,7 @@ cli_sources = files(
   'job-rows.c',
   'offers.c',
   'output.c',
+  'qacct-file.c',
   'qacct-record.c',
   'qacct.c',
   'qalter.c',

@@ -13,10 +13,18 @@ helm_account_dup_host (const HelmAccount *account)
   return *account->hosts ? g_strndup (account->hosts, strcspn (account->hosts, ",")) : g_strdup ("UNKNOWN");
 }
 
-gint64
-helm_account_get_wallclock_s (const HelmAccount *account)
+HelmCharge
+helm_account_get_charge (const HelmAccount *account)
 {
-  return account->started_ms ? MAX (account->ended_ms - account->started_ms + 500, 0) / 1000 : 0;
+  return (HelmCharge){
+    .account = account,
+    .department = "defaultdepartment",
+    .wallclock_s = account->started_ms ? MAX (account->ended_ms - account->started_ms + 500, 0) / 1000 : 0,
+    .cpu_s = helm_account_get_cpu (account),
+    .memory_gb_s = helm_account_get_memory (account),
+    .io_gb = helm_account_get_io (account),
+    .virtual_bytes = (double) account->peak_bytes,
+  };
 }
 
 static void
@@ -67,9 +75,11 @@ print_outcome (const HelmAccount *account)
 }
 
 static void
-print_usage (const HelmAccount *account)
+print_usage (const HelmCharge *charge)
 {
-  printf ("ru_wallclock %" G_GINT64_FORMAT "s\n", helm_account_get_wallclock_s (account));
+  const HelmAccount *account = charge->account;
+
+  printf ("ru_wallclock %" G_GINT64_FORMAT "s\n", charge->wallclock_s);
   print_seconds ("ru_utime", account->user_s);
   print_seconds ("ru_stime", account->system_s);
   print_bytes ("ru_maxrss", (double) account->peak_bytes, "B");
@@ -84,11 +94,11 @@ print_usage (const HelmAccount *account)
   print_int ("ru_nsignals", 0);
   print_int ("ru_nvcsw", account->voluntary_switches);
   print_int ("ru_nivcsw", account->involuntary_switches);
-  print_seconds ("cpu", helm_account_get_cpu (account));
-  print_bytes ("mem", helm_account_get_memory (account) * (1 << 30), "Bs");
-  print_bytes ("io", (double) (account->read_bytes + account->written_bytes), "B");
-  print_seconds ("iow", 0);
-  print_bytes ("maxvmem", (double) account->peak_bytes, "B");
+  print_seconds ("cpu", charge->cpu_s);
+  print_bytes ("mem", charge->memory_gb_s * (1 << 30), "Bs");
+  print_bytes ("io", charge->io_gb * (1 << 30), "B");
+  print_seconds ("iow", charge->io_wait_s);
+  print_bytes ("maxvmem", charge->virtual_bytes, "B");
 }
 
 static void
@@ -107,8 +117,9 @@ print_category (const HelmAccount *account)
 }
 
 void
-helm_print_account (const HelmAccount *account, gint64 task)
+helm_print_charge (const HelmCharge *charge, gint64 task)
 {
+  const HelmAccount *account = charge->account;
   g_autofree char *host = helm_account_dup_host (account);
 
   fputs (HELM_RECORD_RULE, stdout);
@@ -117,7 +128,7 @@ helm_print_account (const HelmAccount *account, gint64 task)
   print_text ("group", account->group, "UNKNOWN");
   print_text ("owner", account->owner, "UNKNOWN");
   print_text ("project", account->project, "NONE");
-  print_text ("department", "defaultdepartment", NULL);
+  print_text ("department", charge->department, "NONE");
   print_text ("jobname", account->name, "NONE");
   print_int ("jobnumber", account->id);
   if (task)
@@ -132,7 +143,16 @@ helm_print_account (const HelmAccount *account, gint64 task)
   print_text ("granted_pe", account->pe, "NONE");
   print_int ("slots", account->slots);
   print_outcome (account);
-  print_usage (account);
-  fputs ("arid         undefined\nar_sub_time  undefined\n", stdout);
-  print_category (account);
+  print_usage (charge);
+  if (charge->reservation)
+    {
+      print_int ("arid", charge->reservation);
+      print_time ("ar_sub_time", charge->reserved_ms);
+    }
+  else
+    fputs ("arid         undefined\nar_sub_time  undefined\n", stdout);
+  if (charge->category)
+    helm_print_text_field (LABEL_WIDTH, "category", charge->category);
+  else
+    print_category (account);
 }

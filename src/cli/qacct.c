@@ -5,7 +5,7 @@
 #include "cli/flags.h"
 #include "cli/job-facts.h"
 #include "cli/output.h"
-#include "cli/qacct-record.h"
+#include "cli/qacct-file.h"
 #include "cli/queues.h"
 #include "cli/tasks.h"
 #include "common/quantity.h"
@@ -41,6 +41,7 @@ typedef struct
 {
   const char *keys[N_KEYS]; /* NULL if not asked for; empty for every value */
 
+  const char *file;
   const char *jobs;
   const char *tasks;
   const char *by_end;
@@ -56,8 +57,10 @@ typedef struct
   gint64 wallclock_s;
   double user_s;
   double system_s;
+  double cpu_s;
   double memory;
   double io;
+  double io_wait_s;
   HelmReportSum report;
 } Sum;
 
@@ -95,7 +98,6 @@ read_query (Query *query, char **words)
   const char *begin = NULL;
   const char *end = NULL;
   const char *days = NULL;
-  const char *file = NULL;
   const char *reservation = NULL;
   const char *ignored = NULL;
   const HelmFlag flags[] = {
@@ -103,10 +105,11 @@ read_query (Query *query, char **words)
     { "-ar", "[ID]", &reservation, "refused: there are no advance reservations" },
     { "-b", "DATE_TIME", &begin, "only jobs started from [[CC]YY]MMDDhhmm[.SS]" },
     { "-d", "DAYS", &days, "only jobs started in the last days, or from -b, or up to -e" },
-    { "-D", "[DEPARTMENT]", &query->keys[KEY_DEPARTMENT], "sum by department, of which there is one" },
+    { "-D", "[DEPARTMENT]", &query->keys[KEY_DEPARTMENT], "sum by department, of which the master has one" },
     { "-e", "DATE_TIME", &end, "only jobs started up to this time" },
     { "-E", NULL, &query->by_end, "-b, -d and -e go by the time that jobs ended" },
-    { "-f", "FILE", &file, "refused: the master keeps the records" },
+    { "-f", "FILE", &query->file,
+      "read this accounting file of Grid Engine's instead; - for standard input" },
     { "-g", "[GROUP]", &query->keys[KEY_GROUP], "sum for this group, or for each" },
     { "-h", "[HOST]", &query->keys[KEY_HOST], "sum for this host, or for each" },
     { "-j", "[JOB]", &query->jobs, "list the records of an id, name or pattern, or all" },
@@ -124,8 +127,6 @@ read_query (Query *query, char **words)
   };
 
   g_strfreev (helm_parse_flags (words, flags, NULL));
-  if (file)
-    helm_cli_die ("-f is refused: the master keeps the records, and there is no accounting file");
   if (reservation)
     helm_cli_die ("-ar is refused: there are no advance reservations");
   if (query->tasks && !query->jobs)
@@ -139,14 +140,15 @@ read_query (Query *query, char **words)
 }
 
 static char *
-dup_key (const HelmAccount *account, Key key)
+dup_key (const HelmCharge *charge, Key key)
 {
+  const HelmAccount *account = charge->account;
   const char *texts[N_KEYS] = {
     [KEY_QUEUE] = *account->queue ? account->queue : "UNKNOWN",
     [KEY_GROUP] = account->group,
     [KEY_OWNER] = account->owner,
     [KEY_PROJECT] = account->project,
-    [KEY_DEPARTMENT] = "defaultdepartment",
+    [KEY_DEPARTMENT] = charge->department,
     [KEY_PE] = account->pe,
     [KEY_ACCOUNT] = *account->account ? account->account : "sge",
   };
@@ -165,13 +167,21 @@ dup_instance (const HelmAccount *account)
 }
 
 static gboolean
-is_chosen (const Query *query, const HelmAccount *account)
+is_in_period (const Query *query, gint64 time_ms)
 {
+  return time_ms >= query->since_ms && (!query->until_ms || time_ms <= query->until_ms);
+}
+
+static gboolean
+is_chosen (const Query *query, const HelmCharge *charge)
+{
+  const HelmAccount *account = charge->account;
+
   for (Key key = 0; key < N_KEYS; key++)
     if (!helm_is_empty (query->keys[key]))
       {
         g_autofree char *value = key == KEY_QUEUE && strchr (query->keys[key], '@') ? dup_instance (account)
-                                                                                    : dup_key (account, key);
+                                                                                    : dup_key (charge, key);
 
         if (fnmatch (query->keys[key], value, key == KEY_HOST ? FNM_CASEFOLD : 0) != 0)
           return FALSE;
@@ -183,25 +193,25 @@ is_chosen (const Query *query, const HelmAccount *account)
       if (!g_hash_table_contains (query->queues->by_name, instance))
         return FALSE;
     }
-  return !query->by_end ||
-         (account->ended_ms >= query->since_ms && (!query->until_ms || account->ended_ms <= query->until_ms));
+  return !query->by_end || is_in_period (query, account->ended_ms);
 }
 
 /* Tasks that were deleted together share a record, but each is shown by itself. Returns how many were. */
 static gsize
-print_records (const Query *query, const HelmAccount *account)
+print_records (const Query *query, const HelmCharge *charge)
 {
+  const HelmAccount *account = charge->account;
   gsize n_printed = 0;
 
   if (!*account->tasks && !query->tasks)
     {
-      helm_print_account (account, 0);
+      helm_print_charge (charge, 0);
       return 1;
     }
   for (HelmTaskIter iter = { account->tasks }; helm_task_iter_next (&iter);)
     if (!query->tasks || helm_tasks_contain (query->tasks, iter.task))
       {
-        helm_print_account (account, iter.task);
+        helm_print_charge (charge, iter.task);
         n_printed++;
       }
   return n_printed;
@@ -209,8 +219,9 @@ print_records (const Query *query, const HelmAccount *account)
 
 /* @sums maps the values of the chosen keys, each ended by a line feed, to a Sum. */
 static void
-add_to_sums (GHashTable *sums, const Query *query, const HelmAccount *account)
+add_to_sums (GHashTable *sums, const Query *query, const HelmCharge *charge)
 {
+  const HelmAccount *account = charge->account;
   g_autoptr (GString) name = g_string_new (NULL);
   Sum *sum;
 
@@ -218,7 +229,7 @@ add_to_sums (GHashTable *sums, const Query *query, const HelmAccount *account)
     if (query->keys[key])
       {
         g_autofree char *value =
-            key == KEY_PERIOD ? helm_report_name_period (query->report, account) : dup_key (account, key);
+            key == KEY_PERIOD ? helm_report_name_period (query->report, account) : dup_key (charge, key);
 
         g_string_append_printf (name, "%s\n", value);
       }
@@ -227,21 +238,59 @@ add_to_sums (GHashTable *sums, const Query *query, const HelmAccount *account)
       sum = g_new0 (Sum, 1);
       g_hash_table_insert (sums, g_strdup (name->str), sum);
     }
-  sum->wallclock_s += helm_account_get_wallclock_s (account);
+  sum->wallclock_s += charge->wallclock_s;
   sum->user_s += account->user_s;
   sum->system_s += account->system_s;
-  sum->memory += helm_account_get_memory (account);
-  sum->io += helm_account_get_io (account);
+  sum->cpu_s += charge->cpu_s;
+  sum->memory += charge->memory_gb_s;
+  sum->io += charge->io_gb;
+  sum->io_wait_s += charge->io_wait_s;
   if (query->report)
     helm_report_add (&sum->report, account);
 }
 
-/* Prints the records or adds them up, a page at a time. Returns how many were printed. */
-static gsize
-read_accounts (const Query *query, GHashTable *sums)
+typedef struct
 {
+  const Query *query;
+  GHashTable *sums;
+  gsize n_printed;
+} Reading;
+
+static void
+print_or_add (Reading *reading, const HelmCharge *charge)
+{
+  const Query *query = reading->query;
+
+  if (!is_chosen (query, charge))
+    return;
+  if (query->jobs)
+    reading->n_printed += print_records (query, charge);
+  if (helm_is_empty (query->jobs))
+    add_to_sums (reading->sums, query, charge);
+}
+
+/* Chooses by job and start, as the master does among its own records. */
+static void
+take_from_file (const HelmCharge *charge, gpointer data)
+{
+  const Query *query = ((const Reading *) data)->query;
+  const HelmAccount *account = charge->account;
+  gint64 id;
+
+  if (!helm_is_empty (query->jobs) &&
+      (helm_parse_int (query->jobs, 1, G_MAXINT64, &id)
+           ? id != account->id
+           : !g_str_equal (query->jobs, account->name) && fnmatch (query->jobs, account->name, 0) != 0))
+    return;
+  if (query->by_end || is_in_period (query, account->started_ms))
+    print_or_add (data, charge);
+}
+
+static void
+read_from_master (Reading *reading)
+{
+  const Query *query = reading->query;
   gboolean more = TRUE;
-  gsize n_printed = 0;
   gint64 after = 0;
 
   while (more)
@@ -256,19 +305,13 @@ read_accounts (const Query *query, GHashTable *sums)
 
       for (gsize i = 0; i < accounts->n_rows; i++)
         {
-          const HelmAccount *account = helm_table_row (accounts, HelmAccount, i);
+          HelmCharge charge = helm_account_get_charge (helm_table_row (accounts, HelmAccount, i));
 
-          after = account->number;
-          if (!is_chosen (query, account))
-            continue;
-          if (query->jobs)
-            n_printed += print_records (query, account);
-          if (helm_is_empty (query->jobs))
-            add_to_sums (sums, query, account);
+          after = charge.account->number;
+          print_or_add (reading, &charge);
         }
       more = helm_dict_get_bool (reply, "more") && accounts->n_rows > 0;
     }
-  return n_printed;
 }
 
 static void
@@ -278,7 +321,7 @@ print_sum (const Query *query, const Sum *sum, double all_slot_s)
     helm_report_print (&sum->report, all_slot_s);
   else
     printf ("%13" G_GINT64_FORMAT " %13.3f %13.3f %13.3f %18.3f %18.3f %18.3f\n", sum->wallclock_s,
-            sum->user_s, sum->system_s, sum->user_s + sum->system_s, sum->memory, sum->io, 0.0);
+            sum->user_s, sum->system_s, sum->cpu_s, sum->memory, sum->io, sum->io_wait_s);
 }
 
 static void
@@ -338,7 +381,7 @@ helm_qacct_main (int argc, char **argv)
   g_auto (GStrv) job_and_tasks = NULL;
   g_autofree char *job = NULL;
   Query query = { 0 };
-  gsize n_printed;
+  Reading reading = { &query, sums };
 
   read_query (&query, argv + 1);
   job_and_tasks = g_strsplit (helm_or_empty (query.jobs), ".", 2);
@@ -352,10 +395,14 @@ helm_qacct_main (int argc, char **argv)
     queues = helm_queues_new (&(HelmQueueFilter){ .resources = query.resources });
   query.queues = queues;
 
-  n_printed = read_accounts (&query, sums);
+  helm_prepare_long_output ();
+  if (query.file)
+    helm_read_accounting_file (query.file, take_from_file, &reading);
+  else
+    read_from_master (&reading);
   if (helm_is_empty (query.jobs))
     print_sums (&query, sums);
-  if (helm_is_empty (query.jobs) || n_printed > 0)
+  if (helm_is_empty (query.jobs) || reading.n_printed > 0)
     return EXIT_SUCCESS;
   job = helm_printable (query.jobs);
   if (query.tasks)

@@ -11,8 +11,6 @@ for option in -ar -ckpt -jsv -pty; do
 done
 refused qsub -wd missing job.sh
 like 'message for a missing folder' "$PWD/missing" "$err"
-refused qacct -f accounting
-like 'message for qacct -f' '-f is refused' "$err"
 
 submit -h -wd missing -c n -dl 203701010000 -js 5 -pty n job.sh
 for empty in '' ' ' ','; do

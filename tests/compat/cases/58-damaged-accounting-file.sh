@@ -1,0 +1,20 @@
+#!/bin/bash
+# qacct -f takes a file as it was copied about, and says what it could not read.
+# Differs from Grid Engine, whose messages are others.
+. "$COMPAT_LIB"
+
+line=q:h:g:ann:n:1:sge:0:10:20:30:0:0:10:1:1:0:0:0:0:0:0:0:0:0:0:0:0:0:0:0:NONE:d:NONE:1:0:2:0:0:NONE:0:NONE:0:0:0
+printf '%s\n' "$line" "$line" >clean
+printf '\xef\xbb\xbf%s\r\n\r\n%s' "$line" "$line" >copied
+same 'records with CRLF and a byte-order mark' "$(qacct -f clean -j)" "$(qacct -f copied -j 2>&1)"
+
+printf '%s\n' "$line" "${line/:30:/:soon:}" "$line" "${line::40}" >torn
+ok qacct -f torn
+same 'sum of the whole lines' "$(qacct -f clean)" "$out"
+like 'warning' 'torn:2: .*left out \(2 in all\)' "$err"
+
+echo hello >other
+for file in other /dev/zero; do
+    refused qacct -f "$file"
+    like "message for $file" "$file:1: this is no accounting file" "$err"
+done
