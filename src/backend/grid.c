@@ -54,7 +54,7 @@ run_pass (HelmGrid *self)
 {
   gint64 now_ms = helm_steady_ms ();
   gint64 wake_ms = 0;
-  g_autoptr (GPtrArray) placements = helm_scheduler_run (self->scheduler, now_ms, &wake_ms);
+  g_autoptr (GPtrArray) placements = helm_trees_run_pass (self->trees, now_ms, &wake_ms);
 
   for (guint i = 0; i < placements->len; i++)
     helm_dispatch_place (self, placements->pdata[i]);

@@ -54,9 +54,6 @@ helm_cli_stage_inputs (HelmJobSpec *spec, GError **error)
   gboolean sent = !helm_spec_is_staged (spec) || helm_upload_inputs (&carrier, spec, error);
 
   helm_cli_clear_progress ();
-  if (sent && spec->stage_in && (spec->after || spec->after_tasks || spec->after_success))
-    fprintf (stderr, "warning: %s\n",
-             _ ("The job gets its inputs as they are now, and not as the jobs that it waits for leave them"));
   return sent;
 }
 

@@ -25,6 +25,8 @@ static const HelmSetting settings[] = {
     N_ ("Time over which those additions fade") },
   { HELM_NOUN_CONFIG, HELM_SETTING_TIME, "reserve_after", "300",
     N_ ("Time a job is passed over before hosts are reserved for it") },
+  { HELM_NOUN_CONFIG, HELM_SETTING_TIME, "overbook_after", "300",
+    N_ ("Time a task tree’s parent waits for the slots that it lent before it goes on without them") },
   { HELM_NOUN_CONFIG, HELM_SETTING_BOOL, "fair_share", "false",
     N_ ("Whether those who have used least of their share go first, in place of taking turns") },
   { HELM_NOUN_CONFIG, HELM_SETTING_NUMBER, "halftime", "168",

@@ -26,6 +26,8 @@ typedef enum
   N_KINDS
 } Kind;
 
+static const char *const resources[N_KINDS] = { "slots", "mem_free", "lic", "card" };
+
 typedef struct
 {
   int only[HELM_N_FILTERS];
@@ -94,7 +96,6 @@ new_rig (const char *slots)
 static Rule
 make_rule (GString *text)
 {
-  static const char *const resources[N_KINDS] = { "slots", "mem_free", "lic", "card" };
   Rule rule = { .kind = one_in (2) ? SLOTS : pick (0, N_KINDS - 1) };
 
   rule.limit = pick (0, rule.kind <= MEMORY ? 9 : 3);
@@ -378,6 +379,78 @@ test_random_events (gconstpointer config)
     }
 }
 
+/* NOLINTBEGIN(misc-no-recursion): a level for each host */
+static gboolean
+fits_somehow (const World *world, Usage *usage, const Job *job, guint taken, int lacking)
+{
+  gboolean fits = lacking == 0;
+
+  /* Any host may lead, and the others follow in order. */
+  for (int i = 0; i < 2 * N_HOSTS && !fits; i++)
+    for (int slots = MIN (lacking, HOST_SLOTS); slots > 0 && !fits; slots--)
+      {
+        int place[] = { i % 2, i / 2, slots };
+        gboolean leads = lacking == job->slots_min;
+
+        if ((job->queue != ANY && job->queue != place[0]) || taken & (1U << place[1]))
+          continue;
+        fits = count_share (world, usage, job, place, leads, 1) &&
+               fits_somehow (world, usage, job, taken | (leads ? 1U << place[1] : (2U << place[1]) - 1),
+                             lacking - slots);
+        count_share (world, usage, job, place, leads, -1);
+      }
+  return fits;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+/* Under quotas on hosts and queues that overlap, a job starts exactly if trying every spread finds one. */
+static void
+test_any_spread_is_found (void)
+{
+  int n_fitting = 0;
+
+  for (int round = 0; round < (g_test_thorough () ? 20000 : 400); round++)
+    {
+      g_auto (World) world = { 0 };
+      Job job = { { 0, 0, 0, pick (2, 3) }, ANY, pick (5, 14), .asks = { 1, 0, one_in (4), one_in (4) } };
+      g_autofree char *words =
+          g_strdup_printf ("user=ana group=g0 pe=%s slots=%d resources=lic=%d,card=%d", names[3][job.is[3]],
+                           job.slots_min, job.asks[LICENCES], job.asks[CARDS]);
+      Usage usage = { 0 };
+      gboolean fits;
+
+      world_init (&world, "reserve_after=INFINITY");
+      for (int i = 0; i < N_QUOTAS; i++)
+        {
+          Rule *rule = &world.rules[i][0];
+          const char name[] = { 'q', (char) ('0' + i), 0 };
+          int queue = one_in (2) ? ANY : pick (0, 1), host = pick (0, N_HOSTS - 1);
+          g_autofree char *text = NULL;
+
+          *rule = (Rule){ { ANY, ANY, ANY, ANY, queue, host },
+                          .kind = one_in (6) ? pick (LICENCES, CARDS) : SLOTS };
+          rule->negated[HELM_FILTER_HOSTS] = !one_in (4);
+          rule->limit = rule->kind == SLOTS ? pick (1, 9) : pick (0, 2);
+          text = g_strdup_printf ("enabled=true 'exceptions=queues %s hosts %s%s to %s=%d'",
+                                  queue == ANY ? "*" : names[HELM_FILTER_QUEUES][queue],
+                                  rule->negated[HELM_FILTER_HOSTS] ? "!" : "", names[HELM_FILTER_HOSTS][host],
+                                  resources[rule->kind], rule->limit);
+          world.n_rules[i] = 1;
+          set (world.rig, HELM_NOUN_QUOTA, name, text);
+        }
+      job.slots_max = job.slots_min;
+      g_array_append_val (world.jobs, job);
+      g_assert_nonnull (rig_submit (world.rig, words, NULL));
+      fits = fits_somehow (&world, &usage, &job, 0, job.slots_min);
+      n_fitting += fits;
+      if (rig_run (world.rig) == 0 && fits)
+        fail_with_quotas (&world, 1);
+      g_assert_true (world.rig->running->len == 0 ||
+                     count_placement (&world, &usage, world.rig->running->pdata[0]));
+    }
+  g_assert_cmpint (n_fitting, >, 100);
+}
+
 /* Examples */
 
 static char *
@@ -432,6 +505,83 @@ test_examples (void)
       reason = explain (rig, rig->jobs->len);
       g_assert_cmpstr (placed->str, ==, cases[i].placed);
       g_assert_cmpstr (reason, ==, cases[i].reason);
+    }
+}
+
+static const char *groups_of_ben[] = { "staff", "physics", NULL, NULL };
+
+static const char *const *
+get_groups (const char *user)
+{
+  static const char *const others[] = { "staff", NULL };
+
+  return g_str_equal (user, "ben") ? groups_of_ben : others;
+}
+
+static gsize
+count_quota_rows (Rig *rig, const char *user)
+{
+  HelmTableBuilder *rows = helm_table_builder_new (helm_quota_row_type ());
+  gsize n_rows;
+
+  helm_scheduler_list_quotas (rig->scheduler, (GStrv[HELM_N_FILTERS]){ (char *[]){ (char *) user, NULL } },
+                              rows);
+  n_rows = helm_table_builder_get_n_rows (rows);
+  g_variant_unref (g_variant_ref_sink (helm_table_builder_end (rows)));
+  return n_rows;
+}
+
+/* Where each user has a primary group of their own, a lab's groups are all further ones. */
+static void
+test_further_groups_count (void)
+{
+  g_autoptr (Rig) rig = new_rig ("");
+  g_autofree char *reason = NULL;
+
+  helm_scheduler_set_groups_func (rig->scheduler, get_groups);
+  set (rig, HELM_NOUN_QUOTA, "cap", "limit=slots=2 groups=physics,chemistry,!guests each=group");
+  rig_submit (rig, "tasks=3", NULL);
+  rig_submit (rig, "user=ben tasks=5", NULL);
+  g_assert_cmpuint (rig_run (rig), ==, 5);
+  reason = explain (rig, 2);
+  g_assert_cmpstr (reason, ==,
+                   "Needs 1 slot; the quota “cap” (groups physics) allows 2 slots, with 2 in use.");
+  g_assert_cmpuint (count_quota_rows (rig, "ben"), ==, 1);
+  g_assert_cmpuint (count_quota_rows (rig, "ana"), ==, 0);
+  g_assert_false (helm_scheduler_review_admissions (rig->scheduler));
+  groups_of_ben[2] = "guests";
+  g_assert_true (helm_scheduler_review_admissions (rig->scheduler));
+  g_assert_cmpuint (rig_run (rig), ==, 3);
+}
+
+/* What a task tree's parent asks before it takes its slots back. */
+static void
+test_overbooking_is_seen (void)
+{
+  static const struct
+  {
+    HelmNoun noun;
+    const char *name, *enough, *short_of_it;
+  } cases[] = {
+    { HELM_NOUN_HOST, "n0", "slots=4", "slots=3" },
+    { HELM_NOUN_QUEUE, "all.q", "slots=4", "slots=3" },
+    { HELM_NOUN_PE, "smp", "slots=4", "slots=3" },
+    { HELM_NOUN_QUOTA, "cap", "limit=slots=4", "limit=slots=3" },
+    { HELM_NOUN_QUOTA, "cap", "limit=mem_free=4G", "limit=mem_free=3G" },
+    { HELM_NOUN_CONFIG, HELM_CONFIG_NAME, "maxujobs=2", "maxujobs=1" },
+    { HELM_NOUN_CONFIG, HELM_CONFIG_NAME, "maxgjobs=2", "maxgjobs=1" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (Rig) rig = new_rig ("");
+
+      rig_submit (rig, "queues=all.q@n0 pe=smp slots=2 resources=mf=1G tasks=2", NULL);
+      g_assert_cmpuint (rig_run (rig), ==, 2);
+      set (rig, cases[i].noun, cases[i].name, cases[i].enough);
+      g_assert_false (helm_scheduler_is_overbooked (rig->scheduler, rig->running->pdata[0]));
+      set (rig, cases[i].noun, cases[i].name, cases[i].short_of_it);
+      g_assert_true (helm_scheduler_is_overbooked (rig->scheduler, rig->running->pdata[0]));
     }
 }
 
@@ -692,6 +842,9 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/quotas/examples", test_examples);
+  g_test_add_func ("/quotas/any-spread-is-found", test_any_spread_is_found);
+  g_test_add_func ("/quotas/further-groups-count", test_further_groups_count);
+  g_test_add_func ("/quotas/overbooking-is-seen", test_overbooking_is_seen);
   g_test_add_func ("/quotas/refusals", test_refusals);
   g_test_add_func ("/quotas/rules-round-trip", test_rules_round_trip);
   g_test_add_data_func ("/quotas/without-reservations", "reserve_after=INFINITY", test_random_events);

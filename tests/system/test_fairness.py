@@ -4,9 +4,13 @@ import getpass
 import re
 import time
 import xml.etree.ElementTree as ElementTree
+from pathlib import Path
+
+import pytest
 
 from conftest import wait_for
 from console import desktop_fixture, launch_fixture  # noqa: F401
+from lab import Refused, in_lab, lab  # noqa: F401
 from test_console_pages import open_tab
 
 ME = getpass.getuser()
@@ -137,6 +141,7 @@ def test_shares_projects_and_use_across_restarts(grid):
     assert abs(get_use_s(grid) - ran_s) < 0.01
 
     # Clearing somebody else's use saves the ledger, which then stands in for the accounts.
+    assert "no user named “alpha”" in grid.ctl("share", "clear", "alpha", check=False).stderr
     grid.ctl("share", "clear", "ana")
     grid.kill_master()
     assert abs(get_use_s(grid) - ran_s) < 0.01
@@ -146,6 +151,54 @@ def test_shares_projects_and_use_across_restarts(grid):
     grid.run("qconf", "-duser", ME, "-dstree")
     assert "must belong to" in grid.run("qsub", "-b", "y", "true", check=False).stderr
     assert grid.run("qconf", "-sstree", check=False).stderr == "no sharetree element\n"
+
+
+@in_lab(1)
+def test_real_users_share_a_grid(lab):  # noqa: F811
+    def count_running():
+        metrics = read_metrics(lab.dave.run("gridhelmctl", "metrics").stdout)
+        assert metrics["gridhelm_slots_used"] <= 4
+        return {row["user"]: row["slots"] for row in lab.dave.json("share", "list") if row["slots"]}
+
+    def wait_running(**slots):
+        wait_for(lambda: count_running() == slots, count_running)
+
+    def manage(*words):
+        lab.alice.run("gridhelmctl", *words)
+
+    manage("host", "set", "head", "slots=0")
+    manage("config", "set", "fair_share=true")
+    manage("user", "add", "bob", "shares=400")
+    bobs, _ = (person.submit("-t", "1-9", "-b", "y", "sleep", 1000) for person in (lab.bob, lab.carol))
+    manage("host", "set", "head", "slots=4")
+    wait_running(bob=3, carol=1)
+    assert "Fair share puts user bob" in lab.job(lab.carol.submit("-b", "y", "true"))["reason"]
+
+    # physics is not bob's primary group. What he may no longer take goes to carol.
+    manage("quota", "add", "lab", "limit=slots=1", "groups=physics")
+    lab.bob.run("qdel", bobs, "-t", "1-3")
+    wait_running(bob=1, carol=3)
+    assert [row["usage"] for row in lab.bob.json("quota", "usage", "bob")] == ["1/1"]
+    assert lab.carol.json("quota", "usage", "carol") == []
+    assert "the quota “lab” (groups physics)" in lab.job(lab.bob.submit("-b", "y", "true"))["reason"]
+    lab.alice.run("qdel", "-u", "*")
+    report = lab.dave.run("qacct", "-o", "-report").stdout.splitlines()[2:]
+    assert [line.split()[0] for line in report] == ["bob", "carol"]
+
+    # Past use alone decides between equals: dave has none, and so goes before an earlier job.
+    wait_running()
+    manage("host", "set", "head", "slots=0")
+    for person in (lab.carol, lab.dave):
+        person.submit("-b", "y", "sleep", 1000)
+    manage("host", "set", "head", "slots=1")
+    wait_running(dave=1)
+
+    # The grid's own tests have no -P, and only operators' go without a project.
+    manage("config", "set", "enforce_project=true")
+    trial = {"command": Path("true"), "each_host": True}
+    lab.alice.connect().call("job-preview", spec=trial)
+    with pytest.raises(Refused, match="must belong"):
+        lab.bob.connect().call("job-submit", spec=trial)
 
 
 def test_the_fairness_page(grid, launch):

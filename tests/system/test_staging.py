@@ -179,6 +179,86 @@ def test_mistakes_and_limits_are_named_and_lose_nothing(grid, work):
     assert (work / f"gone.o{job}").read_text() == "so far\n" and not (work / "half").exists()
 
 
+def test_a_pipeline_gets_what_earlier_jobs_have_made(grid, work):
+    grid.add_hosts("node1", slots=2)
+    there = ("-q", "all.q@node1", "-j", "y", "-o", "log.$JOB_ID")
+    write(work / "part.1", "stale\n")
+    write(work / "model", noise(2_000_000))
+    first = grid.submit(*there, "-h", "-t", "1-3", "--stage-out", "part.*,tool", script="""
+        printf '#!/bin/sh\\ncat part.?\\n' >tool; chmod +x tool
+        [ $SGE_TASK_ID = 3 ] || echo new $SGE_TASK_ID >part.$SGE_TASK_ID""")
+    each = grid.submit(*there, "-t", "1-3", "-hold_jid_ad", first, "--stage-in", "model,part.$TASK_ID",
+                       "--stage-out", ".", script="""
+        gridhelmctl task wait $(gridhelmctl task spawn sh -c 'wc -c <model') |
+            cat part.? - >sum.$SGE_TASK_ID""")
+    built = grid.submit(*there, "-hold_jid", first, "--stage-in", "part.[12]", "-b", "y", work / "tool")
+    altered = grid.submit(*there, "-h", "--stage-in", "part.1", script="cat part.1")
+    grid.run("qalter", "-hold_jid", first, altered)
+    refused = grid.run("qsub", "-hold_jid", first, "--stage-in", "in.$TASK_ID", input="true", check=False)
+    assert "no array" in refused.stderr
+    grid.kill_master()
+    grid.run("qrls", altered, first)
+    for job, output in [(built, "new 1\nnew 2\n"), (altered, "new 1\n")]:
+        grid.wait_state(job, "done")
+        assert (work / f"log.{job}").read_text() == output
+
+    # Only the task whose input is missing goes into error, and it can go on once that is there.
+    wait_for(lambda: grid.job(each)["n_done"] == 2 and grid.job(each)["state"] == "error")
+    assert f"no file or folder {work}/part.3" in grid.job(each)["reason"]
+    write(work / "part.3", "new 3\n")
+    write(work / "model", noise(2_000_001))
+    grid.run("qmod", "-cj", each)
+    grid.wait_state(each, "done")
+    assert [(work / f"sum.{task}").read_text() for task in (1, 2, 3)] == [
+        "new 1\n2000000\n", "new 2\n2000000\n", "new 3\n2000001\n"]
+    assert grid.json("stage", "list") == {"transfers": [], "results": []}
+
+
+@pytest.mark.own_hosts(1)
+def test_full_disks_are_named_and_lose_nothing(grid, work, hostctl):
+    grid.add_hosts("node1")
+    there = ("-N", "job", "-q", "all.q@node1")
+    small = work / "small"
+    small.mkdir()
+    grid.run("mount", "-t", "tmpfs", "-o", "size=1M", "tmpfs", small)
+
+    # The job's own folder: the old result stays whole, and the new one can be fetched.
+    write(small / "result", "old")
+    job = grid.submit(*there, "-wd", small, "--stage-out", "result", script="head -c 2M /dev/zero >result")
+    assert "No space left" in grid.wait_state(job, "failed")["reason"]
+    assert [(path.name, path.read_text()) for path in small.iterdir()] == [("result", "old")]
+    grid.run("mount", "-o", "remount,size=4M", small)
+    grid.ctl("stage", "fetch", job)
+    assert (small / "result").stat().st_size == 2 << 20
+    grid.run("umount", small)
+
+    # A host's cache: what was there gives way, and what cannot fit leaves nothing behind.
+    [agent] = (HOSTS_DIR / "node1/vartmp").glob("gridhelm-*/*/agent.log")
+    cache = Path("/var/tmp", agent.parent.relative_to(HOSTS_DIR / "node1/vartmp"), "cache")
+    hostctl("exec", "node1", "sh", "-c", f"mkdir -p {cache} && mount -t tmpfs -o size=1M tmpfs {cache}")
+    for size in (700_000, 700_001):
+        write(work / "input", noise(size))
+        sync(grid, *there, "--stage-in", "input", script=f'[ "$(wc -c <input)" = {size} ]')
+    write(work / "input", noise(2_000_000))
+    job = grid.submit(*there, "--stage-in", "input", script="true")
+    assert re.search("node1.*No space left", grid.wait_state(job, "error")["reason"])
+    assert ".part" not in hostctl("exec", "node1", "ls", cache).stdout
+    hostctl("exec", "node1", "umount", cache)
+    grid.run("qmod", "-cj", job)
+    grid.wait_state(job, "done")
+
+    # The master's store keeps a reserve, so this one is full from the start. Results wait on their host.
+    [store] = grid.home.glob("*/staged/~*")
+    grid.run("mount", "-t", "tmpfs", "-o", "size=100M", "tmpfs", store)
+    assert "disk has no room" in grid.run("qsub", "--stage-in", "input", input="true", check=False).stderr
+    job = grid.submit(*there, "--stage-out", "dear", script="echo dear >dear")
+    wait_for(lambda: "disk has no room" in grid.job(job)["reason"])
+    grid.run("mount", "-o", "remount,size=1G", store)
+    grid.wait_state(job, "done")
+    assert (work / "dear").read_text() == "dear\n"
+    grid.run("umount", "--lazy", store)
+
+
 def test_transfers_outlast_a_cut_link_and_a_lost_master(grid, work, hostctl):
     grid.add_hosts("node1")
     content = write(work / "input", noise(12_000_000))
@@ -304,6 +384,13 @@ def test_on_a_shared_grid_files_are_touched_only_as_their_owner(lab):  # noqa: F
     assert len(lab.bob.json("stage", "list")["results"][0]["reason"]) < 3000
     lab.bob.run("gridhelmctl", "stage", "discard", job)
     assert lab.bob.json("stage", "list")["results"] == []
+
+    # A job that waits for another has its inputs read as its owner too.
+    assert lab.bob.output_of(*there, "-hold_jid", half, "--stage-in", "in", script="cat in") == "private\n"
+    late = lab.carol.submit(*there, "-h", "-hold_jid", half, "--stage-in", "link", script="cat link")
+    lab.carol.run("ln", "-s", lab.bob.home / "in", "link")
+    lab.carol.run("qrls", late)
+    assert "Cannot copy the job’s inputs" in lab.wait_state(late, "error")["reason"]
 
     # Nor can a job's own texts grow past what a host's link and the lists of jobs carry.
     assert "-A is longer than 512" in lab.bob.refusal("qsub", "-A", "x" * 513, input="true")

@@ -104,6 +104,40 @@ def test_a_wait_that_is_given_up_takes_the_slots_back(grid):
     assert output(grid, job).split()[-1] == "kept"
 
 
+def test_a_parent_waits_for_the_slots_that_it_lent(grid):
+    def lend_to_another(child):
+        """Returns a parent whose child has ended, and the job that has one of its two slots."""
+        job = submit(grid, f"task spawn -h {child} >/dev/null; task wait", "-pe", "smp", 2)
+        child = wait_lending(grid, job)[1]["id"]
+        other = submit(grid, "await go.$JOB_ID")
+        grid.wait_state(other, "running")
+        grid.run("qrls", child)
+        grid.wait_state(child, "done")
+        return job, other
+
+    grid.ctl("host", "set", "localhost", "slots=2")
+    job, other = lend_to_another("echo first")
+    later = submit(grid, "true")
+    assert tree(grid, job)[0]["lending"] and grid.json("status")["slots_used"] == 1
+    assert grid.job(later)["state"] == "waiting" and not grid.job(later)["attempts"]
+    (grid.work / f"go.{other}").touch()
+    assert output(grid, job) == "first\n"
+    grid.wait_state(later, "done")
+
+    job, other = lend_to_another("echo second")
+    grid.ctl("config", "set", "overbook_after=0")
+    assert output(grid, job) == "second\n" and "still in use" in grid.ctl("log").stdout
+    grid.run("qdel", other)
+
+    # A search does not wait for a slot that only its own end would free.
+    grid.ctl("config", "set", "overbook_after=INFINITY")
+    job = submit(grid, """
+        task spawn sh -c 'touch searching; exec sleep 1000' >/dev/null
+        task spawn sh -c 'until [ -e searching ]; do sleep 0.05; done; echo found' >/dev/null
+        task wait --any""", "-pe", "smp", 2)
+    assert output(grid, job) == "found\n"
+
+
 def test_deep_tree_on_one_slot_and_under_caps(grid):
     """The script spawns itself, down to the limit."""
     chain = """#$ -o ignored

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define LOCK_DIGITS 15
@@ -235,11 +236,70 @@ lay_out_batch (HelmCache *self, GQueue *queue, int folder_fd, GError **error)
   return placed;
 }
 
+/* How far the disk of @fd is from holding @n_bytes more. Some file systems give no size. */
+static gint64
+measure_shortfall (int fd, gint64 n_bytes)
+{
+  struct statvfs disk;
+
+  return fstatvfs (fd, &disk) == 0 && disk.f_blocks > 0 ? n_bytes - (gint64) (disk.f_bavail * disk.f_frsize)
+                                                        : 0;
+}
+
+typedef struct
+{
+  HelmCache *cache;
+  GHashTable *wanted; /* ids */
+  gint64 n_bytes;     /* that are to be written to the cache's disk */
+} Clearance;
+
+static gboolean
+gives_way (const char *id, gpointer data)
+{
+  Clearance *self = data;
+
+  return !g_hash_table_contains (self->wanted, id) &&
+         measure_shortfall (self->cache->folder_fd, self->n_bytes) > 0 && is_idle (id, self->cache);
+}
+
+/* The agent keeps its jobs' results on this disk too, so what cannot fit is not even begun. */
+static gboolean
+make_room (HelmCache *self, const HelmManifest *manifest, int folder_fd, GError **error)
+{
+  g_autoptr (GHashTable) wanted = g_hash_table_new (g_str_hash, g_str_equal);
+  Clearance clearance = { self, wanted };
+  struct stat cache, folder;
+
+  if (fstat (self->folder_fd, &cache) == 0 && fstat (folder_fd, &folder) == 0 &&
+      cache.st_dev == folder.st_dev)
+    clearance.n_bytes = manifest->n_bytes;
+  if (measure_shortfall (self->folder_fd, clearance.n_bytes + manifest->n_bytes) > 0)
+    {
+      for (guint i = 0; i < manifest->files->len; i++)
+        {
+          const HelmStagedFile *file = manifest->files->pdata[i];
+
+          if (file->id && g_hash_table_add (wanted, file->id) &&
+              faccessat (self->folder_fd, file->id, F_OK, 0) < 0)
+            clearance.n_bytes += helm_content_get_size (file->id) - measure_part (self, file);
+        }
+      helm_shelf_trim (self->folder, 0, 0, gives_way, &clearance);
+      unlock_all (self);
+    }
+  if (measure_shortfall (self->folder_fd, clearance.n_bytes) <= 0 &&
+      measure_shortfall (folder_fd, manifest->n_bytes) <= 0)
+    return TRUE;
+  errno = ENOSPC;
+  return helm_fail_errno (error, _ ("Cannot write a file"));
+}
+
 gboolean
 helm_cache_lay_out (HelmCache *self, const HelmManifest *manifest, int folder_fd, GError **error)
 {
   g_autoptr (GQueue) queue = g_queue_new ();
 
+  if (!make_room (self, manifest, folder_fd, error))
+    return FALSE;
   self->carrier->done_bytes = 0;
   self->carrier->total_bytes = manifest->n_bytes;
   for (guint i = 0; i < manifest->files->len; i++)

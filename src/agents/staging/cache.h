@@ -15,7 +15,7 @@ HelmCache *helm_cache_new (const char *folder, gint64 max_bytes, HelmCarrier *ca
 void helm_cache_free (HelmCache *self);
 
 HelmManifest *helm_cache_load_manifest (HelmCache *self, const char *id, gint64 task, GError **error);
-/* Puts copies of the files of @manifest into a folder. */
+/* Puts copies of the files of @manifest into a folder. Other content gives way if the disk is short. */
 gboolean helm_cache_lay_out (HelmCache *self, const HelmManifest *manifest, int folder_fd, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (HelmCache, helm_cache_free)

@@ -46,13 +46,25 @@ open_cache (const HelmStagerOrder *order, HelmCarrier *carrier, GError **error)
   return helm_cache_new (folder, order->cache_bytes, carrier, error);
 }
 
+static HelmManifest *
+load_inputs (const HelmStagerOrder *order, HelmCarrier *carrier, HelmCache *cache, GError **error)
+{
+  g_autoptr (GVariant) reply = NULL;
+
+  if (!helm_is_read_at_start (order->manifest))
+    return helm_cache_load_manifest (cache, order->manifest, order->task, error);
+  reply = helm_carrier_call (carrier, "stage-manifest", helm_dict_new (NULL, NULL), error);
+  return reply ? helm_cache_load_manifest (cache, helm_or_empty (helm_dict_get_text (reply, "manifest")),
+                                           order->task, error)
+               : NULL;
+}
+
 static HelmStagerStatus
 bring_inputs (const HelmStagerOrder *order, HelmCarrier *carrier)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (HelmCache) cache = open_cache (order, carrier, &error);
-  g_autoptr (HelmManifest) manifest =
-      cache ? helm_cache_load_manifest (cache, order->manifest, order->task, &error) : NULL;
+  g_autoptr (HelmManifest) manifest = cache ? load_inputs (order, carrier, cache, &error) : NULL;
   g_auto (HelmFd) folder_fd = open (order->folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
   if (manifest && helm_cache_lay_out (cache, manifest, folder_fd, &error))
@@ -104,8 +116,7 @@ static gboolean
 drop_inputs (HelmManifest *results, const HelmStagerOrder *order, HelmCarrier *carrier, GError **error)
 {
   g_autoptr (HelmCache) cache = open_cache (order, carrier, error);
-  g_autoptr (HelmManifest) inputs =
-      cache ? helm_cache_load_manifest (cache, order->manifest, order->task, error) : NULL;
+  g_autoptr (HelmManifest) inputs = cache ? load_inputs (order, carrier, cache, error) : NULL;
   g_autoptr (GHashTable) unchanged = g_hash_table_new (NULL, NULL);
   guint n_kept = 0;
 

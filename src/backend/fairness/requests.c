@@ -90,6 +90,16 @@ helm_op_share_list (HelmEngine *engine, HelmRequest *request, GError **error)
                         NULL);
 }
 
+static gboolean
+check_users (HelmGrid *grid, const char *const *users, GError **error)
+{
+  for (; *users; users++)
+    if (!helm_scheduler_knows_user (grid->scheduler, *users) && helm_people_get_uid (*users) < 0 &&
+        !helm_grid_find_object (grid, HELM_NOUN_USER, *users, error))
+      return FALSE;
+  return TRUE;
+}
+
 GVariant *
 helm_op_share_clear (HelmEngine *engine, HelmRequest *request, GError **error)
 {
@@ -98,7 +108,7 @@ helm_op_share_clear (HelmEngine *engine, HelmRequest *request, GError **error)
   g_autofree char *names = users ? g_strjoinv (", ", users) : NULL;
   HelmLogEntry entry = { .user = (char *) helm_session_get_user (request->session) };
 
-  if (*error)
+  if (*error || !check_users (grid, helm_strv (users), error))
     return NULL;
   helm_scheduler_clear_use (grid->scheduler, (const char *const *) users, helm_steady_ms ());
   helm_past_use_save (grid);

@@ -180,7 +180,13 @@ choose_hosts (const SchedSearch *search, GArray *fits, const SchedPe *pe, const 
       chosen = list_hosts (search->grid, fits, roomiest);
       slots = deal (chosen, pe, quota);
       if (sched_quotas_find_exceeded (search, pe, chosen))
-        slots = sched_quotas_ration (search, pe, quota, fits, roomiest, chosen);
+        {
+          gboolean hosts_have_room = slots >= quota->slots_min;
+
+          slots = sched_quotas_ration (search, pe, quota, fits, roomiest, chosen);
+          if (roomiest && hosts_have_room && MAX (slots, best->slots) < quota->slots_min)
+            slots = sched_quotas_search (search, pe, quota, fits, chosen);
+        }
       if (slots < quota->slots_min || slots <= best->slots)
         continue;
       g_clear_pointer (&best->fits, g_array_unref);

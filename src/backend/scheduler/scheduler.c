@@ -302,6 +302,28 @@ helm_scheduler_restore (HelmScheduler *self, HelmPlacement *placement, gint64 st
   sched_book (self, placement, started_ms);
 }
 
+static gboolean
+is_over (const SchedPool *pool)
+{
+  return pool->used > pool->capacity;
+}
+
+gboolean
+helm_scheduler_is_overbooked (HelmScheduler *self, const HelmPlacement *placement)
+{
+  const Booking *booking = placement->booking;
+
+  sched_update (self, 0);
+  for (const SchedHold *hold = booking->holds; hold < booking->holds + booking->n_holds; hold++)
+    if (hold->host && (is_over (&hold->host->level.pools[SCHED_POOL_SLOTS]) ||
+                       (hold->instance && is_over (&hold->instance->pools[SCHED_POOL_SLOTS])) ||
+                       (hold->pe && is_over (&hold->pe->pool)) || sched_quotas_is_over (&self->grid, hold)))
+      return TRUE;
+  return is_over (&self->grid.level.pools[SCHED_POOL_SLOTS]) ||
+         (self->user_cap > 0 && booking->user->n_running > self->user_cap) ||
+         (self->group_cap > 0 && booking->group->n_running > self->group_cap);
+}
+
 void
 helm_scheduler_uncount (HelmScheduler *self, HelmPlacement *placement)
 {

@@ -70,7 +70,8 @@ gboolean helm_scheduler_check_removal (HelmScheduler *self, const HelmObject *ob
 /* Gives the Unix groups of a user, for access lists. Without it, nobody is in any. */
 typedef const char *const *(*HelmGroupsFunc) (const char *user);
 void helm_scheduler_set_groups_func (HelmScheduler *self, HelmGroupsFunc func);
-/* Asks that again for the users whom queues have let in or kept out. Returns whether anything changed. */
+/* Asks that again for the users whom queues have let in or kept out, or quotas have counted. Returns whether
+ * anything changed. */
 gboolean helm_scheduler_review_admissions (HelmScheduler *self);
 
 /* Hosts, by their names in the catalog */
@@ -118,6 +119,9 @@ void helm_scheduler_withdraw (HelmScheduler *self, gint64 id);
 GPtrArray *helm_scheduler_run (HelmScheduler *self, gint64 now_ms, gint64 *wake_ms);
 /* Books a placement from before a restart, whether or not it still fits. */
 void helm_scheduler_restore (HelmScheduler *self, HelmPlacement *placement, gint64 started_ms);
+/* Whether the booked @placement has a part in more slots than a host, queue or parallel environment has, or
+ * than a quota or a cap on running jobs allows. */
+gboolean helm_scheduler_is_overbooked (HelmScheduler *self, const HelmPlacement *placement);
 /* Frees one share, once. The task counts against its owner's caps until the lead share is freed. */
 void helm_scheduler_release (HelmScheduler *self, HelmPlacement *placement, guint share);
 /* Takes the task out of its owner's caps sooner, while its shares stay booked. */

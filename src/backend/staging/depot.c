@@ -15,9 +15,13 @@
 #define SECRET_NAME "secret"
 /* For a client to connect again, or to submit on another connection. */
 #define HOLD_AFTER_CLOSE_MS 30000
-#define MAX_HELD_IDS (2 * HELM_MAX_STAGED_FILES)
-#define MAX_QUEUED_BYTES (256 << 20)
+/* These two are for all of one user's connections together. */
+#define MAX_HELD_IDS (3 * HELM_MAX_STAGED_FILES)
+#define MAX_QUEUED_BYTES (128 << 20)
+/* What a hold counts as besides its ids, and a chore besides its content. Both bound their number. */
+#define HOLD_IDS 64
 #define CHORE_BYTES 1024
+#define OFFER_BYTES (128 << 10)
 #define NO_LIMIT_BYTES 1e18
 #define FIRST_SWEEP_TICKS 60
 #define SWEEP_TICKS 3600
@@ -41,6 +45,8 @@ typedef struct
   GThreadPool *writer; /* one thread each, so that answers keep their order */
   GThreadPool *reader;
   gint64 queued_bytes;
+  gint64 n_held;
+  GQueue cramped; /* offers that wait to have room made; the first is with the writer */
 } Desk;
 
 /* What a client has offered stays until a job or a parcel names it. */
@@ -49,6 +55,7 @@ typedef struct
   const HelmSession *session; /* NULL once closed */
   gint64 closed_ms;
   const char *owner;
+  Desk *desk;
   GHashTable *ids;
 } Hold;
 
@@ -77,6 +84,7 @@ hold_free (gpointer data)
 {
   Hold *hold = data;
 
+  hold->desk->n_held -= HOLD_IDS + g_hash_table_size (hold->ids);
   g_hash_table_unref (hold->ids);
   g_free (hold);
 }
@@ -104,6 +112,8 @@ desk_free (gpointer data)
 
   g_thread_pool_free (desk->writer, TRUE, TRUE);
   g_thread_pool_free (desk->reader, TRUE, TRUE);
+  g_queue_pop_head (&desk->cramped);
+  g_queue_clear_full (&desk->cramped, chore_free);
   helm_vault_free (desk->vault);
   g_free (desk);
 }
@@ -210,6 +220,18 @@ run_sweep (Chore *chore)
                    chore->roots);
 }
 
+/* Roots can be large, so only one of a user's offers has them at a time. */
+static void
+make_room_for_next (HelmDepot *self, Desk *desk)
+{
+  Chore *chore = g_queue_peek_head (&desk->cramped);
+
+  if (!chore)
+    return;
+  chore->roots = find_roots (self, chore->owner);
+  g_thread_pool_push (desk->writer, chore, NULL);
+}
+
 static gboolean
 on_done (gpointer data)
 {
@@ -221,13 +243,16 @@ on_done (gpointer data)
   if (full && chore->run == run_offer && !chore->roots)
     {
       g_clear_error (&chore->error);
-      chore->roots = find_roots (self, chore->owner);
-      g_thread_pool_push (chore->desk->writer, chore, NULL);
+      g_queue_push_tail (&chore->desk->cramped, chore);
+      if (chore->desk->cramped.length == 1)
+        make_room_for_next (self, chore->desk);
       return G_SOURCE_REMOVE;
     }
   /* Uploads that each held half of their room would wait for each other for ever. */
   if (full)
     g_ptr_array_remove_fast (self->holds, find_hold (self, chore->request->session));
+  if (g_queue_remove (&chore->desk->cramped, chore))
+    make_room_for_next (self, chore->desk);
   chore->desk->queued_bytes -= chore->weight;
   if (chore->request)
     helm_request_finish (g_steal_pointer (&chore->request), chore->reply, chore->error);
@@ -262,11 +287,11 @@ helm_depot_new (HelmGrid *grid)
 void
 helm_depot_free (HelmDepot *self)
 {
+  g_ptr_array_unref (self->holds);
   g_hash_table_unref (self->desks);
   while (g_idle_remove_by_data (self))
     ;
   g_async_queue_unref (self->done);
-  g_ptr_array_unref (self->holds);
   g_free (self->secret);
   g_free (self->folder);
   g_free (self);
@@ -400,9 +425,22 @@ begin (HelmDepot *self, Chore *chore, HelmRequest *request)
   if (!chore)
     return;
   chore->request = helm_request_defer (request);
-  chore->weight = CHORE_BYTES + (gint64) g_variant_get_size (request->body) + chore->length;
+  chore->weight = (chore->run == run_offer ? OFFER_BYTES : CHORE_BYTES) +
+                  (gint64) g_variant_get_size (request->body) + chore->length;
   chore->desk->queued_bytes += chore->weight;
   g_thread_pool_push (chore->run == run_read ? chore->desk->reader : chore->desk->writer, chore, NULL);
+}
+
+static void
+drop_closed_holds (HelmDepot *self, const Desk *desk)
+{
+  for (guint i = self->holds->len; i-- > 0 && desk->n_held > MAX_HELD_IDS;)
+    {
+      const Hold *hold = self->holds->pdata[i];
+
+      if (hold->desk == desk && !hold->session)
+        g_ptr_array_remove_index_fast (self->holds, i);
+    }
 }
 
 static gboolean
@@ -413,16 +451,20 @@ hold_ids (HelmDepot *self, const Chore *chore, const HelmSession *session, GErro
   if (!hold)
     {
       hold = g_new (Hold, 1);
-      *hold =
-          (Hold){ session, 0, chore->owner, g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
+      *hold = (Hold){ session, 0, chore->owner, chore->desk,
+                      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
+      hold->desk->n_held += HOLD_IDS;
       g_ptr_array_add (self->holds, hold);
     }
-  if (g_hash_table_size (hold->ids) > MAX_HELD_IDS)
-    return helm_fail (error, HELM_ERROR_INVALID, _ ("There are more than %d files and folders to copy"),
-                      HELM_MAX_STAGED_FILES);
   for (char **id = chore->ids; *id; id++)
-    g_hash_table_add (hold->ids, g_strdup (*id));
-  return TRUE;
+    hold->desk->n_held += g_hash_table_add (hold->ids, g_strdup (*id));
+  drop_closed_holds (self, hold->desk);
+  if (hold->desk->n_held <= MAX_HELD_IDS)
+    return TRUE;
+  /* It makes way, as it does when room is short. */
+  g_ptr_array_remove_fast (self->holds, hold);
+  return helm_fail (error, HELM_ERROR_LIMIT, _ ("More than %d of your files are on their way to the master"),
+                    MAX_HELD_IDS);
 }
 
 void

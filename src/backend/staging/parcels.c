@@ -28,9 +28,10 @@ typedef struct
   HelmParcel *parcel;
   char *key;
   HelmRequest *waiter;
-  gboolean hurried; /* the job failed, so hosts that are out of reach are not waited for */
-  gboolean out;     /* with a courier */
-  gboolean paused;  /* until the next tick */
+  GHashTable *askers; /* for inputs: part → HelmRequest */
+  gboolean hurried;   /* the job failed, so hosts that are out of reach are not waited for */
+  gboolean out;       /* with a courier */
+  gboolean paused;    /* until the next tick */
   gboolean gathering;
 } Entry;
 
@@ -40,6 +41,7 @@ entry_free (gpointer data)
   Entry *entry = data;
 
   g_clear_pointer (&entry->waiter, helm_request_drop);
+  g_clear_pointer (&entry->askers, g_hash_table_unref);
   helm_parcel_free (entry->parcel);
   g_free (entry->key);
   g_free (entry);
@@ -52,6 +54,8 @@ add_entry (HelmParcels *self, HelmParcel *parcel)
 
   entry->parcel = parcel;
   entry->key = g_strndup (parcel->name, strcspn (parcel->name, "@"));
+  if (parcel->inputs)
+    entry->askers = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) helm_request_drop);
   g_hash_table_insert (self->entries, parcel->name, entry);
   return entry;
 }
@@ -136,6 +140,20 @@ answer (const HelmParcels *self, Entry *entry)
                        NULL);
 }
 
+static gboolean
+answer_asker (gpointer part, gpointer request, gpointer data)
+{
+  const HelmParcel *parcel = data;
+  g_autoptr (GError) error = NULL;
+
+  if (parcel->problem)
+    helm_fail (&error, HELM_ERROR_FAILED, "%s", parcel->problem);
+  helm_request_finish (
+      request, error ? NULL : helm_dict_new ("manifest", helm_variant_new_text (parcel->manifest), NULL),
+      error);
+  return TRUE;
+}
+
 static guint
 count_couriers (HelmParcels *self, const HelmParcel *parcel, int change)
 {
@@ -158,7 +176,7 @@ on_courier_ended (const char *name, const GError *error, gpointer data)
   entry->paused = TRUE;
   count_couriers (self, entry->parcel, -1);
   if (entry->parcel->state == HELM_PARCEL_DUE && !g_error_matches (error, HELM_ERROR, HELM_ERROR_UNREACHABLE))
-    helm_parcels_settle (self, name,
+    helm_parcels_settle (self, name, NULL,
                          g_error_matches (error, HELM_ERROR, HELM_ERROR_NOT_FOUND)
                              ? _ ("The machine that the job came from is not a host of the grid")
                          : error ? error->message
@@ -173,6 +191,8 @@ review (gpointer name, gpointer value, gpointer data)
   Entry *entry = value;
   gboolean due = entry->parcel->state == HELM_PARCEL_DUE;
 
+  if (entry->askers && !due)
+    g_hash_table_foreach_steal (entry->askers, answer_asker, entry->parcel);
   if ((!due && !entry->waiter) || gather (self, entry))
     return;
   if (!due)
@@ -209,10 +229,10 @@ wake_or_forget (gpointer name, gpointer value, gpointer data)
   Entry *entry = value;
 
   entry->paused = entry->gathering = FALSE;
-  if (entry->parcel->state == HELM_PARCEL_DUE || entry->out || entry->waiter ||
+  if ((entry->parcel->state == HELM_PARCEL_DUE && !entry->parcel->inputs) || entry->out || entry->waiter ||
       g_hash_table_contains (self->grid->attempts, entry->key))
     return FALSE;
-  if (entry->parcel->state == HELM_PARCEL_DELIVERED)
+  if (entry->parcel->state == HELM_PARCEL_DELIVERED || entry->parcel->inputs)
     helm_store_remove_parcel (self->grid->store, name);
   return TRUE;
 }
@@ -260,6 +280,29 @@ helm_staging_dup_sentence (GVariant *body, const char *key)
   return start ? helm_printable (start) : NULL;
 }
 
+/* It borrows its strings. */
+static HelmParcel
+address_parcel (const HelmAttempt *attempt, char *name)
+{
+  const HelmJob *job = attempt->job;
+
+  return (HelmParcel){ .name = name,
+                       .id = job->id,
+                       .task = helm_job_get_task (job, attempt->index),
+                       .owner = (char *) job->owner,
+                       .uid = job->uid,
+                       .home = job->spec->stage_host,
+                       .folder = job->spec->cwd };
+}
+
+static Entry *
+store_parcel (HelmParcels *self, const HelmParcel *parcel, const HelmJobSpec *wishes)
+{
+  helm_store_add_parcel (self->grid->store, parcel, wishes);
+  helm_events_job_changed (self->grid->events, parcel->id);
+  return add_entry (self, helm_parcel_copy (parcel));
+}
+
 static Entry *
 take_parcel (HelmParcels *self, const HelmAttempt *attempt, guint part, GVariant *body, GError **error)
 {
@@ -272,28 +315,20 @@ take_parcel (HelmParcels *self, const HelmAttempt *attempt, guint part, GVariant
   HelmJobSpec wishes = { .stage_out = only_streams ? NULL : job->spec->stage_out,
                          .stdout_path = job->spec->stdout_path,
                          .stderr_path = job->spec->stderr_path };
-  HelmParcel parcel = { .name = name,
-                        .id = job->id,
-                        .task = helm_job_get_task (job, attempt->index),
-                        .owner = (char *) job->owner,
-                        .uid = job->uid,
-                        .host = helm_attempt_get_share (attempt, part)->host,
-                        .manifest = (char *) helm_dict_get_text (body, "manifest"),
-                        .n_bytes = helm_dict_get_int (body, "bytes"),
-                        .found = found,
-                        .home = job->spec->stage_host,
-                        .folder = job->spec->cwd,
-                        .problem = problem };
+  HelmParcel parcel = address_parcel (attempt, name);
 
+  parcel.host = helm_attempt_get_share (attempt, part)->host;
+  parcel.manifest = (char *) helm_dict_get_text (body, "manifest");
+  parcel.n_bytes = helm_dict_get_int (body, "bytes");
+  parcel.found = found;
+  parcel.problem = problem;
   /* The task may be running again elsewhere, and an earlier try must not overwrite what that brings. */
   if (attempt->flags.concluded && !only_streams)
     helm_fail (error, HELM_ERROR_NOT_FOUND, _ ("The job has ended"));
   else if (!parcel.manifest || helm_depot_claim (self->depot, job->owner, parcel.manifest, error))
     {
       parcel.state = parcel.manifest ? HELM_PARCEL_DUE : HELM_PARCEL_DELIVERED;
-      helm_store_add_parcel (self->grid->store, &parcel, &wishes);
-      helm_events_job_changed (self->grid->events, job->id);
-      return add_entry (self, helm_parcel_copy (&parcel));
+      return store_parcel (self, &parcel, &wishes);
     }
   return NULL;
 }
@@ -310,6 +345,54 @@ helm_parcels_receive (HelmParcels *self, const HelmAttempt *attempt, guint part,
   entry->waiter = helm_request_defer (request);
   entry->hurried = helm_dict_get_bool (request->body, "failed");
   review_soon (self);
+}
+
+static gboolean
+has_inputs_of (gpointer name, gpointer entry, gpointer job)
+{
+  const HelmParcel *parcel = ((const Entry *) entry)->parcel;
+
+  return parcel->inputs && parcel->id == ((const HelmJob *) job)->id && parcel->manifest;
+}
+
+static Entry *
+order_inputs (HelmParcels *self, const HelmAttempt *attempt)
+{
+  const HelmJobSpec *spec = attempt->job->spec;
+  const Entry *earlier = g_hash_table_find (self->entries, has_inputs_of, attempt->job);
+  HelmParcel parcel = address_parcel (attempt, attempt->key);
+
+  parcel.inputs = TRUE;
+  parcel.manifest = earlier ? earlier->parcel->manifest : NULL;
+  return store_parcel (self, &parcel,
+                       &(HelmJobSpec){ .command = spec->command,
+                                       .binary = spec->binary,
+                                       .no_shell = spec->no_shell,
+                                       .cwd = spec->cwd,
+                                       .stdin_path = spec->stdin_path,
+                                       .stdout_path = spec->stdout_path,
+                                       .stderr_path = spec->stderr_path,
+                                       .stage_in = spec->stage_in,
+                                       .task_first = parcel.task });
+}
+
+void
+helm_parcels_ask_inputs (HelmParcels *self, const HelmAttempt *attempt, guint part, HelmRequest *request)
+{
+  Entry *entry = g_hash_table_lookup (self->entries, attempt->key);
+
+  if (!entry)
+    entry = order_inputs (self, attempt);
+  g_hash_table_insert (entry->askers, GUINT_TO_POINTER (part), helm_request_defer (request));
+  review_soon (self);
+}
+
+const char *
+helm_parcels_get_inputs (const HelmParcels *self, const HelmAttempt *attempt)
+{
+  const Entry *entry = g_hash_table_lookup (self->entries, attempt->key);
+
+  return entry && entry->parcel->state != HELM_PARCEL_DUE ? entry->parcel->manifest : NULL;
 }
 
 static HelmParcel *
@@ -335,14 +418,34 @@ helm_parcels_mark (HelmParcels *self, const char *name, const char *marks)
   helm_store_update_parcel (self->grid->store, parcel);
 }
 
+static void
+settle_inputs (HelmParcels *self, HelmParcel *parcel, const char *manifest, const char *cause)
+{
+  g_autoptr (GError) error = NULL;
+
+  /* A master that has restarted may have sent a second courier. */
+  if (parcel->state != HELM_PARCEL_DUE)
+    return;
+  g_clear_pointer (&parcel->manifest, g_free);
+  if (!cause && helm_depot_claim (self->depot, g_intern_string (parcel->owner), manifest, &error))
+    parcel->manifest = g_strdup (manifest);
+  parcel->problem = g_strdup (error ? error->message : cause);
+  parcel->state = HELM_PARCEL_KEPT;
+  helm_store_update_parcel (self->grid->store, parcel);
+  helm_events_job_changed (self->grid->events, parcel->id);
+  review_soon (self);
+}
+
 void
-helm_parcels_settle (HelmParcels *self, const char *name, const char *problem)
+helm_parcels_settle (HelmParcels *self, const char *name, const char *manifest, const char *problem)
 {
   HelmParcel *parcel = recall_parcel (self, name);
   g_autofree char *start = g_strndup (problem, MAX_SENTENCE_BYTES);
   g_autofree char *cause = helm_printable (start);
 
-  if (!parcel || parcel->state == HELM_PARCEL_DELIVERED)
+  if (parcel && parcel->inputs)
+    settle_inputs (self, parcel, manifest, problem ? cause : NULL);
+  if (!parcel || parcel->inputs || parcel->state == HELM_PARCEL_DELIVERED)
     return;
   g_clear_pointer (&parcel->problem, g_free);
   if (problem)
@@ -360,12 +463,18 @@ helm_parcels_settle (HelmParcels *self, const char *name, const char *problem)
 char *
 helm_parcels_explain (const HelmParcels *self, const HelmAttempt *attempt)
 {
-  const Entry *entry = find_entry (self, attempt, 0);
+  const Entry *inputs = g_hash_table_lookup (self->entries, attempt->key);
+  const Entry *entry =
+      inputs && inputs->parcel->state == HELM_PARCEL_DUE ? inputs : find_entry (self, attempt, 0);
   const HelmHost *home = entry ? helm_courier_find_home (self->grid, entry->parcel->home) : NULL;
+  gboolean cut_off = home && !home->up && !entry->out;
 
   if (!entry)
     return NULL;
-  if (home && !home->up && !entry->out)
+  if (entry == inputs)
+    return cut_off ? g_strdup_printf (_ ("Its inputs are on %s, which cannot be reached."), home->name)
+                   : g_strdup (_ ("Reading its inputs from its folder."));
+  if (cut_off)
     return g_strdup_printf (_ ("Its results are on the master until %s can be reached."), home->name);
   return g_strdup (_ ("Putting its results in place."));
 }

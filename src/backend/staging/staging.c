@@ -120,8 +120,27 @@ helm_staging_admit (HelmStaging *self, const HelmRequest *request, HelmJobSpec *
                       _ ("The files of --stage-in have not been sent to the master"));
   g_free (spec->stage_host);
   spec->stage_host = g_strdup (find_home (self, request, spec));
-  return !spec->stage_manifest || helm_depot_claim (self->depot, helm_session_get_user (request->session),
-                                                    spec->stage_manifest, error);
+  return !spec->stage_manifest || helm_is_read_at_start (spec->stage_manifest) ||
+         helm_depot_claim (self->depot, helm_session_get_user (request->session), spec->stage_manifest,
+                           error);
+}
+
+void
+helm_staging_alter (const HelmJob *job, HelmJobSpec *spec)
+{
+  /* Tasks that run still need what they were given, and a child's inputs may be its parent's. */
+  if (!spec->stage_manifest || !helm_spec_follows_others (spec) || job->n_active > 0 || job->parent)
+    return;
+  g_free (spec->stage_manifest);
+  spec->stage_manifest = g_strdup (HELM_STAGE_AT_START);
+}
+
+const char *
+helm_staging_get_inputs (const HelmStaging *self, const HelmAttempt *attempt)
+{
+  const char *manifest = attempt->job->spec->stage_manifest;
+
+  return helm_is_read_at_start (manifest) ? helm_parcels_get_inputs (self->parcels, attempt) : manifest;
 }
 
 /* mpirun names the folder and the program to the other hosts, so the path is the same on each. If
@@ -239,6 +258,19 @@ helm_op_stage_read (HelmEngine *engine, HelmRequest *request, GError **error)
   return ask_depot (helm_depot_read, engine, request, error);
 }
 
+GVariant *
+helm_op_stage_manifest (HelmEngine *engine, HelmRequest *request, GError **error)
+{
+  int part;
+  const HelmAttempt *attempt = find_attempt (engine, request, &part, error);
+  const char *manifest = attempt ? attempt->job->spec->stage_manifest : NULL;
+
+  if (!helm_is_read_at_start (manifest))
+    return attempt ? helm_dict_new ("manifest", helm_variant_new_text (manifest), NULL) : NULL;
+  helm_parcels_ask_inputs (HELM_GRID (engine)->staging->parcels, attempt, part, request);
+  return NULL;
+}
+
 static char *
 describe_transfer (const HelmTransfer *row, GVariant *body)
 {
@@ -325,6 +357,7 @@ helm_op_stage_settle (HelmEngine *engine, HelmRequest *request, GError **error)
 
   if (parcel)
     helm_parcels_settle (HELM_GRID (engine)->staging->parcels, parcel->name,
+                         helm_dict_get_text (request->body, "manifest"),
                          helm_dict_get_text (request->body, "problem"));
   return NULL;
 }
@@ -349,7 +382,7 @@ helm_op_stage_list (HelmEngine *engine, HelmRequest *request, GError **error)
     {
       const HelmParcel *parcel = stored->pdata[i];
 
-      if (parcel->state != HELM_PARCEL_DELIVERED && (!id || parcel->id == id))
+      if (parcel->state != HELM_PARCEL_DELIVERED && !parcel->inputs && (!id || parcel->id == id))
         helm_table_builder_add (parcels, parcel);
     }
   return helm_dict_new ("transfers", helm_table_builder_end (transfers), "parcels",

@@ -12,6 +12,10 @@ void helm_staging_session_closed (HelmStaging *self, HelmSession *session);
 /* For a job that @session submits: checks that its inputs are here, and notes where its results go. */
 gboolean helm_staging_admit (HelmStaging *self, const HelmRequest *request, HelmJobSpec *spec,
                              GError **error);
+/* For @job, whose description is about to become @spec. */
+void helm_staging_alter (const HelmJob *job, HelmJobSpec *spec);
+/* The id of the manifest that @attempt was started with, or NULL. */
+const char *helm_staging_get_inputs (const HelmStaging *self, const HelmAttempt *attempt);
 /* Tells the hosts where a staged job runs. @queue is that of the lead host, or NULL. */
 void helm_staging_fill_launch (const HelmStaging *self, const HelmJobSpec *spec, const HelmObject *queue,
                                HelmLaunch *launch);
@@ -25,6 +29,7 @@ GVariant *helm_op_stage_offer (HelmEngine *engine, HelmRequest *request, GError 
 GVariant *helm_op_stage_write (HelmEngine *engine, HelmRequest *request, GError **error);
 GVariant *helm_op_stage_keep (HelmEngine *engine, HelmRequest *request, GError **error);
 GVariant *helm_op_stage_read (HelmEngine *engine, HelmRequest *request, GError **error);
+GVariant *helm_op_stage_manifest (HelmEngine *engine, HelmRequest *request, GError **error);
 GVariant *helm_op_stage_progress (HelmEngine *engine, HelmRequest *request, GError **error);
 GVariant *helm_op_stage_return (HelmEngine *engine, HelmRequest *request, GError **error);
 GVariant *helm_op_stage_parcel (HelmEngine *engine, HelmRequest *request, GError **error);

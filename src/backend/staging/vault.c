@@ -122,7 +122,8 @@ add_named (const HelmVault *self, const char *manifest_id, HelmRoots *roots)
     {
       HelmStagedFile *file = manifest->files->pdata[i];
 
-      if (file->id)
+      /* A list may name any number of things that were never sent. */
+      if (file->id && !g_hash_table_contains (roots->contents, file->id) && helm_vault_has (self, file->id))
         g_hash_table_add (roots->contents, g_steal_pointer (&file->id));
     }
   return TRUE;

@@ -5,6 +5,9 @@
 
 #include <fnmatch.h>
 
+/* Of text in a page of accounts. It keeps the reply far below a message's limit, whatever jobs asked for. */
+#define MAX_PAGE_BYTES (8 << 20)
+
 #define SELECT_OUTCOMES "SELECT number" HELM_COLUMNS (HELM_JOB_ROW_FIELDS) " FROM outcomes "
 #define SELECT_ACCOUNTS "SELECT name" HELM_COLUMNS (HELM_ACCOUNT_FIELDS) " FROM accounts "
 
@@ -67,12 +70,17 @@ helm_store_put_account (HelmStore *self, HelmAccount *account, gint64 task)
                   "xr", task, helm_account_type (), account);
 }
 
-static void
-add_account (const HelmQuery *query, HelmTableBuilder *rows)
+static gsize
+measure_account (const HelmAccount *account)
 {
-  g_autoptr (HelmAccount) account = helm_query_new_record (query, 1, helm_account_type ());
+  const char *texts[] = { account->tasks,  account->name,      account->project,     account->account,
+                          account->pe,     account->resources, account->hosts,       account->allotment,
+                          account->scores, account->reason,    account->stdout_path, account->stderr_path };
+  gsize n_bytes = 0;
 
-  helm_table_builder_add (rows, account);
+  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
+    n_bytes += strlen (helm_or_empty (texts[i]));
+  return n_bytes;
 }
 
 HelmAccount *
@@ -97,7 +105,14 @@ helm_store_list_attempts (HelmStore *self, gint64 id, gint64 limit, gboolean las
   g_auto (HelmQuery) query = helm_sql_query (self, sql, "xx", id, limit);
 
   while (helm_query_next (&query))
-    add_account (&query, rows);
+    {
+      g_autoptr (HelmAccount) account = helm_query_new_record (&query, 1, helm_account_type ());
+
+      /* It is the same for every task, and these come in one message. */
+      if (last_of_task)
+        g_clear_pointer (&account->resources, g_free);
+      helm_table_builder_add (rows, account);
+    }
 }
 
 #define LIST_ACCOUNTS(narrowing)                                                      \
@@ -121,16 +136,20 @@ helm_store_list_accounts (HelmStore *self, const HelmAccountFilter *filter, Helm
   g_auto (HelmQuery) query = helm_sql_query (
       self, choose_listing (filter), "xxxxxs", filter->after, filter->since_ms,
       filter->until_ms ? filter->until_ms : G_MAXINT64, filter->id, filter->ended_since_ms, filter->host);
+  gsize n_bytes = 0;
 
   while (helm_query_next (&query))
     {
       const char *name = helm_or_empty (helm_query_get_text (&query, 0));
+      g_autoptr (HelmAccount) account = NULL;
 
       if (filter->pattern && !g_str_equal (filter->pattern, name) && fnmatch (filter->pattern, name, 0) != 0)
         continue;
-      if ((gint64) helm_table_builder_get_n_rows (rows) == filter->limit)
+      if ((gint64) helm_table_builder_get_n_rows (rows) == filter->limit || n_bytes > MAX_PAGE_BYTES)
         return TRUE;
-      add_account (&query, rows);
+      account = helm_query_new_record (&query, 1, helm_account_type ());
+      n_bytes += measure_account (account);
+      helm_table_builder_add (rows, account);
     }
   return FALSE;
 }

@@ -181,8 +181,8 @@ find_first_ended (const GPtrArray *children)
   return first;
 }
 
-GPtrArray *
-helm_family_collect (HelmFamily *self, const HelmWish *wish, GError **error)
+static GPtrArray *
+find_answer (const HelmFamily *self, const HelmWish *wish, GError **error)
 {
   g_autoptr (GPtrArray) wanted = g_ptr_array_new ();
 
@@ -199,7 +199,24 @@ helm_family_collect (HelmFamily *self, const HelmWish *wish, GError **error)
   for (guint i = 0; i < wanted->len; i++)
     if (!wanted->pdata[i] || !((const HelmChild *) wanted->pdata[i])->ended_turn)
       return NULL;
+  return g_steal_pointer (&wanted);
+}
 
+gboolean
+helm_family_can_answer (const HelmFamily *self, const HelmWish *wish, GError **error)
+{
+  g_autoptr (GPtrArray) wanted = find_answer (self, wish, error);
+
+  return wanted != NULL;
+}
+
+GPtrArray *
+helm_family_collect (HelmFamily *self, const HelmWish *wish, GError **error)
+{
+  g_autoptr (GPtrArray) wanted = find_answer (self, wish, error);
+
+  if (!wanted)
+    return NULL;
   if (wish->n_ids == 0)
     g_ptr_array_sort (wanted, compare_asked);
   for (guint i = 0; i < wanted->len; i++)

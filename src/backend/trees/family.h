@@ -62,6 +62,8 @@ void helm_family_claim (HelmFamily *self, HelmChild *child, gint64 run, const ch
 /* @row is its job's last. */
 void helm_family_note_end (HelmFamily *self, HelmChild *child, const HelmJobRow *row);
 
+/* Whether the next would give children. It changes nothing. */
+gboolean helm_family_can_answer (const HelmFamily *self, const HelmWish *wish, GError **error);
 /* The children that answer @wish, in order, which then count as delivered. NULL without @error means that
  * they have yet to end. A wish for any child gets none once all are delivered. */
 GPtrArray *helm_family_collect (HelmFamily *self, const HelmWish *wish, GError **error);

@@ -13,6 +13,7 @@ typedef struct
   GSList *waits;         /* HelmRequests of its current run */
   HelmAttempt *lender;   /* that run, while it has waits */
   HelmPlacement *kept;   /* what the lender has not lent, or NULL */
+  gint64 answerable_ms;  /* since when its last wait has lacked only the slots, or 0 */
   gint64 last_waited_ms; /* on the steady clock */
 } HelmParent;
 
@@ -22,6 +23,7 @@ struct HelmTrees
   GHashTable *parents;    /* a set of HelmParent, by id and task */
   GHashTable *unfinished; /* id → HelmChild */
   GHashTable *sizes;      /* a root's id → the number of unfinished tasks under it */
+  GQueue returning;       /* the parents that have answerable_ms, in that order */
   guint standstill_ticks;
 };
 
@@ -40,6 +42,8 @@ HelmAttempt *helm_trees_find_caller (const HelmTrees *self, const HelmRequest *r
 
 /* Answers the waits that can be. */
 void helm_parent_serve (HelmTrees *trees, HelmParent *self);
+/* Whether it waits for the first of several children. */
+gboolean helm_parent_waits_for_any (const HelmParent *self);
 /* Refuses them all, because the run is over. */
 void helm_parent_dismiss (HelmTrees *trees, HelmParent *self);
 
@@ -47,6 +51,10 @@ void helm_parent_dismiss (HelmTrees *trees, HelmParent *self);
 
 void helm_parent_lend (HelmTrees *trees, HelmParent *self, HelmAttempt *attempt);
 void helm_parent_take_back (HelmTrees *trees, HelmParent *self);
+/* Whether it may take its slots back now. If not, it is served again whenever that may have changed. */
+gboolean helm_parent_ask_back (HelmTrees *trees, HelmParent *self);
+/* It has more to wait for than its slots. */
+void helm_parent_stop_asking (HelmTrees *trees, HelmParent *self);
 void helm_loans_tick (HelmTrees *trees);
 
 /* misses.c */

@@ -7,6 +7,7 @@
 #include "backend/jobs/sights.h"
 #include "backend/lending/lending.h"
 #include "backend/scheduler/idle.h"
+#include "backend/staging/staging.h"
 #include "backend/store/jobs.h"
 #include "backend/store/trees.h"
 #include "backend/trees/private.h"
@@ -92,12 +93,12 @@ prepend (GStrv *list, const char *const *first)
 
 /* Where and as whom the work is done carries over. What the parent needed for its own part does not. */
 static void
-inherit (HelmJobSpec *child, const HelmJobSpec *parent)
+inherit (HelmJobSpec *child, const HelmJobSpec *parent, const char *inputs)
 {
   const char *allows_joined = helm_pairs_get (parent->resources, "allow_joined");
   g_autofree char *consent = allows_joined ? g_strconcat ("allow_joined=", allows_joined, NULL) : NULL;
 
-  helm_staging_inherit (child, parent);
+  helm_staging_inherit (child, parent, inputs);
   take_unless_set (&child->cwd, parent->cwd);
   take_unless_set (&child->project, parent->project);
   take_unless_set (&child->account, parent->account);
@@ -126,14 +127,16 @@ inherit_interpreter (HelmJobSpec *child, const HelmJobSpec *parent)
 
 /* Goes the way of any job, with all of its checks and caps. Returns NULL if it is refused. */
 static HelmJob *
-submit (HelmGrid *grid, const HelmRequest *request, const HelmJob *parent, HelmJobSpec *spec, GError **error)
+submit (HelmGrid *grid, const HelmRequest *request, const HelmAttempt *caller, HelmJobSpec *spec,
+        GError **error)
 {
+  const HelmJob *parent = caller->job;
   g_autoptr (HelmJobSpec) whole = helm_store_load_spec (grid->store, parent->id);
   g_auto (GVariantDict) fields = G_VARIANT_DICT_INIT (request->body);
   g_autoptr (GVariant) body = NULL;
   g_autoptr (GVariant) reply = NULL;
 
-  inherit (spec, whole ? whole : parent->spec);
+  inherit (spec, whole ? whole : parent->spec, helm_staging_get_inputs (grid->staging, caller));
   inherit_interpreter (spec, whole ? whole : parent->spec);
   g_variant_dict_insert_value (&fields, "spec", helm_job_spec_pack (spec));
   body = g_variant_ref_sink (g_variant_dict_end (&fields));
@@ -182,7 +185,7 @@ helm_op_task_spawn (HelmEngine *engine, HelmRequest *request, GError **error)
   if (!child)
     {
       if (count_room (grid->trees, caller, error) == 0 ||
-          !(job = submit (grid, request, caller->job, spec, error)))
+          !(job = submit (grid, request, caller, spec, error)))
         return NULL;
       child = new_child (grid->trees, caller, job);
       child->fingerprint = g_steal_pointer (&fingerprint);
@@ -210,7 +213,7 @@ survey_idle (HelmGrid *grid, const HelmJob *parent, HelmSplitFacts *facts)
   HelmCandidate candidate = { grid->last_job_id + 1, parent->owner, parent->group, spec, 1 };
   g_auto (GStrv) barred = NULL;
 
-  inherit (spec, parent->spec);
+  inherit (spec, parent->spec, NULL);
   barred = helm_sights_dup_barred (grid->sights, spec, 0);
   candidate.barred = (const char *const *) barred;
   /* What is queued takes its slots first. */

@@ -54,6 +54,7 @@ helm_trees_new (HelmGrid *grid)
 void
 helm_trees_free (HelmTrees *self)
 {
+  g_queue_clear (&self->returning);
   g_hash_table_unref (self->unfinished);
   g_hash_table_unref (self->sizes);
   g_hash_table_unref (self->parents);

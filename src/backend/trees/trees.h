@@ -27,6 +27,11 @@ void helm_trees_attempt_ends (HelmTrees *self, HelmAttempt *attempt);
 void helm_trees_tasks_ended (HelmTrees *self, const HelmJob *job, const HelmRanges *indexes);
 void helm_trees_job_finished (HelmTrees *self, const HelmJobRow *row);
 
+/* As helm_scheduler_run (), with the parents that want their slots back before any new job. */
+GPtrArray *helm_trees_run_pass (HelmTrees *self, gint64 now_ms, gint64 *wake_ms);
+
+/* What a parent waits for, or NULL. */
+char *helm_trees_explain (const HelmTrees *self, const HelmAttempt *attempt);
 /* Whether it waits for children, and so lends its slots. */
 gboolean helm_trees_is_lending (const HelmTrees *self, const HelmAttempt *attempt);
 /* Whether it did so within the last @span_s. */

@@ -25,9 +25,10 @@ add_result (HelmStore *store, const HelmChild *child, GVariantBuilder *results)
   return size;
 }
 
-/* NULL without @error if it must wait. */
+/* NULL without @error if it must wait. A @lender must have its slots back for the answer. */
 static GVariant *
-try_answer (HelmTrees *trees, HelmFamily *family, gint64 run, GVariant *body, GError **error)
+try_answer (HelmTrees *trees, HelmFamily *family, gint64 run, GVariant *body, HelmParent *lender,
+            GError **error)
 {
   g_autoptr (GVariant) ids = g_variant_lookup_value (body, "ids", G_VARIANT_TYPE ("ax"));
   HelmWish wish = { run, helm_or_empty (helm_dict_get_text (body, "token")),
@@ -37,8 +38,15 @@ try_answer (HelmTrees *trees, HelmFamily *family, gint64 run, GVariant *body, GE
   GVariantBuilder results;
 
   wish.ids = ids ? g_variant_get_fixed_array (ids, &wish.n_ids, sizeof (gint64)) : NULL;
-  if (!(children = helm_family_collect (family, &wish, error)))
+  if (!helm_family_can_answer (family, &wish, error))
+    {
+      if (lender)
+        helm_parent_stop_asking (trees, lender);
+      return NULL;
+    }
+  if (lender && !helm_parent_ask_back (trees, lender))
     return NULL;
+  children = helm_family_collect (family, &wish, NULL);
   for (guint i = 0; next == 0 && i < children->len; i++)
     helm_store_put_child (trees->grid->store, children->pdata[i]);
 
@@ -56,9 +64,9 @@ helm_op_task_wait (HelmEngine *engine, HelmRequest *request, GError **error)
   HelmAttempt *attempt = helm_trees_find_caller (trees, request, error);
   HelmParent *parent = attempt ? helm_trees_find_parent_of (trees, attempt) : NULL;
   g_autoptr (HelmFamily) nobody = parent ? NULL : helm_family_new ();
-  GVariant *reply =
-      attempt ? try_answer (trees, parent ? parent->family : nobody, attempt->number, request->body, error)
-              : NULL;
+  GVariant *reply = attempt ? try_answer (trees, parent ? parent->family : nobody, attempt->number,
+                                          request->body, NULL, error)
+                            : NULL;
 
   if (reply || *error || !parent)
     return reply;
@@ -69,6 +77,9 @@ helm_op_task_wait (HelmEngine *engine, HelmRequest *request, GError **error)
     }
   parent->waits = g_slist_append (parent->waits, helm_request_defer (request));
   helm_parent_lend (trees, parent, attempt);
+  /* An earlier wait that was held back is no longer the last. */
+  if (parent->answerable_ms)
+    helm_parent_serve (trees, parent);
   return NULL;
 }
 
@@ -88,7 +99,8 @@ helm_parent_serve (HelmTrees *trees, HelmParent *self)
     {
       const HelmRequest *request = link->data;
       g_autoptr (GError) error = NULL;
-      GVariant *reply = try_answer (trees, self->family, self->lender->number, request->body, &error);
+      GVariant *reply = try_answer (trees, self->family, self->lender->number, request->body,
+                                    self->waits->next ? NULL : self, &error);
 
       next = link->next;
       if (!reply && !error)
@@ -97,6 +109,15 @@ helm_parent_serve (HelmTrees *trees, HelmParent *self)
       /* What that one took may be what an earlier one was still counting on. */
       next = self->waits;
     }
+}
+
+gboolean
+helm_parent_waits_for_any (const HelmParent *self)
+{
+  for (const GSList *link = self->waits; link; link = link->next)
+    if (helm_dict_get_bool (((const HelmRequest *) link->data)->body, "any"))
+      return TRUE;
+  return FALSE;
 }
 
 void

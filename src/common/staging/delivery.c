@@ -5,6 +5,7 @@
 #include "common/staging/content.h"
 #include "common/staging/delivery.h"
 #include "common/staging/landing.h"
+#include "common/staging/upload.h"
 #include "common/submit/staging.h"
 #include "common/text.h"
 
@@ -62,16 +63,24 @@ check_content (const HelmPiece *piece, GError **error)
          helm_fail (error, HELM_ERROR_PROTOCOL, _ ("The master’s copy of a file is damaged"));
 }
 
+static HelmManifest *
+fetch_manifest (const Delivery *self, GError **error)
+{
+  g_auto (HelmFd) fd = memfd_create ("manifest", MFD_CLOEXEC);
+  HelmPiece piece = { self->parcel->manifest, fd };
+
+  return helm_carrier_get (self->carrier, &piece, 1, error) && check_content (&piece, error)
+             ? helm_manifest_load (fd, HELM_ANY_TASK, error)
+             : NULL;
+}
+
 /* Whoever owns the host that ran the job must not get to choose which files are written here. */
 static HelmManifest *
 get_manifest (const Delivery *self, GError **error)
 {
-  g_auto (HelmFd) fd = memfd_create ("manifest", MFD_CLOEXEC);
-  HelmPiece piece = { self->parcel->manifest, fd };
-  g_autoptr (HelmManifest) manifest = NULL;
+  g_autoptr (HelmManifest) manifest = fetch_manifest (self, error);
 
-  if (!helm_carrier_get (self->carrier, &piece, 1, error) || !check_content (&piece, error) ||
-      !(manifest = helm_manifest_load (fd, HELM_ANY_TASK, error)))
+  if (!manifest)
     return NULL;
   for (guint i = 0; i < manifest->files->len; i++)
     {
@@ -208,22 +217,34 @@ land (Delivery *self, const char *folder, GError **error)
          (self->parcel->state == HELM_PARCEL_DELIVERED || land_all (self, error));
 }
 
+static char *
+fill (const Delivery *self, GError **error)
+{
+  g_autoptr (HelmManifest) earlier = self->parcel->manifest ? fetch_manifest (self, NULL) : NULL;
+
+  return helm_upload_at_start (self->carrier, self->spec, earlier, error);
+}
+
 gboolean
 helm_deliver (HelmCarrier *carrier, const char *name, const char *folder, GError **error)
 {
   g_auto (Delivery) self = { carrier, name, .elsewhere = folder != NULL, .folder_fd = -1 };
   g_autoptr (GError) failure = NULL;
   g_autoptr (GVariant) reply = NULL;
+  g_autofree char *manifest = NULL;
 
   if (!ask_for_parcel (&self, error))
     return FALSE;
-  land (&self, folder ? folder : helm_or_empty (self.parcel->folder), &failure);
+  if (self.parcel->inputs)
+    manifest = fill (&self, &failure);
+  else
+    land (&self, folder ? folder : helm_or_empty (self.parcel->folder), &failure);
   if (!g_error_matches (failure, HELM_ERROR, HELM_ERROR_UNREACHABLE))
-    reply =
-        helm_carrier_call (carrier, "stage-settle",
-                           helm_dict_new ("name", helm_variant_new_text (name), "problem",
-                                          helm_variant_new_text (failure ? failure->message : NULL), NULL),
-                           failure ? NULL : error);
+    reply = helm_carrier_call (
+        carrier, "stage-settle",
+        helm_dict_new ("name", helm_variant_new_text (name), "manifest", helm_variant_new_text (manifest),
+                       "problem", helm_variant_new_text (failure ? failure->message : NULL), NULL),
+        failure ? NULL : error);
   if (!failure)
     return reply != NULL;
   g_propagate_error (error, g_steal_pointer (&failure));

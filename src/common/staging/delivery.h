@@ -1,5 +1,5 @@
 /* A parcel holds what one host made for one attempt. The master keeps it until it is in the owner's folder.
- */
+ * One for inputs goes the other way: it is due until it has been filled, and is then kept for its attempt. */
 #pragma once
 
 #include "common/staging/carrier.h"
@@ -14,7 +14,8 @@ typedef enum
 } HelmParcelState;
 
 #define HELM_PARCEL_FIELDS(FIELD)                                                               \
-  FIELD (TEXT, name) /* KEY@HOST */                                                             \
+  FIELD (TEXT, name)   /* KEY@HOST, or KEY for inputs */                                        \
+  FIELD (BOOL, inputs) /* while it is due, its manifest is that of another task, if any */      \
   FIELD (INT, id)                                                                               \
   FIELD (INT, task)                                                                             \
   FIELD (TEXT, owner)                                                                           \
@@ -45,7 +46,7 @@ HELM_DECLARE_RECORD (HelmParcel, helm_parcel, HELM_PARCEL_FIELDS)
 HELM_DECLARE_RECORD (HelmTransfer, helm_transfer, HELM_TRANSFER_FIELDS)
 
 /* Puts the files of the parcel @name into @folder, or into its own if that is NULL, and tells the master how
- * that went. One that has been delivered is left alone. Blocks. */
+ * that went. One that has been delivered is left alone, and one for inputs is filled. Blocks. */
 gboolean helm_deliver (HelmCarrier *carrier, const char *name, const char *folder, GError **error);
 /* What the end of a process that did so means. It exits with EX_TEMPFAIL if it lost the master, which gives
  * HELM_ERROR_UNREACHABLE. */

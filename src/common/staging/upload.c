@@ -8,6 +8,10 @@
 
 #include <fcntl.h>
 #include <glib/gi18n-lib.h>
+#include <sys/stat.h>
+
+/* A smaller file could be written twice within one tick of the file system's clock. */
+#define MIN_RECALLED_BYTES (1 << 20)
 
 typedef struct
 {
@@ -236,13 +240,56 @@ helm_collect_inputs (const HelmJobSpec *spec, GError **error)
   return g_steal_pointer (&manifest);
 }
 
+/* What waiting cannot mend is still refused at once. */
+static gboolean
+put_off (HelmJobSpec *spec, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  g_autoptr (HelmManifest) manifest = helm_collect_inputs (spec, &failure);
+
+  if (!manifest && failure->code != HELM_ERROR_NOT_FOUND)
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+  spec->stage_manifest = g_strdup (HELM_STAGE_AT_START);
+  return TRUE;
+}
+
 gboolean
 helm_upload_inputs (HelmCarrier *carrier, HelmJobSpec *spec, GError **error)
 {
-  g_autoptr (HelmManifest) manifest = helm_collect_inputs (spec, error);
+  g_autoptr (HelmManifest) manifest = NULL;
 
   g_clear_pointer (&spec->stage_manifest, g_free);
+  if (helm_spec_follows_others (spec) && (spec->stage_in || spec->binary || spec->stdin_path))
+    return put_off (spec, error);
+  manifest = helm_collect_inputs (spec, error);
   return manifest &&
          (manifest->files->len == 0 || (helm_upload_prepare (carrier, manifest, error) &&
                                         (spec->stage_manifest = helm_upload (carrier, manifest, error))));
+}
+
+static void
+recall_id (HelmManifest *manifest, const HelmStagedFile *earlier)
+{
+  gint64 size = helm_content_get_size (earlier->id);
+  HelmStagedFile *file = size >= MIN_RECALLED_BYTES ? helm_manifest_find (manifest, earlier->path, 0) : NULL;
+  struct stat info;
+
+  if (file && file->source && !file->id && file->changed_ns == earlier->changed_ns &&
+      stat (file->source, &info) == 0 && info.st_size == size)
+    file->id = g_strdup (earlier->id);
+}
+
+char *
+helm_upload_at_start (HelmCarrier *carrier, const HelmJobSpec *spec, const HelmManifest *earlier,
+                      GError **error)
+{
+  g_autoptr (HelmManifest) manifest = helm_collect_inputs (spec, error);
+
+  for (guint i = 0; manifest && earlier && i < earlier->files->len; i++)
+    recall_id (manifest, earlier->files->pdata[i]);
+  return manifest && helm_upload_prepare (carrier, manifest, error) ? helm_upload (carrier, manifest, error)
+                                                                    : NULL;
 }

@@ -13,5 +13,10 @@ char *helm_upload (HelmCarrier *carrier, const HelmManifest *manifest, GError **
 /* What a staged job takes along: the files of --stage-in, its program, its standard input and the folders
  * for its output. */
 HelmManifest *helm_collect_inputs (const HelmJobSpec *spec, GError **error);
-/* All of the above. Sets the stage_manifest of @spec, which is then ready to submit. */
+/* All of the above. Sets the stage_manifest of @spec, which is then ready to submit. Nothing is sent for a
+ * job that waits for others, since they may make or change its inputs. */
 gboolean helm_upload_inputs (HelmCarrier *carrier, HelmJobSpec *spec, GError **error);
+/* Sends the inputs of such a job as they are now, and returns the manifest's id. Large files that are
+ * untouched since the manifest @earlier, which may be NULL, are not read again. */
+char *helm_upload_at_start (HelmCarrier *carrier, const HelmJobSpec *spec, const HelmManifest *earlier,
+                            GError **error);

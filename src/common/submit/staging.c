@@ -118,10 +118,12 @@ localize_program (HelmJobSpec *spec)
 {
   g_autofree char *name = NULL;
 
-  if (!spec->binary || !spec->command || !g_path_is_absolute (spec->command) ||
-      !g_file_test (spec->command, G_FILE_TEST_IS_REGULAR))
+  if (!spec->binary || !spec->command || !g_path_is_absolute (spec->command))
     return;
   name = helm_path_within (spec->cwd, spec->command);
+  /* A job that it waits for may have yet to build it. */
+  if (!g_file_test (spec->command, G_FILE_TEST_IS_REGULAR) && !(name && helm_spec_follows_others (spec)))
+    return;
   if (!name && is_installed (spec->command))
     return;
   if (!name)
@@ -167,12 +169,12 @@ helm_staging_complete (HelmJobSpec *spec, const char *folder, GError **error)
 }
 
 void
-helm_staging_inherit (HelmJobSpec *child, const HelmJobSpec *parent)
+helm_staging_inherit (HelmJobSpec *child, const HelmJobSpec *parent, const char *manifest)
 {
   if (child->stage != HELM_CHOICE_DEFAULT || !helm_spec_is_staged (parent))
     return;
   child->stage = HELM_CHOICE_YES;
-  replace (&child->stage_manifest, g_strdup (parent->stage_manifest));
+  replace (&child->stage_manifest, g_strdup (manifest));
   if (!child->cwd)
     child->cwd = g_strdup (parent->cwd);
 }

@@ -15,6 +15,21 @@ helm_spec_is_staged (const HelmJobSpec *spec)
   return spec->stage == HELM_CHOICE_YES;
 }
 
+/* In place of a manifest's id: each attempt has the inputs read from the job's folder when it starts. */
+#define HELM_STAGE_AT_START "start"
+
+static inline gboolean
+helm_is_read_at_start (const char *manifest)
+{
+  return g_strcmp0 (manifest, HELM_STAGE_AT_START) == 0;
+}
+
+static inline gboolean
+helm_spec_follows_others (const HelmJobSpec *spec)
+{
+  return spec->after || spec->after_tasks || spec->after_success;
+}
+
 /* Adds the comma-separated paths of @text to *@list. Returns whether there were any. */
 gboolean helm_staging_add_paths (GStrv *list, const char *text);
 
@@ -22,8 +37,9 @@ gboolean helm_staging_add_paths (GStrv *list, const char *text);
  * that hold in the private folder. */
 gboolean helm_staging_complete (HelmJobSpec *spec, const char *folder, GError **error);
 
-/* Gives a task that names no files of its own the inputs of the job that spawned it. */
-void helm_staging_inherit (HelmJobSpec *child, const HelmJobSpec *parent);
+/* Gives a task that names no files of its own the inputs of the job that spawned it, which @manifest lists.
+ */
+void helm_staging_inherit (HelmJobSpec *child, const HelmJobSpec *parent, const char *manifest);
 
 /* @path as seen from the absolute @folder, or NULL if it lies outside. The folder itself is ".". */
 char *helm_path_within (const char *folder, const char *path);

@@ -188,6 +188,7 @@ static const HelmOperation operations[] = {
   { "stage-write", helm_op_stage_write, HELM_USERS_READ },
   { "stage-keep", helm_op_stage_keep, HELM_USERS_READ },
   { "stage-read", helm_op_stage_read, HELM_USERS_READ },
+  { "stage-manifest", helm_op_stage_manifest, HELM_USERS_READ },
   { "stage-progress", helm_op_stage_progress, HELM_USERS_READ },
   { "stage-return", helm_op_stage_return, HELM_USERS_READ },
   { "stage-parcel", helm_op_stage_parcel, HELM_USERS_READ },

@@ -1,6 +1,7 @@
 /* Requests that bring or change a job description. */
 #include "config.h"
 
+#include "backend/access/gate.h"
 #include "backend/access/jobs.h"
 #include "backend/engines/builtin/operations.h"
 #include "backend/fairness/requests.h"
@@ -21,6 +22,14 @@
 
 #define PREVIEW_RETRY_MS 5
 
+/* The network probe and the host check belong to no project. */
+static gboolean
+is_upkeep (HelmGrid *grid, const HelmSession *session, const HelmJobSpec *spec)
+{
+  return spec->each_host && !spec->project &&
+         helm_gate_check (grid->gate, session, HELM_OPERATORS_READ, NULL);
+}
+
 static HelmJobSpec *
 read_spec (HelmGrid *grid, const HelmRequest *request, GError **error)
 {
@@ -29,7 +38,8 @@ read_spec (HelmGrid *grid, const HelmRequest *request, GError **error)
   if (!spec || !helm_validate_spec (grid, spec, error) ||
       !helm_session_check_holds (request->session, spec->holds, error) ||
       !helm_session_check_priority (request->session, spec->priority, 0, error) ||
-      !helm_fairness_admit (grid, helm_session_get_user (request->session), spec, error))
+      (!is_upkeep (grid, request->session, spec) &&
+       !helm_fairness_admit (grid, helm_session_get_user (request->session), spec, error)))
     return NULL;
   helm_spec_set_owner (spec, grid, helm_session_get_user (request->session));
   return g_steal_pointer (&spec);
@@ -241,6 +251,7 @@ helm_op_job_alter (HelmEngine *engine, HelmRequest *request, GError **error)
       (names_any (changes, dependencies) && !helm_dependencies_resolve (grid, job, spec, error)))
     return NULL;
 
+  helm_staging_alter (job, spec);
   helm_store_put_request (grid->store, job, spec);
   helm_queue_unlist (grid, job);
   helm_job_take_spec (job, g_steal_pointer (&spec));

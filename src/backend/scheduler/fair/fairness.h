@@ -31,5 +31,7 @@ typedef struct
 } HelmPastUse;
 
 void helm_scheduler_add_use (HelmScheduler *self, const HelmPastUse *past, gint64 now_ms);
+/* Whether any use has been counted for @user. */
+gboolean helm_scheduler_knows_user (HelmScheduler *self, const char *user);
 /* Forgets the past use of @users, or of everybody for NULL. */
 void helm_scheduler_clear_use (HelmScheduler *self, const char *const *users, gint64 now_ms);

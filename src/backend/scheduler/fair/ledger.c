@@ -290,6 +290,18 @@ helm_scheduler_add_use (HelmScheduler *self, const HelmPastUse *past, gint64 now
   sched_ledger_add_slots (ledger, tab, 0);
 }
 
+static gboolean
+is_tab_of (gpointer tab, gpointer value, gpointer user)
+{
+  return g_str_equal (((const SchedAccount *) tab)->user, user);
+}
+
+gboolean
+helm_scheduler_knows_user (HelmScheduler *self, const char *user)
+{
+  return g_hash_table_find (self->ledger.tabs, is_tab_of, (gpointer) user) != NULL;
+}
+
 void
 helm_scheduler_clear_use (HelmScheduler *self, const char *const *users, gint64 now_ms)
 {

@@ -62,6 +62,7 @@ free_tenant (gpointer data)
   g_ptr_array_unref (tenant->everywhere);
   g_ptr_array_unref (tenant->placed);
   g_hash_table_unref (tenant->zones);
+  g_strfreev (tenant->groups);
   g_free (tenant->by_instance);
   g_free (tenant);
 }
@@ -247,16 +248,45 @@ sched_quotas_filter (const SchedGrid *grid, const HelmQuotaRule *rule, HelmFilte
   return helm_filter_passes (rule->filters[filter], value, matches, grid);
 }
 
-/* The index of the first rule that the first @n_values pass, or the number of rules. */
-static guint
-find_rule (const SchedGrid *grid, const RuleSet *set, char *const *values, HelmFilter n_values)
+static gboolean
+is_left_out (const SchedGrid *grid, char *const *items, const char *group)
 {
+  for (; items && *items; items++)
+    if (**items == '!' && *group && is_name_match (*items + 1, group, grid))
+      return TRUE;
+  return FALSE;
+}
+
+const char *
+sched_quotas_find_group (const SchedGrid *grid, const HelmQuotaRule *rule, const char *own,
+                         const char *const *groups)
+{
+  const char *found = NULL;
+
+  for (const char *group = own; group; group = groups ? *groups++ : NULL)
+    if (is_left_out (grid, rule->filters[HELM_FILTER_GROUPS], group))
+      return NULL;
+    else if (!found && sched_quotas_filter (grid, rule, HELM_FILTER_GROUPS, group))
+      found = group;
+  return found;
+}
+
+/* The index of the first rule that @tenant passes with the first @n_values, or the number of rules. Sets the
+ * group among @values to the one that the rule counts it under. */
+static guint
+find_rule (const SchedGrid *grid, const RuleSet *set, const SchedTenant *tenant, char **values,
+           HelmFilter n_values)
+{
+  memcpy (values, tenant->values, sizeof tenant->values);
   for (guint i = 0; i < set->rules->len; i++)
     {
+      const HelmQuotaRule *rule = set->rules->pdata[i];
       HelmFilter filter = 0;
 
-      while (filter < n_values &&
-             sched_quotas_filter (grid, set->rules->pdata[i], filter, helm_or_empty (values[filter])))
+      values[HELM_FILTER_GROUPS] = (char *) sched_quotas_find_group (
+          grid, rule, tenant->values[HELM_FILTER_GROUPS], helm_strv (tenant->groups));
+      while (values[HELM_FILTER_GROUPS] && filter < n_values &&
+             sched_quotas_filter (grid, rule, filter, helm_or_empty (values[filter])))
         filter++;
       if (filter == n_values)
         return i;
@@ -291,10 +321,8 @@ add_meters (const SchedGrid *grid, const RuleSet *set, const SchedTenant *tenant
   char *values[HELM_N_FILTERS] = { [HELM_FILTER_QUEUES] = instance ? instance->queue->name : NULL,
                                    [HELM_FILTER_HOSTS] = instance ? instance->host->name : NULL };
   const guint *first = &g_array_index (set->first_limits, guint, 0);
-  guint rule;
+  guint rule = find_rule (grid, set, tenant, values, HELM_N_FILTERS);
 
-  memcpy (values, tenant->values, sizeof tenant->values);
-  rule = find_rule (grid, set, values, HELM_N_FILTERS);
   for (guint i = first[rule]; rule < set->rules->len && i < first[rule + 1]; i++)
     g_ptr_array_add (meters,
                      ensure_meter (grid->quotas->limits->pdata[i], values, instance ? instance->host : NULL));
@@ -314,6 +342,7 @@ ensure_tenant (const SchedGrid *grid, const char *user, const char *group, const
   tenant = g_new0 (SchedTenant, 1);
   for (gsize i = 0; i < G_N_ELEMENTS (wanted.values); i++)
     tenant->values[i] = g_strdup (wanted.values[i]);
+  tenant->groups = grid->get_groups ? g_strdupv ((GStrv) grid->get_groups (helm_or_empty (user))) : NULL;
   tenant->everywhere = g_ptr_array_new ();
   tenant->placed = g_ptr_array_new ();
   tenant->zones = g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref,
@@ -321,16 +350,34 @@ ensure_tenant (const SchedGrid *grid, const char *user, const char *group, const
   for (guint i = 0; i < self->sets->len; i++)
     {
       RuleSet *set = self->sets->pdata[i];
+      char *values[G_N_ELEMENTS (tenant->values)];
 
       if (!set->placed)
         add_meters (grid, set, tenant, NULL, tenant->everywhere);
-      else if (find_rule (grid, set, tenant->values, G_N_ELEMENTS (tenant->values)) < set->rules->len)
+      else if (find_rule (grid, set, tenant, values, G_N_ELEMENTS (values)) < set->rules->len)
         g_ptr_array_add (tenant->placed, set);
     }
   tenant->n_instances = tenant->placed->len > 0 ? grid->instances->len : 0;
   tenant->by_instance = g_new0 (GPtrArray *, tenant->n_instances);
   g_hash_table_add (self->tenants, tenant);
   return tenant;
+}
+
+static gboolean
+has_other_groups (gpointer key, gpointer value, gpointer grid)
+{
+  const SchedTenant *tenant = key;
+
+  return !g_strv_equal (
+      helm_strv (tenant->groups),
+      helm_strv ((GStrv) ((const SchedGrid *) grid)->get_groups (tenant->values[HELM_FILTER_USERS])));
+}
+
+gboolean
+sched_quotas_are_outdated (const SchedGrid *grid)
+{
+  return grid->quotas && grid->get_groups &&
+         g_hash_table_find (grid->quotas->tenants, has_other_groups, (gpointer) grid);
 }
 
 SchedTenant *
@@ -427,18 +474,42 @@ add_amount (double *total, double amount)
   *total = *total + amount < 1e-7 ? 0 : *total + amount;
 }
 
+/* NULL while there are no quotas. */
+static const GPtrArray *
+find_meters (const SchedGrid *grid, const SchedHold *hold)
+{
+  const HelmPlacement *placement = hold->placement;
+
+  if (!grid->quotas)
+    return NULL;
+  return sched_tenant_get_meters (
+      ensure_tenant (grid, placement->owner, placement->group, placement->project, placement->pe), grid,
+      hold->instance);
+}
+
+gboolean
+sched_quotas_is_over (const SchedGrid *grid, const SchedHold *hold)
+{
+  const GPtrArray *meters = find_meters (grid, hold);
+
+  for (guint i = 0; meters && i < meters->len; i++)
+    for (guint j = 0; j < hold->n_claims; j++)
+      {
+        const SchedMeter *meter = meters->pdata[i];
+
+        if (meter->limit->resource->pool == hold->claims[j].pool &&
+            sched_count_portions (sched_meter_get_capacity (meter, grid), meter->used) == 0)
+          return TRUE;
+      }
+  return FALSE;
+}
+
 void
 sched_quotas_count (SchedGrid *grid, const SchedHold *hold, int used, int reserved)
 {
-  const HelmPlacement *placement = hold->placement;
-  const GPtrArray *meters;
+  const GPtrArray *meters = find_meters (grid, hold);
 
-  if (!grid->quotas)
-    return;
-  meters = sched_tenant_get_meters (
-      ensure_tenant (grid, placement->owner, placement->group, placement->project, placement->pe), grid,
-      hold->instance);
-  for (guint i = 0; i < meters->len; i++)
+  for (guint i = 0; meters && i < meters->len; i++)
     for (guint j = 0; j < hold->n_claims; j++)
       {
         SchedMeter *meter = meters->pdata[i];

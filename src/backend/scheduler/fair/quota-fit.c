@@ -4,6 +4,8 @@
 #include "backend/scheduler/fair/quotas.h"
 
 #define FIT(fits, i) (&g_array_index (fits, SchedFit, i))
+/* Looks at an instance, once a search for a spread has had to turn back. */
+#define MAX_SEARCH_STEPS 4000
 
 double
 sched_meter_get_portion (const SchedMeter *self, const SchedRequest *request)
@@ -127,6 +129,7 @@ sched_quotas_bound_fit (const SchedSearch *search, const SchedPe *pe, SchedFit *
 
 /* Jobs on several hosts */
 
+/* Negative @slots take that back. */
 static void
 try_slots (const SchedSearch *search, const GPtrArray *meters, int slots, gboolean leads, gboolean had_slots)
 {
@@ -135,8 +138,10 @@ try_slots (const SchedSearch *search, const GPtrArray *meters, int slots, gboole
       SchedMeter *meter = meters->pdata[i];
       int once = !had_slots && (leads || get_use (meter) == SCHED_USE_HOST);
 
-      meter->trial += sched_meter_get_portion (meter, search->request) *
-                      (get_use (meter) == SCHED_USE_SLOT ? slots : once);
+      meter->trial +=
+          sched_meter_get_portion (meter, search->request) * (get_use (meter) == SCHED_USE_SLOT ? slots
+                                                              : slots < 0                       ? -once
+                                                                                                : once);
     }
 }
 
@@ -231,6 +236,20 @@ add_host (Rationing *self, const SchedHost *host)
     self->by_instance[((const SchedInstance *) host->instances->pdata[i])->index] = NULL;
 }
 
+/* Gives the chosen hosts what more they can take, ends the trial, and returns the total. */
+static int
+top_up (Rationing *self, const SchedQuota *quota)
+{
+  for (int before = -1; before != self->left;)
+    {
+      before = self->left;
+      for (guint i = 0; i < self->chosen->len; i++)
+        give (self, FIT (self->chosen, i), i == 0);
+    }
+  end_trial (self->search, self->tenant, self->chosen);
+  return quota->slots_max - self->left;
+}
+
 static int
 compare_rooms (gconstpointer a, gconstpointer b)
 {
@@ -260,14 +279,138 @@ sched_quotas_ration (const SchedSearch *search, const SchedPe *pe, const SchedQu
     add_host (&self, FIT (fits, i)->instance->host);
   for (guint i = 0; i < fits->len && chosen->len > 0 && chosen->len < (guint) quota->hosts_max; i++)
     add_host (&self, FIT (fits, i)->instance->host);
-  for (int before = -1; before != self.left;)
+  return top_up (&self, quota);
+}
+
+typedef struct
+{
+  Rationing rationing;
+  const SchedQuota *quota;
+  GArray *fits;
+  guint64 mark; /* of the hosts that are chosen */
+  gboolean turned_back;
+  int n_steps;
+} Spreading;
+
+static const GPtrArray *
+get_meters (const Spreading *self, const SchedFit *fit)
+{
+  return sched_tenant_get_meters (self->rationing.tenant, self->rationing.search->grid, fit->instance);
+}
+
+static int
+count_lacking (const Spreading *self)
+{
+  return self->quota->slots_min - (self->quota->slots_max - self->rationing.left);
+}
+
+/* Whether the instances from @first on could give what is lacking, if only its tightest meter held each back.
+ */
+static gboolean
+has_hope (Spreading *self, guint first)
+{
+  const SchedSearch *search = self->rationing.search;
+  guint64 mark = ++search->grid->clock;
+  int lacking = count_lacking (self);
+
+  for (guint i = first; i < self->fits->len && lacking > 0; i++, self->n_steps++)
     {
-      before = self.left;
-      for (guint i = 0; i < chosen->len; i++)
-        give (&self, FIT (chosen, i), i == 0);
+      const SchedFit *fit = FIT (self->fits, i);
+      const GPtrArray *meters = get_meters (self, fit);
+      int slots = fit->instance->host->mark == self->mark ? 0 : get_ration (&self->rationing, fit, FALSE);
+      SchedMeter *tightest = NULL;
+
+      for (guint j = 0; slots > 0 && j < meters->len; j++)
+        {
+          SchedMeter *meter = meters->pdata[j];
+
+          if (meter->mark != mark)
+            meter->n_spare = get_use (meter) == SCHED_USE_SLOT ? count_portions (meter, search) : G_MAXINT;
+          meter->mark = mark;
+          if (!meter->host && (!tightest || meter->n_spare < tightest->n_spare))
+            tightest = meter;
+        }
+      if (tightest)
+        {
+          slots = MIN (slots, tightest->n_spare);
+          tightest->n_spare -= slots;
+        }
+      lacking -= slots;
     }
-  end_trial (search, self.tenant, chosen);
-  return quota->slots_max - self.left;
+  return lacking <= 0;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): a level for each chosen host */
+static gboolean
+spread_from (Spreading *self, guint first)
+{
+  Rationing *rationing = &self->rationing;
+  GArray *chosen = rationing->chosen;
+  gboolean leads = chosen->len == 0;
+
+  if (count_lacking (self) <= 0)
+    return TRUE;
+  if (chosen->len == (guint) self->quota->hosts_max ||
+      ((leads || self->turned_back) && !has_hope (self, first)))
+    return FALSE;
+  for (guint i = first; i < self->fits->len && self->n_steps < MAX_SEARCH_STEPS; i++)
+    {
+      SchedFit fit = *FIT (self->fits, i);
+      SchedHost *host = fit.instance->host;
+
+      self->n_steps += self->turned_back;
+      if (host->mark == self->mark || !(leads ? fit.can_lead : fit.can_follow))
+        continue;
+      for (fit.slots = get_ration (rationing, &fit, leads);
+           fit.slots >= rationing->pe->host_slots && self->n_steps < MAX_SEARCH_STEPS; fit.slots--)
+        {
+          host->mark = self->mark;
+          g_array_append_val (chosen, fit);
+          try_slots (rationing->search, get_meters (self, &fit), fit.slots, leads, FALSE);
+          rationing->left -= fit.slots;
+          if (spread_from (self, i + 1))
+            return TRUE;
+          rationing->left += fit.slots;
+          try_slots (rationing->search, get_meters (self, &fit), -fit.slots, leads, FALSE);
+          g_array_set_size (chosen, chosen->len - 1);
+          host->mark = 0;
+          self->turned_back = TRUE;
+          self->n_steps++;
+        }
+    }
+  return FALSE;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+/* The first to be chosen leads, so those that can come first. Then come those that count on the fewest
+ * meters. */
+static int
+compare_burdens (gconstpointer a, gconstpointer b, gpointer self)
+{
+  const SchedFit *x = a, *y = b;
+  int order = (2 * !y->can_follow + y->can_lead) - (2 * !x->can_follow + x->can_lead);
+
+  return order ? order : (int) get_meters (self, x)->len - (int) get_meters (self, y)->len;
+}
+
+int
+sched_quotas_search (const SchedSearch *search, const SchedPe *pe, const SchedQuota *quota,
+                     const GArray *offered, GArray *chosen)
+{
+  g_autoptr (GArray) fits = g_array_copy ((GArray *) offered);
+  Spreading self = { { search, pe, sched_quotas_get_tenant (search, pe), NULL, chosen, quota->slots_max,
+                       G_MAXINT },
+                     quota,
+                     fits,
+                     ++search->grid->clock };
+  int slots;
+
+  g_array_sort (fits, compare_rooms);
+  g_array_sort_with_data (fits, compare_burdens, &self);
+  g_array_set_size (chosen, 0);
+  slots = spread_from (&self, 0) ? top_up (&self.rationing, quota) : 0;
+  end_trial (search, self.rationing.tenant, fits);
+  return slots;
 }
 
 /* What is in the way */

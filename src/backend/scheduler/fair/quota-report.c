@@ -149,6 +149,25 @@ is_wanted (const SchedGrid *grid, const SchedMeter *meter, HelmFilter filter, ch
   return FALSE;
 }
 
+/* Whether the jobs of any of @users could count on @meter, going by their Unix groups. */
+static gboolean
+covers_groups (const SchedGrid *grid, const SchedMeter *meter, char *const *users)
+{
+  const char *counted = meter->values[HELM_FILTER_GROUPS];
+
+  if (!users || !grid->get_groups || !meter->limit->rule->filters[HELM_FILTER_GROUPS])
+    return TRUE;
+  for (; *users; users++)
+    {
+      const char *const *groups = strpbrk (*users, "*?!") ? NULL : grid->get_groups (*users);
+      const char *group = groups ? sched_quotas_find_group (grid, meter->limit->rule, *groups, groups) : NULL;
+
+      if (!groups || (group && (!counted || g_str_equal (group, counted))))
+        return TRUE;
+    }
+  return FALSE;
+}
+
 /* @meter has no values if it stands for a limit that nobody uses. Returns whether it was wanted. */
 static gboolean
 add_row (const SchedGrid *grid, const SchedMeter *meter, const GStrv *wanted, HelmTableBuilder *rows)
@@ -165,6 +184,8 @@ add_row (const SchedGrid *grid, const SchedMeter *meter, const GStrv *wanted, He
   for (HelmFilter filter = 0; filter < HELM_N_FILTERS; filter++)
     if (!is_wanted (grid, meter, filter, wanted[filter]))
       return FALSE;
+  if (!covers_groups (grid, meter, wanted[HELM_FILTER_USERS]))
+    return FALSE;
   helm_table_builder_add (rows, &(HelmQuotaRow){ (char *) limit->quota, limit->rule_name, filters,
                                                  limit->asked_name, meter->used, capacity, usage });
   return TRUE;

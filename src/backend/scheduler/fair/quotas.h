@@ -24,7 +24,8 @@ typedef struct
   const SchedHost *host;        /* if hosts are. It then behaves as one more of that host's pools */
   double used;
   double reserved;
-  double trial; /* scratch for the allocator */
+  double trial; /* this and the next are scratch for the allocator */
+  int n_spare;
   guint64 mark;
   /* A wide job that later ones kept off the meter, and for which they must now leave room. */
   gint64 claim_id;
@@ -44,6 +45,7 @@ typedef struct
 struct SchedTenant
 {
   char *values[HELM_FILTER_QUEUES];
+  GStrv groups;            /* all of the user's, when it was made */
   GPtrArray *everywhere;   /* meters of the quotas that make no difference between queues or hosts */
   GPtrArray *placed;       /* the other quotas that may apply */
   GPtrArray **by_instance; /* their meters, found when first needed */
@@ -74,6 +76,13 @@ const SchedResource *sched_quotas_get_counted (const SchedGrid *grid, const Sche
 /* Whether a job with @value passes that filter of @rule. */
 gboolean sched_quotas_filter (const SchedGrid *grid, const HelmQuotaRule *rule, HelmFilter filter,
                               const char *value);
+/* The first of @own and @groups, which may be NULL, that @rule covers; NULL if it leaves any of them out. */
+const char *sched_quotas_find_group (const SchedGrid *grid, const HelmQuotaRule *rule, const char *own,
+                                     const char *const *groups);
+/* Whether a user has joined or left a Unix group since their meters were found. */
+gboolean sched_quotas_are_outdated (const SchedGrid *grid);
+/* Whether @hold, which is counted, takes a part of a meter that is past its limit. */
+gboolean sched_quotas_is_over (const SchedGrid *grid, const SchedHold *hold);
 /* NULL if no quota binds the search. */
 SchedTenant *sched_quotas_get_tenant (const SchedSearch *search, const SchedPe *pe);
 /* Every meter that a slot on @instance counts on, or for NULL those that every slot does. */
@@ -104,6 +113,10 @@ SchedMeter *sched_quotas_find_exceeded (const SchedSearch *search, const SchedPe
  * With @roomiest, getting the slots counts before the hosts' order and the allocation rule's spread. */
 int sched_quotas_ration (const SchedSearch *search, const SchedPe *pe, const SchedQuota *quota,
                          const GArray *offered, gboolean roomiest, GArray *chosen);
+
+/* The same where that falls short of the job's least: tries other spreads, within a bound on the work. */
+int sched_quotas_search (const SchedSearch *search, const SchedPe *pe, const SchedQuota *quota,
+                         const GArray *offered, GArray *chosen);
 
 /* How the meters stand in a request's way. */
 typedef struct
