@@ -76,7 +76,7 @@ double
 helm_host_get_load (GVariant *host, const char *name)
 {
   const char *names[] = { name, NULL };
-  double value;
+  double value = NAN;
 
   helm_host_get_loads (host, names, &value);
   return value;

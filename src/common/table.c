@@ -73,8 +73,8 @@ add_string (Column *column, gsize row, const HelmField *field, const char *strin
   if (*string == *last && (!*string || g_str_equal (string, last)))
     return;
   if (field->type == HELM_FIELD_TEXT && !g_utf8_validate (string, -1, NULL))
-    string = valid = g_utf8_make_valid (string, -1);
-  append_cell (column, row, string, strlen (string) + 1);
+    valid = g_utf8_make_valid (string, -1);
+  append_cell (column, row, valid ? valid : string, strlen (valid ? valid : string) + 1);
 }
 
 static inline void

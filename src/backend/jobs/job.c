@@ -142,7 +142,7 @@ helm_job_find_attempt (const HelmJob *self, gint64 task)
 static char *
 summarize_resources (GStrv requests)
 {
-  GString *text = requests ? g_string_new (NULL) : NULL;
+  GString *text = g_string_new (NULL);
 
   for (const char *const *request = helm_strv (requests); *request; request++)
     {
@@ -151,7 +151,7 @@ summarize_resources (GStrv requests)
       if (length <= MAX_RECORDED_REQUEST_BYTES && text->len + length < MAX_RECORDED_REQUESTS_BYTES)
         g_string_append (text->len > 0 ? g_string_append_c (text, ',') : text, *request);
     }
-  return text ? g_string_free (text, FALSE) : NULL;
+  return g_string_free (text, text->len == 0);
 }
 
 HelmAccount *
