@@ -120,6 +120,9 @@ typedef struct
   GQuark open_mpi;
   double values[SCHED_N_BUILTINS]; /* NAN where unknown */
   double charged_slots;            /* just given out, and fading */
+  double sampled_slots;            /* in use when the sample came */
+  double shown_slots;              /* whose load it may show */
+  double idle_cpu;                 /* of the last sample that showed none */
   double score;
   guint n_missing; /* of the formula's values */
   double fullness;

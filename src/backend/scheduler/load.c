@@ -229,6 +229,18 @@ measure_pools (SchedGrid *grid, SchedHost *host)
     }
 }
 
+/* A sample covers the time since the last, so it may show the jobs that ran at either. */
+static void
+note_sampled_slots (SchedHost *host)
+{
+  double used = host->level.pools[SCHED_POOL_SLOTS].used;
+
+  host->shown_slots = MAX (host->sampled_slots, used);
+  host->sampled_slots = used;
+  if (host->shown_slots == 0)
+    host->idle_cpu = fmax (host->values[SCHED_CPU], 0);
+}
+
 void
 sched_host_measure (SchedGrid *grid, SchedHost *host)
 {
@@ -256,6 +268,7 @@ sched_host_measure (SchedGrid *grid, SchedHost *host)
     }
   host->open_mpi = host->facts && host->facts->open_mpi ? g_quark_from_string (host->facts->open_mpi) : 0;
   measure_pools (grid, host);
+  note_sampled_slots (host);
   if (gained)
     sched_grid_note_improvement (grid, host);
 }
@@ -390,6 +403,19 @@ charge (SchedGrid *grid, SchedHost *host)
     g_hash_table_remove (grid->charged, host);
 }
 
+/* What jobs that have ended still add to the sample. Without this, each job of a chain would shun the hosts
+ * that the last one has just left. A sensor's value may have nothing to do with jobs. */
+static double
+get_ended_load (const SchedHost *host, const SchedResource *resource)
+{
+  double ended_slots = host->shown_slots - host->level.pools[SCHED_POOL_SLOTS].used;
+
+  if (resource->builtin != SCHED_CPU || ended_slots <= 0 || find_on_level (&host->level, resource))
+    return 0;
+  return scale (host, resource,
+                fmax (host->values[SCHED_CPU] - host->idle_cpu, 0) * ended_slots / host->shown_slots);
+}
+
 static void
 score (const SchedGrid *grid, SchedHost *host)
 {
@@ -401,7 +427,8 @@ score (const SchedGrid *grid, SchedHost *host)
   for (guint i = 0; grid->formula && i < grid->formula->len; i++)
     {
       const SchedValue *term = &g_array_index (grid->formula, SchedValue, i);
-      double points = term->number * get_load (grid, host, term->resource, TRUE);
+      double points = term->number *
+                      (get_load (grid, host, term->resource, TRUE) - get_ended_load (host, term->resource));
 
       if (fabs (points) < 1e300)
         host->score += points;
