@@ -63,7 +63,7 @@ executable('gridhelm-pingpong', pingpong_sources, dependencies: pingpong_deps, i
 executable('quadtree', quadtree_sources)
 if is_variable('primes_sources')
   executable('gridhelm-primes', primes_sources, dependencies: primes_deps, install: true)
-  foreach name : ['mandelbrot', 'polymer']
+  foreach name : ['mandelbrot', 'forecast']
     executable('gridhelm-' + name, 'examples/@0@/@0@.c'.format(name), 'examples/no-leak-check.c',
       dependencies: [primes_deps, math_dep], install: true)
   endforeach
