@@ -103,6 +103,7 @@ helm_model_summary_describe (const HelmModelSummary *self)
     { _ ("Serial part:"), self->serial_s },
     { _ ("Start-up:"), self->start_up_s },
     { _ ("Start-up of each further rank:"), self->per_rank_s },
+    { _ ("Each further rank’s cost during the work:"), self->exchange_s },
   };
   GString *text = g_string_new (describe_sharing (self));
 

@@ -34,6 +34,7 @@ HELM_DECLARE_RECORD (HelmPrediction, helm_prediction, HELM_PREDICTION_FIELDS)
   FIELD (DOUBLE, serial_s) /* with the fixed start-up, if the runs do not tell them apart */ \
   FIELD (DOUBLE, start_up_s)                                                                 \
   FIELD (DOUBLE, per_rank_s) /* the start-up of each rank after the first */                 \
+  FIELD (DOUBLE, exchange_s) /* what each of them adds during the work */                    \
   FIELD (DOUBLE, error)      /* of a run against the model, as a share */                    \
   FIELD (BOOL, trusted)      /* the scheduler goes by it */
 HELM_DECLARE_RECORD (HelmModelSummary, helm_model_summary, HELM_MODEL_SUMMARY_FIELDS)

@@ -203,6 +203,60 @@ test_observed_start_up (void)
     }
 }
 
+/* Start-ups that are large beside the work, and times that scatter by up to 4%. Total times alone would let
+ * that scatter decide how start-up grows. */
+static void
+test_start_up_is_taken_as_seen (void)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (12);
+  int n_near = 0, n_covered = 0;
+
+  for (int i = 0; i < 100; i++)
+    {
+      const double *speeds = i % 2 ? unequal : equal;
+      Program work = { g_rand_boolean (random), g_rand_boolean (random), 15 };
+      Program start_up = { .serial_s = 0.7, .per_rank_s = g_rand_double_range (random, 0, 0.1) };
+      double truth = time_program (&work, speeds, 8) + time_program (&start_up, speeds, 8);
+      g_autoptr (HelmModel) model = NULL;
+      GArray *runs = new_runs ();
+      HelmPrediction prediction;
+
+      for (int run = 0; run < 12; run++)
+        {
+          int n = 2 + run % 4;
+          double start_up_s = time_program (&start_up, speeds, n);
+
+          add_run (runs, speeds, n,
+                   start_up_s + time_program (&work, speeds, n) * g_rand_double_range (random, 0.96, 1.04));
+          g_array_index (runs, HelmPastRun, 0).start_up_s =
+              start_up_s + g_rand_double_range (random, -0.03, 0.03);
+        }
+      model = helm_model_new (runs);
+      prediction = predict (model, speeds, 8);
+      n_near += fabs (prediction.seconds / truth - 1) <= 0.05;
+      n_covered += prediction.low_seconds <= truth && truth <= prediction.high_seconds;
+    }
+  g_assert_cmpint (n_near, >=, 90);
+  g_assert_cmpint (n_covered, >=, 95);
+}
+
+static void
+test_a_cost_for_each_rank_during_the_work (void)
+{
+  g_autoptr (HelmModel) model = NULL;
+  GArray *runs = new_runs ();
+
+  for (int n = 2; n <= 8; n++)
+    {
+      add_run (runs, equal, n, 1 + 100.0 / n + 3 * (n - 1));
+      g_array_index (runs, HelmPastRun, 0).start_up_s = 1;
+    }
+  model = helm_model_new (runs);
+  assert_near (helm_model_get_summary (model)->exchange_s, 3, 1e-6);
+  assert_near (helm_model_get_summary (model)->start_up_s, 1, 1e-6);
+  assert_near (predict (model, equal, 10).seconds, 38, 1e-6);
+}
+
 static void
 test_too_little (void)
 {
@@ -364,6 +418,8 @@ main (int argc, char **argv)
   g_test_add_func ("/model/finds-each-form", test_finds_each_form);
   g_test_add_func ("/model/speeds", test_speeds);
   g_test_add_func ("/model/observed-start-up", test_observed_start_up);
+  g_test_add_func ("/model/start-up-as-seen", test_start_up_is_taken_as_seen);
+  g_test_add_func ("/model/cost-for-each-rank", test_a_cost_for_each_rank_during_the_work);
   g_test_add_func ("/model/too-little", test_too_little);
   g_test_add_func ("/model/old-and-disturbed-runs", test_old_and_disturbed_runs);
   g_test_add_func ("/model/noisy-programs", test_noisy_programs);

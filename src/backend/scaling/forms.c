@@ -9,22 +9,22 @@
 #include <gsl/gsl_linalg.h>
 #include <math.h>
 
-/* Runs are taken to scatter by this much, with the weight of two runs. Without that, a form that happens to
+/* Runs are taken to scatter by this much, with the weight of four runs. Without that, a form that happens to
  * hit a few points exactly would beat every simpler one. */
-#define PRIOR_SIGMA 0.015
-#define PRIOR_FREEDOM 2
+#define PRIOR_SIGMA 0.025
+#define PRIOR_FREEDOM 4
 #define TERM_COST 1.5
-#define RARE_FORM_COST 1.5
+#define RARE_FORM_COST 2.0
 #define PLAUSIBLE_SCORE 4.0
-/* How far off the observed start-up may be. All runs together count as one such observation, and a form that
- * goes against it pays no more than this. */
+/* How far off an observed start-up may be, and what a form pays for going against what was observed. */
 #define START_UP_SIGMA 0.25
 #define START_UP_SIGMA_S 0.1
-#define MAX_START_UP_COST 5.0
+#define IGNORED_START_UP_COST 5.0
 #define CONFIDENCE 0.95
 #define MAX_FED_CHOICES 8
 #define SINGULAR_RATIO 1e-7
 
+#define N_START_UP_TERMS (HELM_N_TERMS - HELM_TERM_PER_RANK)
 #define HAS(mask, term) (((mask) >> (term) &1U) != 0)
 
 typedef struct
@@ -33,7 +33,7 @@ typedef struct
   guint n_points;
   HelmScatter scatter;
   GArray *forms;
-  gboolean uses_start_up;
+
 } Fitting;
 
 /* What each term is multiplied by, before it is decided whether the work or the feed is the limit. */
@@ -49,7 +49,7 @@ get_factors (const HelmForm *form, const HelmCrew *measured, double factors[HELM
   else
     factors[HELM_TERM_WORK] = 1 / (form->on_request ? crew.sum + crew.lead : crew.n_ranks * slowest);
   factors[HELM_TERM_FEED] = factors[HELM_TERM_SERIAL] = 1 / crew.lead;
-  factors[HELM_TERM_PER_RANK] = crew.inverse_sum;
+  factors[HELM_TERM_EXCHANGE] = factors[HELM_TERM_PER_RANK] = crew.inverse_sum;
   factors[HELM_TERM_LAUNCH] = (1 / crew.lead + 1 / slowest) / 2;
   factors[HELM_TERM_FIXED] = 1;
 }
@@ -100,12 +100,16 @@ helm_form_get_margin (const HelmForm *self, const HelmForm *best, const HelmCrew
 {
   double variance = pow (helm_form_get_time (self, crew), 2);
   double row[HELM_N_TERMS];
+  double start_up_s = 0;
 
   get_fitted_row (self, crew, row);
   for (guint i = 0; i < self->n_axes; i++)
     variance += pow (multiply (row, self->axes[i]), 2);
-  return gsl_cdf_tdist_Pinv ((1 + CONFIDENCE) / 2, self->freedom) * self->sigma *
-         sqrt (variance * MAX (1 - (self->score - best->score) / PLAUSIBLE_SCORE, 0));
+  for (int term = HELM_TERM_PER_RANK; self->start_up_seen && term < HELM_N_TERMS; term++)
+    start_up_s += row[term] * self->terms[term];
+  return hypot (gsl_cdf_tdist_Pinv ((1 + CONFIDENCE) / 2, self->freedom) * self->sigma * sqrt (variance),
+                START_UP_SIGMA * start_up_s) *
+         sqrt (MAX (1 - (self->score - best->score) / PLAUSIBLE_SCORE, 0));
 }
 
 /* Overwrites @design. Fails if the runs cannot tell the terms apart. */
@@ -127,62 +131,72 @@ find_axes (HelmForm *form, double *design, guint n_rows, const HelmTerm *used)
   return TRUE;
 }
 
-/* One more equation, in units of its own uncertainty: that I is on average what was observed. Returns the
- * right-hand side, which is 0 if nothing was. */
-static double
-get_start_up_row (const Fitting *self, const HelmForm *form, double row[HELM_N_TERMS])
+/* Sets the terms of I from the observed start-ups alone. Fails without any, or if I cannot follow them, as
+ * when a program's work was taken for start-up. */
+static gboolean
+fit_start_up (const Fitting *self, HelmForm *form)
 {
-  double seen_s = 0, sigma_s = 0;
+  g_autofree double *design = g_new (double, (gsize) self->n_points *N_START_UP_TERMS);
+  g_autofree double *seen_s = g_new (double, self->n_points);
+  g_autofree double *weights = g_new (double, self->n_points);
+  double sum_of_squares;
+  gsize n = 0;
 
-  memset (row, 0, HELM_N_TERMS * sizeof *row);
-  for (guint i = 0; i < self->n_points; i++)
+  for (const HelmPoint *point = self->points; point < self->points + self->n_points; point++)
     {
       double factors[HELM_N_TERMS];
 
-      if (self->points[i].start_up_s <= 0)
+      if (point->start_up_s <= 0)
         continue;
-      get_factors (form, &self->points[i].crew, factors);
-      for (int term = HELM_TERM_PER_RANK; term < HELM_N_TERMS; term++)
-        row[term] += factors[term];
-      seen_s += self->points[i].start_up_s;
-      sigma_s += START_UP_SIGMA * self->points[i].start_up_s + START_UP_SIGMA_S;
+      get_factors (form, &point->crew, factors);
+      memcpy (design + n * N_START_UP_TERMS, factors + HELM_TERM_PER_RANK, N_START_UP_TERMS * sizeof *design);
+      seen_s[n] = point->start_up_s;
+      weights[n++] = 1 / (START_UP_SIGMA * point->start_up_s + START_UP_SIGMA_S);
     }
-  for (int term = 0; seen_s > 0 && term < HELM_N_TERMS; term++)
-    row[term] /= sigma_s;
-  return seen_s > 0 ? seen_s / sigma_s : 0;
+  return helm_fit_non_negative (design, seen_s, weights, n, N_START_UP_TERMS,
+                                form->terms + HELM_TERM_PER_RANK, &sum_of_squares) &&
+         sum_of_squares <= (double) n;
 }
 
 static void
-rate (const Fitting *self, HelmForm *form)
+rate (const Fitting *self, HelmForm *form, guint mask)
 {
   double known_freedom = PRIOR_FREEDOM + self->scatter.freedom;
   double sum_of_squares = PRIOR_FREEDOM * PRIOR_SIGMA * PRIOR_SIGMA + self->scatter.sum_of_squares;
-  double row[HELM_N_TERMS];
-  double seen = get_start_up_row (self, form, row);
+  int n_rare = form->any_speed + HAS (mask, HELM_TERM_FEED) + HAS (mask, HELM_TERM_EXCHANGE) +
+               HAS (mask, HELM_TERM_FIXED);
+  int n_fed = 0;
 
-  for (guint i = 0; i < self->n_points; i++)
-    sum_of_squares += pow (helm_form_get_time (form, &self->points[i].crew) / self->points[i].seconds - 1, 2);
-  form->freedom = known_freedom + self->n_points - form->n_axes + self->uses_start_up;
+  for (const HelmPoint *point = self->points; point < self->points + self->n_points; point++)
+    {
+      double row[HELM_N_TERMS];
+
+      get_fitted_row (form, &point->crew, row);
+      sum_of_squares += point->n_runs * pow (multiply (row, form->terms) / point->seconds - 1, 2);
+      n_fed += row[HELM_TERM_WORK] == 0;
+    }
+  /* The feed can match any one slow point, and would then deny all gain from more ranks. */
+  n_rare += n_fed == 1;
+  form->freedom = known_freedom + self->n_points - form->n_axes;
   form->sigma = sqrt (sum_of_squares / form->freedom);
   form->score = (known_freedom + self->n_points) * 2 * log (form->sigma) + TERM_COST * form->n_axes +
-                RARE_FORM_COST * (form->any_speed + (form->terms[HELM_TERM_FEED] > 0) +
-                                  (form->terms[HELM_TERM_FIXED] > 0)) +
-                MIN (pow (multiply (row, form->terms) - seen, 2), MAX_START_UP_COST);
+                RARE_FORM_COST * n_rare + (form->start_up_seen ? 0 : IGNORED_START_UP_COST);
 }
 
-/* Errors count as shares of each run's time. */
+/* For the time that the terms which @form has already leave over. Errors count as shares of each run's time.
+ */
 static void
 fill_equations (const Fitting *self, const HelmForm *form, const HelmTerm *used, double fed_ratio,
                 double *design, double *wanted)
 {
-  for (guint i = 0; i < self->n_points + self->uses_start_up; i++)
+  for (guint i = 0; i < self->n_points; i++)
     {
+      const HelmPoint *point = &self->points[i];
+      double weight = sqrt (point->n_runs) / point->seconds;
       double row[HELM_N_TERMS];
-      double weight = i < self->n_points ? 1 / self->points[i].seconds : PRIOR_SIGMA;
 
-      if (i < self->n_points)
-        get_row (form, &self->points[i].crew, fed_ratio, row);
-      wanted[i] = i < self->n_points ? 1 : weight * get_start_up_row (self, form, row);
+      get_row (form, &point->crew, fed_ratio, row);
+      wanted[i] = weight * (point->seconds - multiply (row, form->terms));
       for (guint j = 0; j < form->n_axes; j++)
         design[i * form->n_axes + j] = weight * row[used[j]];
     }
@@ -192,7 +206,7 @@ fill_equations (const Fitting *self, const HelmForm *form, const HelmTerm *used,
 static void
 try_terms (Fitting *self, HelmForm form, guint mask, double fed_ratio)
 {
-  guint n_rows = self->n_points + self->uses_start_up;
+  guint n_rows = self->n_points;
   g_autofree double *design = g_new (double, (gsize) n_rows *HELM_N_TERMS);
   g_autofree double *wanted = g_new (double, n_rows);
   HelmTerm used[HELM_N_TERMS];
@@ -201,7 +215,7 @@ try_terms (Fitting *self, HelmForm form, guint mask, double fed_ratio)
   for (HelmTerm term = 0; term < HELM_N_TERMS; term++)
     if (HAS (mask, term))
       used[form.n_axes++] = term;
-  if (form.n_axes == 0 || form.n_axes >= n_rows || (self->uses_start_up && mask < 1U << HELM_TERM_PER_RANK))
+  if (form.n_axes == 0 || form.n_axes >= n_rows)
     return;
   fill_equations (self, &form, used, fed_ratio, design, wanted);
   if (!helm_fit_non_negative (design, wanted, NULL, n_rows, form.n_axes, terms, NULL))
@@ -211,7 +225,7 @@ try_terms (Fitting *self, HelmForm form, guint mask, double fed_ratio)
       return;
   if (!find_axes (&form, design, n_rows, used))
     return;
-  rate (self, &form);
+  rate (self, &form, mask);
   g_array_append_val (self->forms, form);
 }
 
@@ -221,8 +235,9 @@ compare_doubles (gconstpointer a, gconstpointer b)
   return (*(const double *) a > *(const double *) b) - (*(const double *) a < *(const double *) b);
 }
 
+/* With each choice among the terms in @free_terms. */
 static void
-try_form (Fitting *self, HelmForm form)
+try_form (Fitting *self, HelmForm form, guint free_terms)
 {
   g_autofree double *ratios = g_new (double, self->n_points);
   guint stride = self->n_points / MAX_FED_CHOICES + 1;
@@ -236,11 +251,26 @@ try_form (Fitting *self, HelmForm form)
     }
   qsort (ratios, self->n_points, sizeof *ratios, compare_doubles);
   for (guint mask = 0; mask < 1U << HELM_N_TERMS; mask++)
-    if (!HAS (mask, HELM_TERM_FEED))
-      try_terms (self, form, mask, 0);
-    else if (form.on_request && HAS (mask, HELM_TERM_WORK))
-      for (guint i = 0; i + 2 < self->n_points; i += stride)
-        try_terms (self, form, mask, ratios[i]);
+    {
+      if (mask & ~free_terms)
+        continue;
+      if (!HAS (mask, HELM_TERM_FEED))
+        try_terms (self, form, mask, 0);
+      else if (form.on_request && HAS (mask, HELM_TERM_WORK))
+        for (guint i = 0; i + 2 < self->n_points; i += stride)
+          try_terms (self, form, mask, ratios[i]);
+    }
+}
+
+/* A few total times cannot tell start-up from the other parts, so it is taken as observed where it can be. */
+static void
+try_shape (Fitting *self, HelmForm shape)
+{
+  HelmForm started = shape;
+
+  if ((started.start_up_seen = fit_start_up (self, &started)))
+    try_form (self, started, (1U << HELM_TERM_PER_RANK) - 1);
+  try_form (self, shape, ~(1U << HELM_TERM_EXCHANGE));
 }
 
 static gboolean
@@ -268,15 +298,11 @@ helm_forms_fit (const HelmPoint *points, guint n_points, HelmScatter scatter)
   Fitting self = { points, n_points, scatter, g_array_new (FALSE, FALSE, sizeof (HelmForm)) };
   const HelmForm *forms;
   guint n_plausible = 0;
-  gboolean saw_start_up = FALSE;
 
-  for (guint i = 0; i < n_points; i++)
-    saw_start_up |= points[i].start_up_s > 0;
-  for (; self.uses_start_up <= saw_start_up; self.uses_start_up++)
-    for (int any_speed = 0; any_speed <= have_speeds_varied (points, n_points); any_speed++)
-      for (int shape = 0; shape < 4; shape++)
-        try_form (&self,
-                  (HelmForm){ .on_request = shape % 2, .collector = shape / 2, .any_speed = any_speed });
+  for (int any_speed = 0; any_speed <= have_speeds_varied (points, n_points); any_speed++)
+    for (int shape = 0; shape < 4; shape++)
+      try_shape (&self,
+                 (HelmForm){ .on_request = shape % 2, .collector = shape / 2, .any_speed = any_speed });
   g_array_sort (self.forms, compare_scores);
   forms = (const HelmForm *) self.forms->data;
   while (n_plausible < self.forms->len && forms[n_plausible].score <= forms[0].score + PLAUSIBLE_SCORE)

@@ -18,6 +18,7 @@ typedef enum
   HELM_TERM_WORK,     /* D: M / μ */
   HELM_TERM_FEED,     /* D: M / λ, once that is longer */
   HELM_TERM_SERIAL,   /* at rank 0's speed */
+  HELM_TERM_EXCHANGE, /* for each further rank, during the work; part of PER_RANK if no start-up was seen */
   HELM_TERM_PER_RANK, /* I: for each further rank, at its speed */
   HELM_TERM_LAUNCH,   /* I: half on the lead host, which runs mpirun, and half on the slowest */
   HELM_TERM_FIXED,    /* I: whatever the speeds */
@@ -26,9 +27,10 @@ typedef enum
 
 typedef struct
 {
-  gboolean on_request; /* the workers' rates add up; else the slowest sets the pace */
-  gboolean collector;  /* rank 0 is no worker, unless it is alone */
-  gboolean any_speed;  /* speeds make no difference, as for a program that waits for memory or a disk */
+  gboolean on_request;    /* the workers' rates add up; else the slowest sets the pace */
+  gboolean collector;     /* rank 0 is no worker, unless it is alone */
+  gboolean any_speed;     /* speeds make no difference, as for a program that waits for memory or a disk */
+  gboolean start_up_seen; /* the terms of I are from observed start-ups, not from the runs' times */
   double terms[HELM_N_TERMS]; /* seconds at speed 1 */
 
   double sigma; /* of a run against the fit, as a share of its time */
@@ -42,7 +44,8 @@ typedef struct
 {
   HelmCrew crew;
   double seconds;
-  double start_up_s; /* as the shepherds roughly saw it; 0 if they did not */
+  double start_up_s; /* as the shepherds saw it; 0 if they did not */
+  double n_runs;     /* that the time is the mean of */
 } HelmPoint;
 
 /* How runs that are alike differ among themselves. */

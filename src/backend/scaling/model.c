@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#define RUNS_PER_COUNT 3
+#define RUNS_PER_COUNT 3 /* odd, so that the median of that many is one of them */
 #define MAX_RUNS 96
 #define SHORTEST_RUN_S 0.001
 #define USUAL_SPEED 100
@@ -15,6 +15,7 @@
 #define USELESS_ERROR 0.25
 #define WORTHWHILE_GAIN 0.02
 #define REPEAT_MARGIN 0.05
+#define DISTURBED_SHARE 0.1
 
 struct HelmModel
 {
@@ -143,7 +144,29 @@ is_same_crew (const HelmCrew *a, const HelmCrew *b)
          fabs (a->sum - b->sum) < 1e-9 * a->n_ranks;
 }
 
-/* Runs on like hosts make one point, at their median, so that one disturbed run does not bend the curve. */
+/* Runs on like hosts make one point. A run that is far from their median was disturbed, and is left out; of
+ * just two, nothing tells which. */
+static void
+average (GArray *times, HelmPoint *point, HelmScatter *scatter)
+{
+  double median = find_median (times);
+  double sum = 0, sum_of_squares = 0;
+
+  for (guint i = 0; i < times->len; i++)
+    {
+      double share = g_array_index (times, double, i) / median - 1;
+
+      if (times->len > 2 && fabs (share) > DISTURBED_SHARE)
+        continue;
+      point->n_runs++;
+      sum += share;
+      sum_of_squares += share * share;
+    }
+  point->seconds = median * (1 + sum / point->n_runs);
+  scatter->sum_of_squares += sum_of_squares - sum * sum / point->n_runs;
+  scatter->freedom += point->n_runs - 1;
+}
+
 static GArray *
 gather_points (const HelmModel *self, HelmScatter *scatter)
 {
@@ -157,26 +180,21 @@ gather_points (const HelmModel *self, HelmScatter *scatter)
   for (guint i = 0; i < n; i++)
     {
       g_autoptr (GArray) times = g_array_new (FALSE, FALSE, sizeof (double));
-      HelmPoint point = { crews[i], .start_up_s = get_run (self, i)->start_up_s };
+      g_autoptr (GArray) start_ups = g_array_new (FALSE, FALSE, sizeof (double));
+      HelmPoint point = { crews[i] };
 
       for (guint j = i; j < n; j++)
         if (!taken[j] && (taken[j] = is_same_crew (&crews[i], &crews[j])))
-          g_array_append_val (times, (double){ MAX (get_run (self, j)->seconds, SHORTEST_RUN_S) });
+          {
+            g_array_append_val (times, (double){ MAX (get_run (self, j)->seconds, SHORTEST_RUN_S) });
+            g_array_append_vals (start_ups, &get_run (self, j)->start_up_s,
+                                 get_run (self, j)->start_up_s > 0);
+          }
       if (times->len == 0)
         continue;
-      point.seconds = find_median (times);
+      average (times, &point, scatter);
+      point.start_up_s = start_ups->len > 0 ? find_median (start_ups) : 0;
       g_array_append_val (points, point);
-      if (times->len == 1)
-        continue;
-      /* The nearest two tell the scatter, which leaves out the one that may have been disturbed. */
-      scatter->sum_of_squares +=
-          pow (MIN (g_array_index (times, double, 0) - g_array_index (times, double, 1),
-                    g_array_index (times, double, times->len - 2) -
-                        g_array_index (times, double, times->len - 1)) /
-                   point.seconds,
-               2) /
-          (times->len == 2 ? 2 : 0.5);
-      scatter->freedom++;
     }
   return points;
 }
@@ -220,6 +238,7 @@ fit (HelmModel *self)
     .serial_s = best->terms[HELM_TERM_SERIAL],
     .start_up_s = best->terms[HELM_TERM_LAUNCH] + best->terms[HELM_TERM_FIXED],
     .per_rank_s = best->terms[HELM_TERM_PER_RANK],
+    .exchange_s = best->terms[HELM_TERM_EXCHANGE],
     .error = best->sigma,
     .trusted = self->counts->len >= TRUSTED_COUNTS && best->sigma <= TRUSTED_ERROR,
   };

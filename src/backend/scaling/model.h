@@ -12,7 +12,7 @@ typedef struct
   gint64 job;
   double seconds;
   GArray *layout;
-  double start_up_s; /* as the shepherds roughly saw it; 0 if they did not */
+  double start_up_s; /* as the shepherds saw it; 0 if they did not */
 } HelmPastRun;
 
 void helm_past_run_clear (HelmPastRun *self);
