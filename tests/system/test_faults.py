@@ -210,6 +210,9 @@ def test_a_host_that_cannot_start_jobs_is_quarantined_until_it_can(grid, hostctl
     assert scratch in grid.wait_host("node1", "quarantined")["reason"]
     (grid.work / "go").touch()
     assert [grid.wait_state(job, "done")["hosts"] for job in jobs] == [["node2"]] * 2
+    grid.kill_master()
+    grid.ctl("start")
+    assert scratch in grid.wait_host("node1", "quarantined")["reason"]
     hostctl("exec", "node1", "sh", "-c", f"rm {scratch} && mkdir {scratch}")
     grid.wait_host("node1", "up")
     for host in ("node1", "node2"):
@@ -228,6 +231,9 @@ def test_a_host_that_swallows_jobs_is_quarantined(grid):
     assert grid.wait_state(grid.submit(script=script), "done")["hosts"] == ["node2"]
     grid.ctl("host", "enable", "node1")
     assert grid.host("node1")["state"] == "up"
+    grid.kill_master()
+    grid.ctl("start")
+    assert wait_for(lambda: (state := grid.host("node1")["state"]) != "unreachable" and state) == "up"
 
 
 def test_broken_jobs_quarantine_nothing(grid):

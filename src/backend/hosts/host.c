@@ -344,6 +344,7 @@ helm_host_new (HelmGrid *grid, const char *name)
   self->name = g_strdup (name);
   self->facts = helm_store_load_facts (grid->store, name);
   self->disabled_by = helm_store_load_disabler (grid->store, name, &self->disabled_ms);
+  helm_quarantine_load (self);
   self->series = helm_series_new (grid->store, name);
   self->attempts = g_hash_table_new (NULL, NULL);
   self->connecting = TRUE;

@@ -41,6 +41,29 @@ set_reason (HelmHost *host, char **field, const char *reason)
   helm_host_announce (host);
 }
 
+/* What the health check says is not kept, since the agent tells it again. */
+static void
+save (HelmHost *host)
+{
+  const HelmQuarantine *self = &host->quarantine;
+
+  helm_store_put_fault (host->grid->store, host->name, self->fault, self->wait_s,
+                        helm_now_ms () + (gint64) self->ticks_to_probe * 1000);
+}
+
+void
+helm_quarantine_load (HelmHost *host)
+{
+  HelmQuarantine *self = &host->quarantine;
+  gint64 wait_s = 0, probe_ms = 0, left_s;
+
+  self->fault = helm_store_load_fault (host->grid->store, host->name, &wait_s, &probe_ms);
+  self->wait_s = (guint) CLAMP (wait_s, 0, MAX_WAIT_S);
+  /* A clock that was set back does not lengthen the wait. */
+  left_s = MIN ((probe_ms - helm_now_ms ()) / 1000, self->wait_s);
+  self->ticks_to_probe = (guint) MAX (left_s, 1);
+}
+
 static void
 impose (HelmHost *host, const char *reason, guint first_wait_s)
 {
@@ -51,13 +74,17 @@ impose (HelmHost *host, const char *reason, guint first_wait_s)
   self->wait_s = CLAMP (self->wait_s * 2, first_wait_s, MAX_WAIT_S);
   self->ticks_to_probe = self->wait_s;
   set_reason (host, &self->fault, reason);
+  save (host);
 }
 
 void
 helm_quarantine_lift (HelmHost *host)
 {
+  if (!host->quarantine.fault)
+    return;
   host->quarantine.ticks_to_probe = 0;
   set_reason (host, &host->quarantine.fault, NULL);
+  save (host);
 }
 
 void
@@ -117,8 +144,11 @@ helm_quarantine_note_outcome (HelmGrid *grid, const HelmAttempt *attempt)
     return;
   if (failed)
     count_failure (host);
-  if (succeeded)
-    host->quarantine.wait_s = 0;
+  if (succeeded && host->quarantine.wait_s > 0)
+    {
+      host->quarantine.wait_s = 0;
+      save (host);
+    }
   /* A job on several hosts does not show which of them failed it. */
   if (!succeeded && (!failed || account->ended_ms - account->started_ms > QUICK_MS ||
                      helm_attempt_count_parts (attempt) > 1))

@@ -4,6 +4,8 @@
 
 #include "backend/hosts/host.h"
 
+/* Takes up the quarantine that an earlier master imposed. */
+void helm_quarantine_load (HelmHost *host);
 /* A start that failed by the host's fault. */
 void helm_quarantine_start_failed (HelmHost *host, const char *reason);
 /* An attempt that ran has been concluded. */

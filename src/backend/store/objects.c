@@ -122,6 +122,29 @@ helm_store_put_disabler (HelmStore *self, const char *host, const char *user, gi
                   "sxs", user, time_ms, host);
 }
 
+char *
+helm_store_load_fault (HelmStore *self, const char *host, gint64 *wait_s, gint64 *probe_ms)
+{
+  g_auto (HelmQuery) query = helm_sql_query (
+      self, "SELECT fault, fault_wait_s, fault_probe_ms FROM objects WHERE noun = 'host' AND name = ?", "s",
+      host);
+
+  if (!helm_query_next (&query))
+    return NULL;
+  *wait_s = helm_query_get_int (&query, 1);
+  *probe_ms = helm_query_get_int (&query, 2);
+  return g_strdup (helm_query_get_text (&query, 0));
+}
+
+void
+helm_store_put_fault (HelmStore *self, const char *host, const char *fault, gint64 wait_s, gint64 probe_ms)
+{
+  helm_sql_write (
+      self,
+      "UPDATE objects SET fault = ?, fault_wait_s = ?, fault_probe_ms = ? WHERE noun = 'host' AND name = ?",
+      "sxxs", fault, wait_s, probe_ms, host);
+}
+
 void
 helm_store_load_departed (HelmStore *self, HelmDepartedFunc func, gpointer user_data)
 {

@@ -5,7 +5,8 @@
 const char *const helm_migrations[] = {
   "CREATE TABLE tokens (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;"
   "CREATE TABLE objects (noun TEXT, name TEXT, settings BLOB NOT NULL, facts BLOB, disabled_by TEXT,"
-  "                      disabled_ms INTEGER, PRIMARY KEY (noun, name));"
+  "                      disabled_ms INTEGER, fault TEXT, fault_wait_s INTEGER, fault_probe_ms INTEGER,"
+  "                      PRIMARY KEY (noun, name));"
   "CREATE TABLE departed (name TEXT PRIMARY KEY, settings BLOB NOT NULL, removed_ms INTEGER NOT NULL);"
   "CREATE TABLE payloads (hash TEXT PRIMARY KEY, data BLOB NOT NULL);"
   "CREATE TABLE jobs (id INTEGER PRIMARY KEY, owner, [group], uid, gid, submitted_ms, predecessors,"
@@ -13,7 +14,7 @@ const char *const helm_migrations[] = {
   "  stage, stage_in, stage_out, stage_manifest, stage_host,"
   "  interpreter, cwd, stdin_path, stdout_path, stderr_path, [join], umask, env, origin, queues,"
   "  soft_queues, master_queues, resources, soft_resources, pe, slots_min, slots_max, binding, priority,"
-  "  each_host,"
+  "  each_host, slot_list, terminal,"
   "  holds, start_after_ms, task_first, task_last, task_step, task_limit, [after], after_tasks,"
   "  after_success, rerun, notify, now, reserve, project, runs_as, account, job_share, mail_when, mail_to,"
   "  context);"

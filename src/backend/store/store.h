@@ -39,6 +39,11 @@ void helm_store_put_facts (HelmStore *self, const char *host, const HelmHostFact
 char *helm_store_load_disabler (HelmStore *self, const char *host, gint64 *time_ms);
 void helm_store_put_disabler (HelmStore *self, const char *host, const char *user, gint64 time_ms);
 
+/* Why a host is quarantined, or NULL; the length of its last wait for a probe, and when that ends. */
+char *helm_store_load_fault (HelmStore *self, const char *host, gint64 *wait_s, gint64 *probe_ms);
+void helm_store_put_fault (HelmStore *self, const char *host, const char *fault, gint64 wait_s,
+                           gint64 probe_ms);
+
 /* Removed hosts whose agents are still to be cleaned up. The callback takes @host. */
 typedef void (*HelmDepartedFunc) (HelmObject *host, gint64 removed_ms, gpointer user_data);
 void helm_store_load_departed (HelmStore *self, HelmDepartedFunc func, gpointer user_data);
