@@ -4,8 +4,9 @@
 #include "cli/tasks.h"
 #include "common/ranges.h"
 
+/* What a master lists may begin with task 0, and what is @typed may not. */
 static gboolean
-next_range (HelmTaskIter *iter)
+next_range (HelmTaskIter *iter, gboolean typed)
 {
   g_autoptr (GError) error = NULL;
   g_autofree char *range = NULL;
@@ -15,7 +16,8 @@ next_range (HelmTaskIter *iter)
   range = g_strndup (iter->rest, strcspn (iter->rest, ","));
   iter->rest += strlen (range);
   iter->rest += *iter->rest == ',';
-  if (!helm_parse_task_range (range, &iter->task, &iter->last, &iter->step, &error))
+  if ((typed || !helm_parse_any_task_range (range, &iter->task, &iter->last, &iter->step)) &&
+      !helm_parse_task_range (range, &iter->task, &iter->last, &iter->step, &error))
     helm_cli_fail (error);
   return TRUE;
 }
@@ -24,7 +26,7 @@ gboolean
 helm_task_iter_next (HelmTaskIter *iter)
 {
   if (iter->task >= iter->last)
-    return next_range (iter);
+    return next_range (iter, FALSE);
   iter->task += iter->step;
   return TRUE;
 }
@@ -38,7 +40,7 @@ helm_tasks_is_one (const char *list)
 gboolean
 helm_tasks_contain (const char *list, gint64 task)
 {
-  for (HelmTaskIter iter = { list }; next_range (&iter);)
+  for (HelmTaskIter iter = { list }; next_range (&iter, FALSE);)
     if (task >= iter.task && task <= iter.last && (task - iter.task) % iter.step == 0)
       return TRUE;
   return FALSE;
@@ -47,5 +49,6 @@ helm_tasks_contain (const char *list, gint64 task)
 void
 helm_tasks_check (const char *list)
 {
-  helm_tasks_contain (list, 0);
+  for (HelmTaskIter iter = { list }; next_range (&iter, TRUE);)
+    ;
 }

@@ -274,18 +274,25 @@ helm_ranges_format (const HelmRanges *self, gint64 origin, gint64 step)
 }
 
 gboolean
-helm_parse_task_range (const char *text, gint64 *first, gint64 *last, gint64 *step, GError **error)
+helm_parse_any_task_range (const char *text, gint64 *first, gint64 *last, gint64 *step)
 {
   g_auto (GStrv) parts = g_strsplit_set (text, "-:", 3);
   guint n_parts = g_strv_length (parts);
 
   *step = 1;
   if (n_parts == 0 || (n_parts > 1 && text[strlen (parts[0])] != '-') ||
-      (n_parts > 2 && !strchr (text, ':')) || !helm_parse_int (parts[0], 1, HELM_MAX_TASK_ID, first) ||
+      (n_parts > 2 && !strchr (text, ':')) || !helm_parse_int (parts[0], 0, HELM_MAX_TASK_ID, first) ||
       !helm_parse_int (parts[n_parts > 1], *first, HELM_MAX_TASK_ID, last) ||
       (n_parts > 2 && !helm_parse_int (parts[2], 1, HELM_MAX_TASK_ID, step)))
-    return helm_fail (error, HELM_ERROR_INVALID,
-                      _ ("“%s” is not a task range: write FIRST[-LAST[:STEP]], counting up from 1"), text);
+    return FALSE;
   *last -= (*last - *first) % *step;
   return TRUE;
+}
+
+gboolean
+helm_parse_task_range (const char *text, gint64 *first, gint64 *last, gint64 *step, GError **error)
+{
+  return (helm_parse_any_task_range (text, first, last, step) && *first > 0) ||
+         helm_fail (error, HELM_ERROR_INVALID,
+                    _ ("“%s” is not a task range: write FIRST[-LAST[:STEP]], counting up from 1"), text);
 }

@@ -38,5 +38,7 @@ char *helm_ranges_format (const HelmRanges *self, gint64 origin, gint64 step);
 
 /* Reads one task range, N[-M[:S]], and lowers @last to the last task that the step reaches. */
 gboolean helm_parse_task_range (const char *text, gint64 *first, gint64 *last, gint64 *step, GError **error);
+/* The same for an attached cluster's tasks, which in Slurm count from 0. */
+gboolean helm_parse_any_task_range (const char *text, gint64 *first, gint64 *last, gint64 *step);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (HelmRanges, helm_ranges_clear)

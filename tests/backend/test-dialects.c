@@ -38,10 +38,17 @@ read_survey (const HelmDialect *dialect, const HelmOutput *outputs, gint64 curso
 }
 
 static HelmSurvey *
-read_slurm (const char *jobs, const char *records)
+read_slurm_by_task (const char *jobs, const char *records, const char *tasks)
 {
   return read_survey (helm_slurm_dialect (),
-                      (HelmOutput[]){ OUTPUT (jobs), OUTPUT (slurm_nodes), OUTPUT (records) }, -1);
+                      (HelmOutput[]){ OUTPUT (jobs), OUTPUT (slurm_nodes), OUTPUT (records), OUTPUT (tasks) },
+                      -1);
+}
+
+static HelmSurvey *
+read_slurm (const char *jobs, const char *records)
+{
+  return read_slurm_by_task (jobs, records, "");
 }
 
 static const HelmSighting *
@@ -83,6 +90,7 @@ test_slurm_states (void)
     { CASE ("STOPPED", "None", "0", "9"), HELM_JOB_SUSPENDED, -1, "" },
     { CASE ("COMPLETED", "None", "0", "9"), HELM_JOB_DONE, 0, "" },
     { CASE ("FAILED", "NonZeroExitCode", "768", "9"), HELM_JOB_FAILED, 3, "status 3" },
+    { CASE ("FAILED", "NonZeroExitCode", "3:0", "9"), HELM_JOB_FAILED, 3, "status 3" },
     { CASE ("FAILED", "JobLaunchFailure", "9", "9"), HELM_JOB_FAILED, 137, "signal 9" },
     { CASE ("FAILED", "JobLaunchFailure", "53", "9"), HELM_JOB_FAILED, -1, "output file" },
     { CASE ("TIMEOUT", "TimeLimit", "0", "9"), HELM_JOB_FAILED, -1, "time limit" },
@@ -111,7 +119,8 @@ test_slurm_fields (void)
           SLURM_JOB ("2", "2", "5-19:2%2", "PENDING", "None", "0", "", "9", "", "x")
               SLURM_JOB ("2", "11", "3", "RUNNING", "None", "0", "n01", "9", "%x 100%% %A-%3a.%j.%N", "x"),
       "7_[4-9%2]¦CANCELLED by 1000¦0:0¦10¦None¦30¦ana¦all¦None assigned¦1¦a|b¦\n"
-      "8¦FAILED¦2:0¦10¦20¦30¦ana¦all¦n01¦1¦c¦\n9¦RUNNING¦0:0¦10¦20¦Unknown¦ana¦all¦n01¦1¦d¦\n");
+      "8¦FAILED¦2:0¦10¦20¦30¦ana¦all¦n01¦1¦c¦\n9¦RUNNING¦0:0¦10¦20¦Unknown¦ana¦all¦n01¦1¦d¦\n"
+      "20+1¦COMPLETED¦0:0¦10¦20¦30¦ana¦all¦n01¦1¦e¦\n");
   const HelmSighting *job = at (survey->jobs, 0);
   const HelmHostRow *host = ((HelmHostSighting *) survey->hosts->pdata[0])->row;
 
@@ -126,7 +135,8 @@ test_slurm_fields (void)
   g_assert_cmpstr (at (survey->jobs, 1)->row->tasks, ==, "5-19:2");
   g_assert_cmpstr (at (survey->jobs, 2)->detail->stdout_path, ==, "/w/x 100% 2-003.11.n02");
 
-  g_assert_cmpuint (survey->ends->len, ==, 2);
+  g_assert_cmpuint (survey->ends->len, ==, 3);
+  g_assert_cmpint (at (survey->ends, 2)->row->id, ==, 21);
   g_assert_cmpstr (at (survey->ends, 0)->row->tasks, ==, "4-9:1");
   g_assert_cmpint (at (survey->ends, 0)->row->state, ==, HELM_JOB_DELETED);
   g_assert_cmpint (at (survey->ends, 1)->row->exit_status, ==, 2);
@@ -138,6 +148,32 @@ test_slurm_fields (void)
   g_assert_cmpfloat (get_value (survey, 0, "cpu"), ==, 25);
   g_assert_true (isnan (get_value (survey, 1, "cpu")));
   g_assert_cmpint (((HelmHostSighting *) survey->hosts->pdata[1])->row->state, ==, HELM_HOST_UNREACHABLE);
+}
+
+static void
+test_slurm_partly_held (void)
+{
+  g_autoptr (HelmSurvey) survey = read_slurm_by_task (
+      SLURM_JOB ("2", "2", "0-5%2", "PENDING", "JobHeldUser,Priority", "0", "", "0", "%A.%a", "x")
+          SLURM_JOB ("9", "9", "1-2", "PENDING", "Priority", "0", "", "9", "", "y"),
+      "",
+      "2¦0¦JobHeldUser¦0¦\n2¦1¦Priority¦8¦\n2¦2¦Priority¦9¦\n2¦3¦JobHeldUser¦0¦\n2¦4¦Priority¦9¦\n2¦7¦None¦9¦\n");
+  static const struct
+  {
+    const char *tasks;
+    HelmJobState state;
+  } rows[] = { { "0,3", HELM_JOB_HELD },
+               { "1-2:1,4", HELM_JOB_WAITING },
+               { "5", HELM_JOB_HELD },
+               { "1-2:1", HELM_JOB_WAITING } };
+
+  g_assert_cmpuint (survey->jobs->len, ==, G_N_ELEMENTS (rows));
+  for (guint i = 0; i < survey->jobs->len; i++)
+    {
+      g_assert_cmpstr (at (survey->jobs, i)->row->tasks, ==, rows[i].tasks);
+      g_assert_cmpint (at (survey->jobs, i)->row->state, ==, rows[i].state);
+    }
+  g_assert_cmpstr (at (survey->jobs, 0)->detail->stdout_path, ==, "/w/2.$TASK_ID");
 }
 
 #define GE_JOB(id, state, more)                                                 \
@@ -157,7 +193,8 @@ static const char ge_jobs[] = "<?xml version='1.0'?><job_info><queue_info>"
                             GE_JOB ("2", "dS", "<tasks>3</tasks>"))
   GE_QUEUE ("all.q@n2", "au", GE_JOB ("1", "r", ""))
   "</queue_info><job_info>"
-  GE_JOB ("2", "qw", "<tasks>5-19:2</tasks>") GE_JOB ("3", "Eqw", "") GE_JOB ("4", "hqw", "")
+  GE_JOB ("2", "qw", "<tasks>5-19:2</tasks>") GE_JOB ("3", "Eqw", "<JAT_submission_time>2027-01-02T11:20:38.5</JAT_submission_time>")
+  GE_JOB ("4", "hqw", "")
   GE_JOB ("5", "hqw", "<predecessor_jobs>1</predecessor_jobs>") GE_JOB ("6", "hqw", "<predecessor_jobs>1</predecessor_jobs>")
   "</job_info></job_info>";
 static const char ge_holds[] = "<job_info><job_info>" GE_JOB ("6", "hqw", "") "</job_info></job_info>";
@@ -197,6 +234,7 @@ test_gridengine_jobs (void)
   g_assert_cmpstr (at (survey->jobs, 0)->row->name, ==, "a|b\"<?\357\277\275");
   g_assert_cmpstr (at (survey->jobs, 0)->row->allotment, ==, "all.q@n1=2,all.q@n2=2");
   g_assert_cmpint (at (survey->jobs, 0)->row->started_ms, ==, 1798888838250);
+  g_assert_cmpint (at (survey->jobs, 3)->row->submitted_ms, ==, 1798888838500);
   g_assert_true (at (survey->jobs, 1)->row->deleting && at (survey->jobs, 1)->row->by_queue);
   g_assert_cmpstr (details->row->reason, ==,
                    "The parallel environment smp has too few free slots. Grid Engine says: is unlucky.");
@@ -254,6 +292,7 @@ test_damage (void)
       g_assert_null (read_gridengine (cut, "", -1));
     }
   g_assert_null (read_gridengine ("<comm_error><AN_text>no qmaster</AN_text></comm_error>", "", -1));
+  g_assert_null (read_gridengine ("<job_info><cluster_queue_summary/></job_info>", "", -1));
   for (int round = 0; round < 500; round++)
     {
       g_autofree char *text = g_strdup (round % 2 ? line : ge_jobs);
@@ -288,6 +327,8 @@ test_translation (void)
     { { .stdout_path = (char *) "~/5%/$JOB_ID" }, "'/home/ana/5%%/%j'", "-o '~/5%/$JOB_ID'" },
     { { .stdout_path = (char *) "n1:/a,/b" }, "matches “-o n1:/a,/b”", "-o 'n1:/a,/b'" },
     { { .stdout_path = (char *) "/a b:c" }, "--output='/a b:c'", "-o ':/a b:c'" },
+    { { .stdout_path = (char *) "/a\nb" }, "--output='/a\nb'", "matches “-o /a" },
+    { { .account = (char *) "a b" }, "--account='a b'", "matches “-A a b”" },
     { { .mail_when = (char *) "s" }, "matches “-m s”", "-m 's'" },
     { { .notify = TRUE }, "matches “-notify”", " -notify" },
     { { .holds = HELM_HOLD_SYSTEM }, "matches “-h", "matches “-h" },
@@ -308,6 +349,130 @@ test_translation (void)
       g_test_message ("%s", error ? error->message : command->str);
       g_assert_nonnull (strstr (error ? error->message : command->str,
                                 i % 2 ? cases[i / 2].gridengine : cases[i / 2].slurm));
+    }
+}
+
+static void
+test_slurm_directives (void)
+{
+  static const struct
+  {
+    const char *script;
+    const char *tasks;
+    const char *refused;
+  } cases[] = {
+    { "#SBATCH --array=1-3\n", "1-3:1" },
+    { "#SBATCH -a 9\n\n#SBATCH -n2 --array \"0-8:4%2\" # -a 7\ntrue\n#SBATCH -a 5\n", "0-8:4" },
+    { "#SBATCH -a0,6-7\n", "0,6-7:1" },
+    { "#SBATCH -J 'a -a 3 -M b' --wait-all-nodes=1 --cluster-constraint=x\n" },
+    { "#SBATCH -J 'a#' --wait\n", NULL, "--wait" },
+    { "#SBATCH --test-only\n", NULL, "--test-only" },
+    { "#SBATCH --clusters=far\n", NULL, "--clusters" },
+    { "#SBATCH -Mfar\n", NULL, "-M" },
+    { "#SBATCH --comment=x\n", NULL, "--comment" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (GBytes) script = g_bytes_new_static (cases[i].script, strlen (cases[i].script));
+      HelmJobSpec spec = { .script = script };
+      g_autofree char *tasks = helm_slurm_dialect ()->dup_tasks (&spec);
+      g_autoptr (GString) prologue = g_string_new (NULL);
+      g_autoptr (GError) error = NULL;
+
+      g_test_message ("%s", cases[i].script);
+      g_assert_cmpstr (tasks, ==, cases[i].tasks);
+      helm_slurm_dialect ()->write_prologue (&(HelmOrder){ &spec, &facts }, prologue, &error);
+      g_assert_true (cases[i].refused ? error && strstr (error->message, cases[i].refused) : !error);
+    }
+}
+
+/* What a change takes away must reach Slurm too. */
+static void
+test_slurm_changes (void)
+{
+  const struct
+  {
+    HelmJobSpec before;
+    HelmJobSpec after;
+    const char *ending; /* of the command, or of the refusal */
+  } cases[] = {
+    { { .queues = LIST ("all@n1") }, { .queues = LIST ("all") }, "JobId=7 ReqNodeList=''" },
+    { { .queues = LIST ("all") }, { .queues = LIST ("*@n1") }, "“-q *”" },
+    { { .resources = LIST ("gpu=2", (char *) "h_rt=60") },
+      { .resources = LIST ("h_rt=60") },
+      "JobId=7 Gres=gpu:0" },
+    { { .resources = LIST ("h_rt=60") }, { .resources = LIST ("h_rt=120") }, "JobId=7 TimeLimit=2" },
+    { { .resources = LIST ("h_rt=60") }, { .resources = LIST ("h_rt=59") }, ":" },
+    { { .resources = LIST ("h_rt=60") }, { .resources = LIST ("gpu=1") }, "take the request back" },
+    { { .resources = LIST ("exclusive") },
+      { .resources = LIST ("exclusive=false") },
+      "“-l exclusive=false”" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (GVariant) changes =
+          g_variant_ref_sink (helm_record_pack (helm_job_spec_type (), &cases[i].after, &cases[i].before));
+      g_autoptr (GString) command = g_string_new (NULL);
+      g_autoptr (GError) error = NULL;
+
+      helm_slurm_dialect ()->write_alter (&(HelmOrder){ &cases[i].after, &facts, .before = &cases[i].before },
+                                          7, changes, command, &error);
+      g_test_message ("%s", error ? error->message : command->str);
+      g_assert_true (g_str_has_suffix (error ? error->message : command->str, cases[i].ending));
+    }
+}
+
+/* Lines that Grid Engine 8.1.9 prints along with a status that is not 0. */
+static void
+test_gridengine_complaints (void)
+{
+  static const char *const harmless[] = {
+    "denied: job \"999\" does not exist",    "job \"10\" task \"1\" does not exist",
+    "invalid queue or job \"999\"",          "ana has deleted job-array task 10.1",
+    "ana@n1 cleared error state of job 8",   "Forced rescheduling of job-array task 10.2 on host n1",
+    "ana - unsuspended job-array task 10.1", "ana@n1 sets scheduling priority of job 1 to -4",
+  };
+  static const char *const refusals[] = {
+    "job rejected: the requested project \"nosuch\" does not exist",
+    "job rejected: the requested parallel environment \"nosuch\" does not exist",
+    "Unable to run job: unknown resource \"timeout\"",
+  };
+  const HelmDialect *dialect = helm_gridengine_dialect ();
+
+  for (gsize i = 0; i < G_N_ELEMENTS (harmless); i++)
+    g_assert_true (g_regex_match_simple (dialect->harmless, harmless[i], 0, 0));
+  for (gsize i = 0; i < G_N_ELEMENTS (refusals); i++)
+    {
+      g_assert_false (g_regex_match_simple (dialect->harmless, refusals[i], 0, 0));
+      g_assert_false (g_regex_match_simple (dialect->unanswered, refusals[i], 0, 0));
+    }
+}
+
+static void
+test_signatures (void)
+{
+  static const struct
+  {
+    const char *text;
+    HelmReceiptKind kind;
+    gint64 id;
+  } cases[] = {
+    { "1\n/w\nSocket timed out\n", HELM_RECEIPT_UNKNOWN },
+    { "1\n/w\nSocket timed out\nbegan as 7\nbegan as 7\n", HELM_RECEIPT_ACCEPTED, 7 },
+    { "began as 7\n", HELM_RECEIPT_ACCEPTED, 7 },
+    { "began as 7\n0\n/w\n7\n", HELM_RECEIPT_ACCEPTED, 7 },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_auto (HelmReceipt) receipt = { 0 };
+
+      helm_receipt_read (&receipt, helm_slurm_dialect (), cases[i].text);
+      g_assert_cmpint (receipt.kind, ==, cases[i].kind);
+      g_assert_cmpint (receipt.id, ==, cases[i].id);
+      g_assert_true (!receipt.id || !receipt.words);
     }
 }
 
@@ -355,10 +520,15 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/dialects/slurm/states", test_slurm_states);
   g_test_add_func ("/dialects/slurm/fields", test_slurm_fields);
+  g_test_add_func ("/dialects/slurm/partly-held", test_slurm_partly_held);
+  g_test_add_func ("/dialects/slurm/directives", test_slurm_directives);
+  g_test_add_func ("/dialects/slurm/changes", test_slurm_changes);
+  g_test_add_func ("/dialects/gridengine/complaints", test_gridengine_complaints);
   g_test_add_func ("/dialects/gridengine/jobs", test_gridengine_jobs);
   g_test_add_func ("/dialects/gridengine/records", test_gridengine_records);
   g_test_add_func ("/dialects/damage", test_damage);
   g_test_add_func ("/dialects/translation", test_translation);
   g_test_add_func ("/dialects/receipts", test_receipts);
+  g_test_add_func ("/dialects/signatures", test_signatures);
   return g_test_run ();
 }

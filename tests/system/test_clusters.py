@@ -1,12 +1,14 @@
 """One set of tasks on the built-in engine, Slurm and Grid Engine; and what can go wrong with a cluster."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from clusters import N_SLOTS, clusters_fixture, use_cluster_fixture  # noqa: F401
 from conftest import SSH_CONFIG, run, wait_for
+from test_hosts import PASSWORDS, ctl_on_terminal, set_password, write_config
 
 pytestmark = pytest.mark.root
 
@@ -41,13 +43,14 @@ def test_the_main_tasks(grid, host):
     (grid.work / "odd.py").write_text(
         "#!/usr/bin/python3\nimport os, sys\n"
         "print(os.getcwd(), os.environ['JOB_NAME'], os.environ['WORDS'], *sys.argv[1:], sep='\\n')\n"
+        f"assert os.environ['SGE_O_WORKDIR'] == {str(grid.work)!r} and os.environ['DOS'] == 'a\\r\\nb'\n"
         "print('job', os.environ['JOB_ID'], file=sys.stderr)\nsys.exit(3)\n")
 
     # A disabled host takes no jobs, and says why.
     grid.ctl("host", "disable", host, "--reason", "fan | \"two\"")
     assert "fan | \"two\"" in grid.wait_host(host, "disabled")["reason"]
-    odd = grid.submit("-N", ODD, "-wd", folder, "-o", f"{ODD}.txt", "-v", "WORDS", "odd.py", ODD, "$x",
-                      env={"WORDS": f"{ODD},\n$HOME"})
+    odd = grid.submit("-N", ODD, "-wd", folder, "-o", f"{ODD}.txt", "-v", "WORDS,DOS", "odd.py", ODD, "$x",
+                      env={"WORDS": f"{ODD},\n$HOME", "DOS": "a\r\nb"})
     array = grid.submit("-t", "2-6:2", "-o", folder, "-j", "y", "-N", "tasks",
                         script="echo $SGE_TASK_ID; [ $SGE_TASK_ID != 4 ] || exit 7")
     mpi = grid.submit("-pe", "mpi", 2, "-b", "y", "mpirun",
@@ -186,6 +189,7 @@ def test_an_unconfirmed_submission(grid, use_cluster, tmp_path, engine, command,
     for option in refused[engine]:
         result = grid.run("qsub", *option, input="true", check=False)
         assert result.returncode != 0 and f"has nothing that matches “{option[0]}" in result.stderr
+    assert grid.run("qalter", "-pe", "nosuch", 2, job, check=False).returncode != 0
     assert "own commands" in grid.run("qconf", "-sconf", check=False).stderr
     assert "qrsh" in grid.run("qrsh", "true", check=False).stderr
     assert "does not have" in grid.run("qsub", "-wd", "/no/where", input="true", check=False).stderr
@@ -226,6 +230,57 @@ def test_jobs_that_others_submitted_and_ends_that_slurm_forgot(grid, use_cluster
     wait_for(lambda: grid.run("qstat") and not list(notes.iterdir()), lambda: list(notes.iterdir()))
 
 
+def test_an_array_that_is_written_for_slurm(grid, use_cluster):
+    cluster = use_cluster("slurm")
+    cluster.attach(grid)
+    folder = grid.work / "a,b:c $USER"
+    folder.mkdir()
+    from_one = grid.submit("-wd", folder, script=f"#SBATCH --array=1-2\n{UNTIL_GO}")
+
+    # A name is that of a job which the master has not seen yet. It keeps every task waiting.
+    cluster.run("sbatch", "--hold", "-J", "first", "--wrap", "true")
+    from_zero = grid.submit("-hold_jid", "first", script="#SBATCH -a 0-3\ntrue")
+    grid.run("qhold", f"{from_zero}.0-1")
+    grid.run("qdel", f"{from_zero}.0")
+    tasks = {task["tasks"]: task["state"] for task in grid.job(from_zero)["task_states"]}
+    assert tasks == {"1": "held", "2-3:1": "waiting"}
+    grid.run("qdel", from_zero)
+    grid.wait_state(from_zero, "deleted")
+    assert len(set(re.findall("^taskid.*", grid.run("qacct", "-j", from_zero).stdout, re.M))) == 4
+
+    wait_output(grid, f"{from_one}.2", "began")
+    (folder / "go").touch()
+    assert grid.wait_state(from_one, "done")["n_tasks"] == 2
+
+
+@pytest.mark.own_hosts(sshd=PASSWORDS)
+def test_a_password_and_a_job_that_only_its_receipt_knows(grid):
+    """The stand-in for Slurm lists nothing, and runs a job without ever saying that it took it."""
+    tools = grid.work / "tools"
+    for command in ["scontrol", "squeue", "sinfo"]:
+        make_wrapper(tools, command, "")
+    make_wrapper(tools, "sbatch", "cat >job; echo >>calls; echo Socket timed out; exit 1")
+    set_password()
+    config = write_config(grid, identity=grid.work / "none")
+    add = ["grid", "add", "site", "--engine", "slurm", "--via", "node1", "-F", config, "--interval", 1,
+           "--setup", f"PATH={tools}:$PATH"]
+    assert ctl_on_terminal(grid, add, ("Password", "trout"), ("Password", "swordfish"))[0] == 0
+    grid.env["GRIDHELM_GRID"] = "site"
+
+    with grid.popen("qsub", "-cwd", "-b", "y", "exit 3", stderr=subprocess.PIPE) as qsub:
+        wait_for((tools / "calls").exists, "sbatch to be called")
+        grid.ctl("stop")
+        assert "Do not submit it again" in qsub.stderr.read()
+    assert run("env", "SLURM_JOB_ID=7", "sh", tools / "job", check=False).returncode == 3
+
+    assert "gridhelmctl grid login" in grid.run("qstat").stderr
+    assert "gridhelmctl grid login" in grid.run("qsub", "-b", "y", "true", check=False).stderr
+    assert ctl_on_terminal(grid, ["grid", "login"], ("Password", "swordfish"))[0] == 0
+    assert grid.wait_state(7, "failed")["exit_status"] == 3
+    assert len((tools / "calls").read_text()) == 1
+    assert not [path for path in grid.home.rglob("*") if path.is_file() and b"swordfish" in path.read_bytes()]
+
+
 def test_attaching_fails_cleanly(grid):
     def refusal(*options):
         result = grid.ctl("grid", "add", "site", *options, check=False)
@@ -237,6 +292,11 @@ def test_attaching_fails_cleanly(grid):
     assert "“slurm” or “gridengine”" in refusal("--engine", "pbs")
     assert "not on the PATH" in refusal("--engine", "slurm", "--via", "node3", "-F", SSH_CONFIG,
                                         "--setup", f"PATH={grid.work}")
+    for command in ["qping", "qconf", "qstat"]:
+        make_wrapper(grid.work / "tools", command, "")
+    (grid.work / ".sge_qstat").write_text("-u * -l arch=x\n")
+    assert ".sge_qstat makes qstat hide jobs" in refusal(
+        "--engine", "gridengine", "--setup", f"PATH={grid.work}/tools:/usr/bin:/bin HOME={grid.work}")
     assert "host key" in refusal("--engine", "slurm", "--via", "node3", "-F", "/dev/null")
     grid.ctl("start")
     assert "already a grid" in grid.ctl("grid", "add", "default", "--engine", "slurm", check=False).stderr

@@ -67,6 +67,7 @@ def test_attach_and_work(grid, use_cluster, launch, desktop, tmp_path):
     grid.ctl("host", "monitor", cluster.host)
     console.main.find(re.compile(rf"^I/O of {cluster.host}: \d+%"))
     console.main.click(f"Open {cluster.host}")
+    wait_for(lambda: not console.main.find("Edit…").has_state("sensitive"), "editing to be greyed out")
     console.main.find(f"Measure {cluster.host} every second").activate()
     wait_for(lambda: gridhelm_processes() <= before, "the agent to leave")
     assert grid.json("status")["monitored"] == []

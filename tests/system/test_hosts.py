@@ -40,10 +40,14 @@ def refusal(grid, address, config=SSH_CONFIG):
 
 
 def add_on_terminal(grid, words, config, *dialogue):
+    return ctl_on_terminal(grid, ["host", "add", "-F", config, *words.split()], *dialogue)
+
+
+def ctl_on_terminal(grid, args, *dialogue):
     """Answers each (prompt, reply) in turn, and returns the exit status and all that was shown."""
     terminal, program_end = pty.openpty()
-    process = grid.popen("gridhelmctl", "host", "add", "-F", config, *words.split(), stdin=program_end,
-                         stdout=program_end, stderr=program_end, start_new_session=True)
+    process = grid.popen("gridhelmctl", *args, stdin=program_end, stdout=program_end, stderr=program_end,
+                         start_new_session=True)
     os.close(program_end)
     shown, answered, dialogue = b"", 0, list(dialogue)
     with open(terminal, "r+b", buffering=0) as stream:

@@ -25,6 +25,7 @@ struct _HelmHostPage
   GtkLabel *reason;
   GtkLabel *disabled;
   GtkWidget *reconnect_button;
+  GtkWidget *edit_button;
   GtkWidget *remove_button;
   GtkWidget *check_button;
   GtkDropDown *range;
@@ -305,6 +306,7 @@ helm_host_page_bind (HelmItemView *view, gconstpointer row)
   helm_button_aim (self->remove_button, "grid.remove-host", get_name (self));
   helm_widget_set_accessible_name (self->toggle, _ ("Use %s"), get_name (self));
   helm_widget_require_actions (self, grid);
+  helm_widget_require (self->edit_button, grid, "object-list/settings");
   helm_widget_require (self->toggle, grid, "host-enable");
   helm_widget_require (self->check_button, grid, "host-check/run");
   build_charts (self);
@@ -359,6 +361,7 @@ helm_host_page_class_init (HelmHostPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, HelmHostPage, reason);
   gtk_widget_class_bind_template_child (widget_class, HelmHostPage, disabled);
   gtk_widget_class_bind_template_child (widget_class, HelmHostPage, reconnect_button);
+  gtk_widget_class_bind_template_child (widget_class, HelmHostPage, edit_button);
   gtk_widget_class_bind_template_child (widget_class, HelmHostPage, remove_button);
   gtk_widget_class_bind_template_child (widget_class, HelmHostPage, check_button);
   gtk_widget_class_bind_template_child (widget_class, HelmHostPage, range);

@@ -134,6 +134,10 @@ GVariant *helm_cluster_job_submit (HelmEngine *engine, HelmRequest *request, GEr
 GVariant *helm_cluster_job_preview (HelmEngine *engine, HelmRequest *request, GError **error);
 void helm_submissions_load (HelmCluster *self);
 void helm_submissions_tick (HelmCluster *self);
+/* Whether the engine has yet to answer one. */
+gboolean helm_submissions_are_under_way (HelmCluster *self);
+/* Tells the clients that still wait that the outcome is open, lest they submit again. */
+void helm_submissions_dismiss_clients (HelmCluster *self);
 gboolean helm_submissions_are_in_doubt (HelmCluster *self);
 /* Reads the receipts of those whose answer was lost; and then seeks the rest among the cluster's jobs. */
 void helm_submissions_look_up (HelmCluster *self);

@@ -159,7 +159,7 @@ static gboolean
 apply (Control *self, HelmMirrorJob *job, const HelmTarget *target)
 {
   gsize n_before = helm_table_builder_get_n_rows (self->changes);
-  gboolean whole = !target->first, any = FALSE;
+  gboolean whole = !target->step, any = FALSE;
   g_auto (HelmRanges) chosen = { 0 };
 
   for (guint i = 0; i < job->sightings->len; i++)
@@ -169,7 +169,7 @@ apply (Control *self, HelmMirrorJob *job, const HelmTarget *target)
       g_auto (HelmRanges) tasks = { 0 };
 
       helm_tasks_parse (sighting->row->tasks, &tasks);
-      if (target->first)
+      if (target->step)
         narrow (&tasks, target);
       if (tasks.n_runs == 0)
         continue;
@@ -179,7 +179,7 @@ apply (Control *self, HelmMirrorJob *job, const HelmTarget *target)
         helm_ranges_unite (&chosen, &tasks);
       if (effect != HELM_EFFECT_WRONG_STATE)
         report (self, job->id,
-                job->is_array && (target->first || job->sightings->len > 1 || effect != HELM_EFFECT_CHANGED)
+                job->is_array && (target->step || job->sightings->len > 1 || effect != HELM_EFFECT_CHANGED)
                     ? &tasks
                     : NULL,
                 effect);
@@ -214,13 +214,26 @@ is_meant (const Control *self, const HelmRequest *request, const HelmMirrorJob *
 }
 
 static void
+read_target (HelmCluster *cluster, const char *text, HelmTarget *target)
+{
+  const char *tasks = starts_with_id (text) ? strchr (text, '.') : NULL;
+  HelmMirrorJob *job = tasks ? helm_mirror_find (cluster->mirror, helm_read_int (text)) : NULL;
+
+  helm_target_read (target, text, helm_mirror_find_jobs, cluster->mirror);
+  /* Unlike the other engines, Slurm has a task 0. */
+  if (job && job->is_array && target->jobs->len == 0 &&
+      helm_parse_any_task_range (tasks + 1, &target->first, &target->last, &target->step))
+    g_ptr_array_add (target->jobs, job);
+}
+
+static void
 apply_to_target (Control *self, const HelmRequest *request, const char *text)
 {
   g_auto (HelmTarget) target = { 0 };
   gboolean found = FALSE;
 
   self->target = text;
-  helm_target_read (&target, text ? text : "*", helm_mirror_find_jobs, self->cluster->mirror);
+  read_target (self->cluster, text ? text : "*", &target);
   for (guint i = 0; i < target.jobs->len; i++)
     if (is_meant (self, request, target.jobs->pdata[i], helm_or_empty (text)))
       found |= apply (self, target.jobs->pdata[i], &target);
@@ -354,6 +367,7 @@ helm_cluster_job_alter (HelmEngine *engine, HelmRequest *request, GError **error
   HelmMirrorJob *job = helm_mirror_find (cluster->mirror, id);
   g_autoptr (GString) command = g_string_new (NULL);
   g_autoptr (HelmJobSpec) resolved = NULL;
+  g_autoptr (HelmJobSpec) before = NULL;
   g_autoptr (HelmJobSpec) spec = NULL;
   g_autoptr (GVariant) changes = NULL;
   g_autofree char *rehold = job ? dup_rehold (cluster, job) : NULL;
@@ -364,15 +378,19 @@ helm_cluster_job_alter (HelmEngine *engine, HelmRequest *request, GError **error
                               : job->touched ? HELM_NEED_FRESH
                                              : HELM_NEED_RECENT,
                               request, helm_cluster_job_alter, error) ||
-      !(spec = dup_altered (cluster, request->body, &changes, error)) ||
+      !(spec = dup_altered (cluster, request->body, &changes, error)) || !job ||
       g_variant_n_children (changes) == 0 || !helm_cluster_check_spec (cluster, spec, changes, error))
     return NULL;
-  resolved = helm_cluster_resolve_dependencies (cluster, spec, error);
-  if (!resolved || !cluster->dialect->write_alter (&(HelmOrder){ resolved, cluster->facts, .rehold = rehold },
-                                                   id, changes, command, error))
+  if (!helm_cluster_is_ready (cluster, helm_cluster_find_need (cluster, spec), request,
+                              helm_cluster_job_alter, error))
     return NULL;
-  if (job)
-    job->touched = TRUE;
+  before = helm_mirror_dup_spec (cluster->mirror, job, FALSE);
+  resolved = helm_cluster_resolve_dependencies (cluster, spec, error);
+  if (!resolved || !cluster->dialect->write_alter (
+                       &(HelmOrder){ resolved, cluster->facts, .rehold = rehold, .before = before }, id,
+                       changes, command, error))
+    return NULL;
+  job->touched = TRUE;
   commands = g_ptr_array_new_with_free_func (g_free);
   g_ptr_array_add (commands, g_strdup (command->str));
   helm_cluster_act (cluster, request, commands, NULL, on_altered);

@@ -22,6 +22,7 @@ typedef struct
   char *missing;         /* ids of jobs that left the queue with no word of their end, with commas; or NULL */
   char *focus;           /* those whose details are wanted */
   char *unexplained;     /* the few of these that wait, and may cost the scheduler some work */
+  char *arrays;          /* those of which only some tasks may be held */
   gboolean has_dependents; /* some job of the user's waits for another */
 } HelmInquiry;
 
@@ -31,8 +32,9 @@ typedef struct
   const HelmJobSpec *spec;
   const HelmClusterFacts *facts;
   const char *token;
-  char verify;        /* 'e', 'p' or 'v' as for "qsub -w", or 0 */
-  const char *rehold; /* for a change: a command that puts the job's holds back, if it has any */
+  char verify;               /* 'e', 'p' or 'v' as for "qsub -w", or 0 */
+  const char *rehold;        /* for a change: a command that puts the job's holds back, if it has any */
+  const HelmJobSpec *before; /* for a change: the description that it replaces */
 } HelmOrder;
 
 typedef struct
@@ -57,6 +59,8 @@ typedef struct
   const char *altered_fields;
   /* The nearest name that the engine takes. May be NULL. */
   char *(*dup_name) (const char *name);
+  /* The tasks that the engine's own directives in the script ask for, or NULL. May be NULL. */
+  char *(*dup_tasks) (const HelmJobSpec *spec);
   /* Appends directives, and lines that give the job Gridhelm's variables. May be NULL. */
   gboolean (*write_prologue) (const HelmOrder *order, GString *script, GError **error);
   /* Appends a command that runs in the job's folder, reads the script and prints the job's id. */
@@ -71,8 +75,8 @@ typedef struct
   /* For an action of "queue-control" on one queue, one host, or one queue on one host; or NULL. */
   char *(*dup_switch) (const char *action, const char *queue, const char *host, const char *note);
 
-  /* Regular expressions for a line of a failed command: one that is no complaint, and one that leaves it open
-   * whether the request took effect. */
+  /* Regular expressions for a line of a failed command: one that is no complaint, because it reports a
+   * success or a job that has gone, and one that leaves it open whether the request took effect. */
   const char *harmless;
   const char *unanswered;
 } HelmDialect;

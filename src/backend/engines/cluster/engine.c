@@ -34,16 +34,26 @@ on_tick (gpointer data)
 }
 
 static gboolean
+is_busy (HelmCluster *self)
+{
+  const GPtrArray *nodes = helm_nodes_list (self->nodes);
+
+  for (guint i = 0; i < nodes->len; i++)
+    if (((const HelmNode *) nodes->pdata[i])->watcher &&
+        !helm_watcher_has_left (((const HelmNode *) nodes->pdata[i])->watcher))
+      return TRUE;
+  return helm_submissions_are_under_way (self);
+}
+
+static gboolean
 on_parting (gpointer data)
 {
   HelmCluster *self = data;
-  const GPtrArray *nodes = helm_nodes_list (self->nodes);
 
-  for (guint i = 0; i < nodes->len && helm_steady_ms () - self->stop_began_ms < PARTING_MS; i++)
-    if (((const HelmNode *) nodes->pdata[i])->watcher &&
-        !helm_watcher_has_left (((const HelmNode *) nodes->pdata[i])->watcher))
-      return G_SOURCE_CONTINUE;
+  if (is_busy (self) && helm_steady_ms () - self->stop_began_ms < PARTING_MS)
+    return G_SOURCE_CONTINUE;
   self->stop_id = 0;
+  helm_submissions_dismiss_clients (self);
   helm_request_finish (g_steal_pointer (&self->stop_request), NULL, NULL);
   helm_server_quit (self->server);
   return G_SOURCE_REMOVE;

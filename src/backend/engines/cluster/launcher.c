@@ -10,6 +10,7 @@
 #define MAX_LAUNCHER_BYTES (4 << 20)
 /* The launcher sees to these, on any engine. */
 #define COMMON_FIELDS "name command script args binary no_shell mpirun interpreter cwd umask env origin"
+#define SIGNATURE "began as "
 /* The script's file is removed at once, so that no kind of end leaves it behind. */
 #define SCRIPT_PATH "/proc/$$/fd/9"
 /* What the engine has set of these stays, whatever -V brings from another session or job. */
@@ -153,12 +154,47 @@ write_script_file (const HelmJobSpec *spec, GString *script, GError **error)
   return TRUE;
 }
 
+/* A job may run and be forgotten before a master has found its token. */
+static void
+write_signature (const HelmOrder *order, const char *notes, GString *script)
+{
+  helm_append_word (script, "helm_notes=", notes);
+  g_string_append_c (script, '\n');
+  g_string_append_printf (script,
+                          "[ ! -e \"$helm_notes/%s\" ] || { echo \"" SIGNATURE
+                          "$JOB_ID\" >>\"$helm_notes/%s\"; } 2>/dev/null\n",
+                          order->token, order->token);
+}
+
+/* What follows the home folder here in @path, or NULL. It may stand for the same in the home folder there. */
+static const char *
+skip_home (const char *path)
+{
+  const char *home = g_get_home_dir ();
+  const char *rest = path && g_str_has_prefix (path, home) ? path + strlen (home) : NULL;
+
+  return rest && (*rest == '/' || !*rest) ? rest : NULL;
+}
+
+/* The engine knows only the job's folder, and scripts begin with "cd $SGE_O_WORKDIR". */
+static void
+write_origin (const HelmJobSpec *spec, GString *script)
+{
+  const char *folder = helm_pairs_get (spec->origin, "SGE_O_WORKDIR");
+
+  if (!folder)
+    return;
+  helm_append_word (g_string_append (script, "export"), "SGE_O_WORKDIR=", folder);
+  if (skip_home (folder))
+    helm_append_word (g_string_append (script, "\n[ -d \"$SGE_O_WORKDIR\" ] ||"), "SGE_O_WORKDIR=\"$HOME\"",
+                      skip_home (folder));
+  g_string_append_c (script, '\n');
+}
+
 /* The traps let the launcher outlive the signals that are meant for the job. */
 static void
-write_run (const HelmOrder *order, const char *grid_id, const GString *words, GString *script)
+write_run (const HelmOrder *order, const GString *words, GString *script)
 {
-  g_autofree char *notes = g_build_filename (order->facts->home, HELM_NOTES_FOLDER, grid_id, NULL);
-
   if (order->facts->has_records)
     {
       g_string_append_printf (script, "exec%s\n", words->str);
@@ -169,13 +205,11 @@ write_run (const HelmOrder *order, const char *grid_id, const GString *words, GS
                           "helm_began=$(command -p date +%%s)\n"
                           "(exec%s)\n"
                           "helm_status=$?\n"
-                          "{ PATH=/usr/bin:/bin; cd",
+                          "{ PATH=/usr/bin:/bin; cd \"$helm_notes\" && mkdir -p \"$JOB_ID\" &&\n"
+                          "  echo \"$JOB_ID $SGE_TASK_ID $helm_status $helm_began $(date +%%s) $(uname -n)\""
+                          " >\"$JOB_ID/$SGE_TASK_ID\"; } 2>/dev/null\n"
+                          "exit $helm_status\n",
                           words->str);
-  helm_append_word (script, "", notes);
-  g_string_append (script, " && mkdir -p \"$JOB_ID\" &&\n"
-                           "  echo \"$JOB_ID $SGE_TASK_ID $helm_status $helm_began $(date +%s) $(uname -n)\""
-                           " >\"$JOB_ID/$SGE_TASK_ID\"; } 2>/dev/null\n"
-                           "exit $helm_status\n");
 }
 
 static GString *
@@ -184,21 +218,28 @@ write_launcher (const HelmDialect *dialect, const HelmOrder *order, const char *
   const HelmJobSpec *spec = order->spec;
   g_autoptr (GString) script = g_string_new ("#!/bin/sh\n");
   g_auto (GStrv) argv = helm_command_for_job (spec, order->token);
+  g_autofree char *notes = g_build_filename (order->facts->home, HELM_NOTES_FOLDER, grid_id, NULL);
   g_autoptr (GString) words = NULL;
+  g_autoptr (GString) body = g_string_new (NULL);
 
   if ((dialect->write_prologue && !dialect->write_prologue (order, script, error)) ||
-      (spec->script && !write_script_file (spec, script, error)))
+      (spec->script && !write_script_file (spec, body, error)))
     return NULL;
-  helm_append_word (g_string_append (script, "export"), "JOB_NAME=", spec->name);
-  g_string_append_c (script, '\n');
+  write_signature (order, notes, script);
+  write_origin (spec, body);
+  helm_append_word (g_string_append (body, "export"), "JOB_NAME=", spec->name);
+  g_string_append_c (body, '\n');
   if (spec->umask)
-    g_string_append_printf (script, "umask %03o\n", (guint) spec->umask & 0777);
-  words = write_environment (spec, script);
+    g_string_append_printf (body, "umask %03o\n", (guint) spec->umask & 0777);
+  words = write_environment (spec, body);
   for (char **word = argv; *word; word++)
     helm_append_word (words, "", *word);
   /* The token has stood in for the script's path, which only the shell knows. */
   g_string_replace (words, order->token, "'" SCRIPT_PATH "'", 0);
-  write_run (order, grid_id, words, script);
+  write_run (order, words, body);
+  /* sbatch refuses a script with CRLF, which can only be within quotes here. */
+  g_string_replace (body, "\r\n", "\r''\n", 0);
+  g_string_append (script, body->str);
   if (script->len <= MAX_LAUNCHER_BYTES)
     return g_steal_pointer (&script);
   helm_fail (error, HELM_ERROR_INVALID,
@@ -207,23 +248,20 @@ write_launcher (const HelmDialect *dialect, const HelmOrder *order, const char *
   return NULL;
 }
 
-/* A folder in the home folder here may stand for the same one in the home folder there. */
 static void
 write_folder (const HelmOrder *order, GString *command)
 {
   const char *cwd = order->spec->cwd;
-  const char *home = g_get_home_dir ();
-  const char *rest = cwd && g_str_has_prefix (cwd, home) ? cwd + strlen (home) : NULL;
 
   helm_append_word (g_string_append (command, "{ cd"), "", cwd ? cwd : order->facts->home);
-  if (rest && (*rest == '/' || !*rest))
-    helm_append_word (command, "|| cd \"$HOME\"", rest);
+  if (skip_home (cwd))
+    helm_append_word (command, "|| cd \"$HOME\"", skip_home (cwd));
   g_string_append (command, "; } 2>/dev/null || { echo nowhere; exit; }\n");
 }
 
 /* The receipt is a status, the folder and what the engine said. Creating its file, which only one can do,
  * decides between this command and a look-up. It is written before it is printed, for the link may be gone.
- */
+ * The job's signature may come before or after it. */
 char *
 helm_launcher_dup_command (const HelmDialect *dialect, const HelmOrder *order, const char *grid_id,
                            GError **error)
@@ -255,7 +293,7 @@ helm_launcher_dup_command (const HelmDialect *dialect, const HelmOrder *order, c
   g_string_append (command,
                    ")\n"
                    "receipt=$(printf '%s\\n' $? \"$PWD\" \"$said\")\n"
-                   "{ printf '%s\\n' \"$receipt\" >\"$file\"; } 2>/dev/null; printf '%s\\n' \"$receipt\"");
+                   "{ printf '%s\\n' \"$receipt\" >>\"$file\"; } 2>/dev/null; printf '%s\\n' \"$receipt\"");
   return g_string_free (g_steal_pointer (&command), FALSE);
 }
 
@@ -269,8 +307,8 @@ helm_receipt_dup_lookup (const char *token)
       token);
 }
 
-void
-helm_receipt_read (HelmReceipt *self, const HelmDialect *dialect, const char *text)
+static void
+read_answer (HelmReceipt *self, const HelmDialect *dialect, const char *text)
 {
   g_auto (GStrv) lines = g_strsplit (text, "\n", -1);
   g_autoptr (GString) words = g_string_new (NULL);
@@ -294,6 +332,22 @@ helm_receipt_read (HelmReceipt *self, const HelmDialect *dialect, const char *te
   else if (helm_read_int (text) < 128 &&
            !g_regex_match_simple (dialect->unanswered, words->str, G_REGEX_RAW, 0))
     self->kind = HELM_RECEIPT_REFUSED;
+}
+
+void
+helm_receipt_read (HelmReceipt *self, const HelmDialect *dialect, const char *text)
+{
+  g_autoptr (GRegex) signatures =
+      g_regex_new ("^" SIGNATURE "\\d+\n", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+  g_autofree char *answer = g_regex_replace_literal (signatures, text, -1, 0, "", 0, NULL);
+  g_autofree char *id = helm_dup_match ("^" SIGNATURE "(\\d+)\n", text);
+
+  read_answer (self, dialect, answer);
+  if (!id || self->id)
+    return;
+  self->kind = HELM_RECEIPT_ACCEPTED;
+  self->id = helm_read_int (id);
+  g_clear_pointer (&self->words, g_free);
 }
 
 void

@@ -102,6 +102,7 @@ helm_mirror_job_unpack (gint64 id, GVariant *data)
   self->is_array = helm_dict_get_bool (data, "is_array");
   self->leaves_notes = helm_dict_get_bool (data, "leaves_notes");
   self->unsaved = FALSE;
+  self->doom_in_doubt = TRUE;
   g_variant_lookup (data, "sightings", "a(a{sv}a{sv})", &sightings);
   while (sightings && g_variant_iter_loop (sightings, "(@a{sv}@a{sv})", &row, &detail))
     {
@@ -137,6 +138,9 @@ helm_mirror_job_learn (HelmMirrorJob *self, const HelmSighting *sighting)
   set_text (&self->tally->project, row->project);
   if (row->submitted_ms)
     self->tally->submitted_ms = row->submitted_ms;
+  /* The site may have made an array of what was submitted as one job, whose task 0 then never was. */
+  if (row->tasks && !self->is_array)
+    helm_ranges_clear (&self->all);
   self->is_array |= row->tasks != NULL;
 }
 
@@ -151,7 +155,7 @@ helm_job_detail_complete (HelmJobDetail *self, const HelmJobDetail *detail)
   if (self->cwd)
     {
       other.stdout_path = other.stderr_path = NULL;
-      other.join = FALSE;
+      other.join = other.exact_paths = FALSE;
     }
   fields = g_variant_ref_sink (helm_job_detail_pack (&other));
   helm_record_update (helm_job_detail_type (), self, fields, NULL);
@@ -338,6 +342,12 @@ helm_mirror_job_dup_account (const HelmMirrorJob *self, const HelmSighting *sigh
   g_clear_pointer (&account->stderr_path, g_free);
   if (!detail->cwd || !row.started_ms)
     return account;
+  if (detail->exact_paths)
+    {
+      account->stdout_path = g_steal_pointer (&detail->stdout_path);
+      account->stderr_path = g_steal_pointer (&detail->stderr_path);
+      return account;
+    }
   context = (HelmPathContext){ lead,        lead,
                                facts->home, helm_or_empty (row.owner),
                                detail->cwd, helm_or_empty (self->tally->name),

@@ -27,7 +27,7 @@ typedef struct
   gint64 explained_ms;
   gboolean wanted;        /* a request waits for its details */
   gboolean touched;       /* an action may have changed it since the last survey */
-  gboolean doom_in_doubt; /* a deletion was refused, maybe for another job */
+  gboolean doom_in_doubt; /* a deletion was refused, maybe for another job, or never sent */
   gboolean unsaved;
   GSList *waiters; /* HelmRequests of job-wait */
 } HelmMirrorJob;

@@ -12,6 +12,7 @@
 #define MAX_MISSING 2000
 #define MAX_FOCUS 100
 #define MAX_UNEXPLAINED 3
+#define MAX_ARRAYS 100
 #define EXPLANATION_AGE_MS 30000
 /* How long a job that has left waits for records that cannot be read. */
 #define RECORD_PATIENCE_MS (10 * 60 * 1000)
@@ -208,7 +209,7 @@ helm_mirror_keep_spec (HelmMirror *self, HelmMirrorJob *job, const HelmJobSpec *
 }
 
 static void
-add_first_sighting (HelmMirrorJob *job, const HelmJobSpec *spec)
+add_first_sighting (const HelmDialect *dialect, HelmMirrorJob *job, const HelmJobSpec *spec)
 {
   HelmSighting *sighting = helm_sighting_new (job->sightings, job->id);
   HelmJobRow *row = sighting->row;
@@ -217,7 +218,8 @@ add_first_sighting (HelmMirrorJob *job, const HelmJobSpec *spec)
     row->tasks = helm_ranges_format (
         &(HelmRanges){ &(HelmRun){ 0, (spec->task_last - spec->task_first) / spec->task_step }, 1 },
         spec->task_first, spec->task_step);
-  helm_tasks_parse (row->tasks, &job->all);
+  else if (dialect->dup_tasks)
+    row->tasks = dialect->dup_tasks (spec);
   row->state = spec->holds ? HELM_JOB_HELD : HELM_JOB_WAITING;
   row->holds = spec->holds;
   row->reason = spec->holds ? g_strdup (_ ("It is held until it is released.")) : NULL;
@@ -225,6 +227,7 @@ add_first_sighting (HelmMirrorJob *job, const HelmJobSpec *spec)
   row->priority = spec->priority;
   row->submitted_ms = helm_now_ms ();
   helm_mirror_job_learn (job, sighting);
+  helm_tasks_parse (row->tasks, &job->all);
 }
 
 void
@@ -242,7 +245,7 @@ helm_mirror_adopt (HelmMirror *self, gint64 id, const HelmJobSpec *spec, const c
   if (!job)
     {
       job = add_job (self, helm_mirror_job_new (id));
-      add_first_sighting (job, spec);
+      add_first_sighting (cluster->dialect, job, spec);
     }
   replace (&job->tally->owner, cluster->facts->user);
   replace (&job->detail->cwd, cwd);
@@ -317,6 +320,15 @@ has_gone_tasks (const HelmMirrorJob *job)
   return FALSE;
 }
 
+static gboolean
+has_held_tasks (const HelmMirrorJob *job)
+{
+  for (guint i = 0; i < job->sightings->len; i++)
+    if (((const HelmSighting *) job->sightings->pdata[i])->row->state == HELM_JOB_HELD)
+      return TRUE;
+  return FALSE;
+}
+
 static GHashTable *
 find_watched (HelmMirror *self)
 {
@@ -357,16 +369,18 @@ helm_mirror_inquire (HelmMirror *self, HelmInquiry *inquiry)
 {
   g_autoptr (GPtrArray) jobs = helm_mirror_list (self);
   g_autoptr (GHashTable) watched = find_watched (self);
-  guint n_missing = 0, n_focus = 0, n_unexplained = 0;
+  guint n_missing = 0, n_focus = 0, n_unexplained = 0, n_arrays = 0;
 
   g_hash_table_remove_all (self->asked);
   for (guint i = 0; i < jobs->len; i++)
     {
       HelmMirrorJob *job = jobs->pdata[i];
+      gboolean own = g_strcmp0 (job->row->owner, inquiry->facts->user) == 0;
 
+      if (job->is_array && (job->touched || (own && has_held_tasks (job))))
+        append_id (&inquiry->arrays, &n_arrays, MAX_ARRAYS, job->id);
       job->touched = FALSE;
-      inquiry->has_dependents |=
-          job->row->holds & HELM_HOLD_DEPENDENCY && g_strcmp0 (job->row->owner, inquiry->facts->user) == 0;
+      inquiry->has_dependents |= own && job->row->holds & HELM_HOLD_DEPENDENCY;
       if (n_missing < MAX_MISSING && has_gone_tasks (job))
         {
           append_id (&inquiry->missing, &n_missing, MAX_MISSING, job->id);
@@ -432,6 +446,14 @@ settle (HelmMirror *self, HelmMirrorJob *job, HelmSighting *end)
       end->row->slots = before->row->slots;
       end->row->priority = before->row->priority;
       end->row->restarted |= before->row->restarted;
+    }
+  /* If it ran unseen, the place of its output is known from when it waited. */
+  for (guint i = 0; !end->detail->cwd && i < job->sightings->len; i++)
+    {
+      const HelmSighting *before = job->sightings->pdata[i];
+
+      if (before->detail->cwd && !helm_sighting_has_started (before))
+        helm_job_detail_complete (end->detail, before->detail);
     }
   if (helm_job_state_is_final (end->row->state))
     helm_mirror_job_count_end (job, end);
@@ -499,6 +521,19 @@ merge_ends (HelmMirror *self, GPtrArray *ends)
 }
 
 static void
+drop_listed (const HelmMirrorJob *job, HelmRanges *tasks)
+{
+  for (guint i = 0; job->listed && tasks->n_runs > 0 && i < job->listed->len; i++)
+    {
+      g_auto (HelmRanges) listed = { 0 };
+
+      helm_tasks_parse (((const HelmSighting *) job->listed->pdata[i])->row->tasks, &listed);
+      helm_ranges_subtract (tasks, &listed);
+    }
+}
+
+/* The note of a task that is still in the queue is that of an attempt before it was requeued. */
+static void
 merge_notes (HelmMirror *self, GPtrArray *notes)
 {
   for (guint i = 0; i < notes->len; i++)
@@ -510,8 +545,11 @@ merge_notes (HelmMirror *self, GPtrArray *notes)
       if (!job || !helm_tasks_parse (end->row->tasks, &tasks))
         continue;
       helm_mirror_job_drop_ended (job, &tasks);
-      if (tasks.n_runs > 0)
-        settle (self, job, end);
+      drop_listed (job, &tasks);
+      if (tasks.n_runs == 0)
+        continue;
+      helm_mirror_job_learn (job, end);
+      settle (self, job, end);
     }
 }
 
@@ -541,7 +579,7 @@ settle_gone (HelmMirror *self, HelmMirrorJob *job, const HelmSighting *last, gbo
   gboolean started = helm_sighting_has_started (last);
   /* Had they run, that would be known. */
   gboolean never_ran =
-      !started && (cluster->facts->has_records || job->leaves_notes ||
+      !started && ((cluster->facts->has_records && last->sought_ms) || job->leaves_notes ||
                    last->unseen_ms < cluster->facts->lists_ended_ms || last->row->state != HELM_JOB_WAITING);
 
   end->row->state = doomed || never_ran ? HELM_JOB_DELETED : HELM_JOB_FAILED;
@@ -562,13 +600,14 @@ follow_gone (HelmMirror *self, HelmMirrorJob *job, const HelmSighting *last, con
   const HelmCluster *cluster = self->cluster;
   g_auto (HelmRanges) gone = { 0 };
 
+  /* The search began before this survey's list, so it says nothing of tasks that have only just left. */
+  looked_up = looked_up && last->gone_ms;
   helm_tasks_parse (last->row->tasks, &gone);
   helm_ranges_intersect (&gone, open);
   for (int doomed = TRUE; doomed >= FALSE && gone.n_runs > 0; doomed--)
     {
       g_autoptr (HelmSighting) left = helm_sighting_copy (last);
       g_auto (HelmRanges) tasks = { 0 };
-      gint64 waited_ms = last->gone_ms ? helm_steady_ms () - last->gone_ms : -1;
 
       helm_ranges_unite (&tasks, &gone);
       (doomed ? helm_ranges_intersect : helm_ranges_subtract) (&tasks, &job->doomed);
@@ -582,8 +621,11 @@ follow_gone (HelmMirror *self, HelmMirrorJob *job, const HelmSighting *last, con
           left->unseen_ms = helm_now_ms () - cluster->surveyed_ms;
           helm_cluster_hurry (self->cluster, FALSE);
         }
-      if (doomed || waited_ms > RECORD_PATIENCE_MS ||
-          (looked_up && waited_ms >= cluster->facts->records_lag_ms))
+      /* Records that were out of reach need their time to catch up. */
+      if (looked_up && !left->sought_ms)
+        left->sought_ms = helm_steady_ms ();
+      if (doomed || (looked_up ? helm_steady_ms () - left->sought_ms >= cluster->facts->records_lag_ms
+                               : helm_steady_ms () - left->gone_ms > RECORD_PATIENCE_MS))
         settle_gone (self, job, left, doomed);
       else
         g_ptr_array_add (job->listed, g_steal_pointer (&left));

@@ -116,6 +116,7 @@ clear_inquiry (HelmPoller *self)
   g_free (self->inquiry.missing);
   g_free (self->inquiry.focus);
   g_free (self->inquiry.unexplained);
+  g_free (self->inquiry.arrays);
   self->inquiry = (HelmInquiry){ 0 };
 }
 
@@ -379,6 +380,12 @@ on_closed (const GError *error, gpointer data)
 
   /* An idle link that ends says nothing of the cluster, and is made again for the next survey. */
   self->cluster->needs_login = cause->code != HELM_ERROR_UNREACHABLE;
+  if (self->cluster->needs_login && !self->login_request)
+    {
+      g_clear_error (&cause);
+      helm_fail (&cause, error->code, _ ("Log in again, in the console or with “gridhelmctl grid login”. %s"),
+                 error->message);
+    }
   drop_shell (self, cause);
   if (self->cluster->needs_login)
     {
@@ -418,7 +425,9 @@ helm_cluster_run (HelmCluster *self, const char *const *commands, HelmBatchFunc 
 
   if (self->needs_login || self->closing)
     {
-      helm_fail (&error, HELM_ERROR_FAILED, _ ("The master is not logged in to the cluster"));
+      helm_fail (&error, HELM_ERROR_FAILED, "%s",
+                 self->needs_login && self->problem ? self->problem
+                                                    : _ ("The master is not logged in to the cluster"));
       on_done (NULL, error, user_data);
       return;
     }

@@ -1,6 +1,6 @@
 /* Submitting. A submission is stored before it is sent, and is never sent twice. If its answer is lost, its
- * receipt on the login host tells what became of it; and if the engine itself did not answer, its token is
- * sought among the cluster's jobs. */
+ * receipt on the login host tells what became of it. If the engine itself did not answer, its token is sought
+ * among the cluster's jobs, and a job that starts signs its receipt. */
 #include "config.h"
 
 #include "backend/engines/cluster/launcher.h"
@@ -65,7 +65,7 @@ finish (Submission *self, GVariant *reply, const GError *error)
 static void
 refuse (Submission *self, const GError *error)
 {
-  if (self->in_doubt)
+  if (self->in_doubt || !self->request)
     helm_cluster_log (self->cluster, (HelmLogEntry){ .trouble = TRUE }, _ ("“%s” was not submitted: %s"),
                       self->spec->name, error->message);
   finish (self, NULL, error);
@@ -76,7 +76,7 @@ accept_job (Submission *self, gint64 id, const char *cwd, const char *warning)
 {
   HelmCluster *cluster = self->cluster;
 
-  if (self->in_doubt)
+  if (self->in_doubt || !self->request)
     helm_cluster_log (cluster, (HelmLogEntry){ .job = id },
                       _ ("The answer to the submission of “%s” was lost. It is job %ld."), self->spec->name,
                       (long) id);
@@ -125,7 +125,7 @@ on_receipt (const HelmOutput *outputs, const GError *failure, gpointer data)
   if (error)
     refuse (self, error);
   else if (receipt.kind == HELM_RECEIPT_ACCEPTED && receipt.id > 0)
-    accept_job (self, receipt.id, receipt.cwd, receipt.words);
+    accept_job (self, receipt.id, receipt.cwd ? receipt.cwd : self->spec->cwd, receipt.words);
   else if (!self->in_doubt)
     {
       self->in_doubt = TRUE;
@@ -162,12 +162,11 @@ helm_cluster_job_submit (HelmEngine *engine, HelmRequest *request, GError **erro
 {
   HelmCluster *cluster = HELM_CLUSTER (engine);
   g_autoptr (HelmJobSpec) spec = read_spec (cluster, request, error);
-  gboolean depends = spec && (spec->after || spec->after_tasks || spec->after_success);
   g_autofree char *token = g_uuid_string_random ();
   g_autofree char *command = NULL;
   Submission *self;
 
-  if (!spec || !helm_cluster_is_ready (cluster, depends ? HELM_NEED_RECENT : HELM_NEED_ANY, request,
+  if (!spec || !helm_cluster_is_ready (cluster, helm_cluster_find_need (cluster, spec), request,
                                        helm_cluster_job_submit, error))
     return NULL;
   command = dup_command (cluster, spec, token, helm_dict_get_bool (request->body, "strict") ? 'e' : 0, error);
@@ -262,15 +261,24 @@ helm_submissions_are_in_doubt (HelmCluster *self)
   return FALSE;
 }
 
-void
-helm_submissions_tick (HelmCluster *self)
+gboolean
+helm_submissions_are_under_way (HelmCluster *self)
+{
+  for (guint i = 0; i < self->submissions->len; i++)
+    if (!((const Submission *) self->submissions->pdata[i])->in_doubt)
+      return TRUE;
+  return FALSE;
+}
+
+static void
+dismiss_clients (HelmCluster *self, gint64 patience_ms)
 {
   for (guint i = 0; i < self->submissions->len; i++)
     {
       Submission *submission = self->submissions->pdata[i];
       g_autoptr (GError) error = NULL;
 
-      if (!submission->request || helm_steady_ms () - submission->began_ms < CLIENT_PATIENCE_MS)
+      if (!submission->request || helm_steady_ms () - submission->began_ms < patience_ms)
         continue;
       helm_fail (
           &error, HELM_ERROR_FAILED,
@@ -278,6 +286,18 @@ helm_submissions_tick (HelmCluster *self)
              "asking, and its log will tell"));
       helm_request_finish (g_steal_pointer (&submission->request), NULL, error);
     }
+}
+
+void
+helm_submissions_tick (HelmCluster *self)
+{
+  dismiss_clients (self, CLIENT_PATIENCE_MS);
+}
+
+void
+helm_submissions_dismiss_clients (HelmCluster *self)
+{
+  dismiss_clients (self, 0);
 }
 
 void

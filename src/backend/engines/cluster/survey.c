@@ -1,7 +1,6 @@
 #include "config.h"
 
 #include "backend/engines/cluster/survey.h"
-#include "common/quantity.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -29,7 +28,7 @@ HelmSighting *
 helm_sighting_copy (const HelmSighting *self)
 {
   HelmSighting copy = { helm_job_row_copy (self->row), helm_job_detail_copy (self->detail), self->gone_ms,
-                        self->unseen_ms };
+                        self->unseen_ms, self->sought_ms };
 
   return g_memdup2 (&copy, sizeof copy);
 }
@@ -157,15 +156,11 @@ helm_survey_add_queue (HelmSurvey *self, const char *queue, const HelmHostRow *h
 static gboolean
 add_range (const char *text, HelmRanges *tasks)
 {
-  g_auto (GStrv) parts = g_strsplit_set (text, "-:", 3);
-  guint n_parts = g_strv_length (parts);
-  gint64 first, last, step = 1;
+  gint64 first, last, step;
 
-  /* Unlike Grid Engine, Slurm has a task 0. */
-  if (n_parts == 0 || !helm_parse_int (parts[0], 0, HELM_MAX_TASK_ID, &first) ||
-      !helm_parse_int (parts[n_parts > 1], first, HELM_MAX_TASK_ID, &last) ||
-      (n_parts > 2 && !helm_parse_int (parts[2], 1, HELM_MAX_TASK_ID, &step)) ||
-      (last - first) / step >= HELM_MAX_ARRAY_TASKS)
+  /* Only a range with gaps costs memory, and one huge array must not hide everybody's jobs. */
+  if (!helm_parse_any_task_range (text, &first, &last, &step) ||
+      (step > 1 && (last - first) / step >= HELM_MAX_ARRAY_TASKS))
     return FALSE;
   if (step == 1)
     helm_ranges_add (tasks, first, last);

@@ -31,6 +31,7 @@ HELM_DECLARE_RECORD (HelmClusterFacts, helm_cluster_facts, HELM_CLUSTER_FACTS_FI
   FIELD (STRING, cwd) /* NULL if neither it nor the paths are known */            \
   FIELD (STRING, stdout_path)                                                     \
   FIELD (STRING, stderr_path)                                                     \
+  FIELD (BOOL, exact_paths) /* they are files' names, and not as for -o */        \
   FIELD (BOOL, join)                                                              \
   FIELD (TEXT, token) /* that Gridhelm submitted it with */                       \
   FIELD (INT, failed)                                                             \
@@ -45,6 +46,7 @@ typedef struct
   HelmJobDetail *detail;
   gint64 gone_ms;   /* since when the cluster has not listed it, with no word of its end; or 0 */
   gint64 unseen_ms; /* between the last survey that listed it and the first that did not */
+  gint64 sought_ms; /* since when the engine's records could be searched for it; or 0 */
 } HelmSighting;
 
 /* Adds a new one to @list, unless that is NULL. */

@@ -24,6 +24,33 @@ helm_cluster_check_spec (HelmCluster *cluster, HelmJobSpec *spec, GVariant *chan
          helm_check_translatable (cluster->dialect, cluster->title, spec, changes, error);
 }
 
+static gboolean
+is_unknown_name (HelmCluster *cluster, const char *text)
+{
+  g_autoptr (GPtrArray) jobs = g_ptr_array_new ();
+  gint64 id;
+
+  if (helm_parse_int (text, 1, G_MAXINT64, &id))
+    return FALSE;
+  helm_mirror_find_jobs (cluster->mirror, text, jobs);
+  for (guint i = 0; i < jobs->len; i++)
+    if (g_strcmp0 (((const HelmMirrorJob *) jobs->pdata[i])->row->owner, cluster->facts->user) == 0)
+      return FALSE;
+  return TRUE;
+}
+
+HelmNeed
+helm_cluster_find_need (HelmCluster *cluster, const HelmJobSpec *spec)
+{
+  const GStrv lists[] = { spec->after, spec->after_tasks, spec->after_success };
+  HelmNeed need = HELM_NEED_ANY;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (lists); i++)
+    for (const char *const *text = helm_strv (lists[i]); *text; text++)
+      need = MAX (need, is_unknown_name (cluster, *text) ? HELM_NEED_NEW : HELM_NEED_RECENT);
+  return need;
+}
+
 /* An id that is not known may be that of a job newer than the mirror, and is left to the engine. */
 static gboolean
 add_finished (HelmCluster *cluster, const char *text, gboolean needs_success, GStrvBuilder *ids,

@@ -3,6 +3,7 @@
 #include "config.h"
 
 #include "backend/engines/gridengine/gridengine.h"
+#include "common/error.h"
 #include "common/quantity.h"
 #include "common/text.h"
 
@@ -24,6 +25,10 @@ static const char has_records[] =
     " { [ ! -e \"$helm_accounting\" ] && [ -r \"${helm_accounting%/*}/bootstrap\" ] &&"
     " [ \"$(cut -d. -f1 \"${helm_accounting%/*}/act_qmaster\")\" = \"$(uname -n | cut -d. -f1)\" ]; }";
 
+/* No option of qstat undoes these, and the jobs that they hide would seem to have ended. */
+static const char narrowing[] = "grep -slE '^([^#]*[[:blank:]])?-(q|l|pe|U|qs)[[:blank:]]' "
+                                "\"${helm_accounting%/*}/sge_qstat\" \"$HOME/.sge_qstat\"";
+
 static const char *const probe[] = {
   "command -v qping >/dev/null || { echo 'qping: not found' >&2; exit 127; }; SGE_SINGLE_LINE=1 qconf -sconf",
   "qstat -help | sed 1q",
@@ -31,6 +36,7 @@ static const char *const probe[] = {
   "qconf -spl",
   "qconf -ssconf",
   has_records,
+  narrowing,
   NULL,
 };
 
@@ -52,10 +58,14 @@ read_probe (const HelmOutput *outputs, HelmClusterFacts *facts, GError **error)
   g_auto (GStrv) staff = helm_split_list (outputs[2].text);
   g_autofree char *version = g_strstrip (g_strdup (outputs[1].text));
   g_autofree char *no_records = helm_dup_match ("\\baccounting=(false|FALSE|0)\\b", outputs[0].text);
+  g_autofree char *narrower = helm_dup_match ("^(.+)", outputs[6].text);
   g_autofree char *no_reasons = helm_dup_match ("^schedd_job_info +(false|FALSE)", outputs[4].text);
 
   if (outputs[0].status != 0)
     return helm_fail_with_output (&outputs[0], error);
+  if (narrower)
+    return helm_fail (error, HELM_ERROR_INVALID,
+                      _ ("%s makes qstat hide jobs. Take -q, -l, -pe, -U and -qs out of it"), narrower);
   facts->version = helm_printable (version);
   facts->switches_hosts = facts->handles_jobs = g_strv_contains (helm_strv (staff), facts->user);
   facts->pes = outputs[3].status == 0 ? helm_split_list (outputs[3].text) : NULL;
@@ -134,8 +144,10 @@ helm_gridengine_dialect (void)
     .task_format = { ".", "" },
     .dup_switch = dup_switch,
     .harmless =
-        "does not exist|invalid queue or job|already|has (deleted|registered)|^modified hold|suspended job",
-    .unanswered = "failed receiving gdi request|Error reading answer list|got (read|select) error|timeout",
+        "\\b[Jj]ob(-array tasks?)? \"?\\d.* not exist|invalid queue or job|already|has (deleted|registered)|"
+        "forced the deletion|^modified |suspended job|cleared error state|^(Pushed|Forced) rescheduling|"
+        "changed state of| sets (scheduling priority|job share) of|^(blocking|exited) jobs:",
+    .unanswered = "failed receiving gdi request|Error reading answer list|got [a-z ]+ (error|timeout)",
   };
 
   return &dialect;

@@ -94,6 +94,14 @@ check_path (char **path)
   return host || !strchr (given, ',');
 }
 
+/* A value ends at a line end on the job's host, and an account with a blank is dropped without a word. */
+static gboolean
+check_value (const char *field, Style style, char **value)
+{
+  return !strpbrk (*value, g_str_equal (field, "account") ? " \t\r\n" : "\n") &&
+         (style != AS_PATH || check_path (value));
+}
+
 static gboolean
 is_wanted (GVariant *changes, const char *field)
 {
@@ -109,7 +117,7 @@ append_tabled (GString *command, const HelmJobSpec *spec, GVariant *changes, GEr
 
       if (!is_wanted (changes, options[i].field) || (!value && !changes))
         continue;
-      if (value ? options[i].style == AS_PATH && !check_path (&value) : !options[i].unset)
+      if (value ? !check_value (options[i].field, options[i].style, &value) : !options[i].unset)
         return refuse (options[i].option, value, error);
       g_string_append_printf (command, " %s", options[i].option);
       helm_append_word (command, "", value ? value : options[i].unset);

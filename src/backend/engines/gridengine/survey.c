@@ -183,7 +183,9 @@ read_job (const HelmXmlNode *node, gboolean placed, HelmSurvey *survey)
   row->pe = dup_text (get_name (pe));
   row->priority = helm_read_int (get (node, "JB_priority"));
   row->slots = placed ? 0 : helm_read_int (get (node, "slots"));
-  row->submitted_ms = read_moment (get (node, "JB_submission_time"));
+  /* The first is Open Cluster Scheduler 9's name for it. */
+  row->submitted_ms = read_moment (
+      get (node, find (node, "JAT_submission_time") ? "JAT_submission_time" : "JB_submission_time"));
   row->started_ms = read_moment (get (node, "JAT_start_time"));
   job->detail->queue = join_all (node, "hard_req_queue", FALSE);
   job->detail->resources = join_all (node, "hard_request", TRUE);
@@ -246,6 +248,8 @@ read_jobs (const HelmXmlNode *root, const HelmXmlNode *user_holds, HelmSurvey *s
   g_autoptr (GHashTable) placed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) held = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
+  if (!find (root, "queue_info"))
+    return FALSE;
   FOR_EACH (node, find (user_holds, "job_info"), "job_list") { g_hash_table_add (held, dup_key (node)); }
   FOR_EACH (instance, find (root, "queue_info"), "Queue-List")
   {

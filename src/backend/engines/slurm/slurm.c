@@ -122,6 +122,7 @@ helm_slurm_dialect (void)
                         "after_success rerun project account mail_when mail_to",
     .altered_fields = "name priority queues resources start_after_ms task_limit after after_success rerun "
                       "account",
+    .dup_tasks = helm_slurm_dup_tasks,
     .write_prologue = helm_slurm_write_prologue,
     .write_submit = helm_slurm_write_submit,
     .write_alter = helm_slurm_write_alter,
@@ -129,7 +130,8 @@ helm_slurm_dialect (void)
     .task_format = { "_[", "]" },
     .dup_switch = dup_switch,
     .harmless = "already (completing or completed|finished)|Invalid job id",
-    .unanswered = "Socket timed out|Zero Bytes were transmitted|Unexpected message|receive failure",
+    .unanswered = "Socket timed out|Zero Bytes were transmitted|Unexpected m(essage|issing socket)|"
+                  "(receive|shutdown) failure|Connection reset|Insane message",
   };
 
   return &dialect;

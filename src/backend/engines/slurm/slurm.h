@@ -14,6 +14,7 @@ gboolean helm_slurm_read (const HelmInquiry *inquiry, const HelmOutput *outputs,
 char *helm_slurm_explain (const char *code);
 
 /* submit.c */
+char *helm_slurm_dup_tasks (const HelmJobSpec *spec);
 gboolean helm_slurm_write_prologue (const HelmOrder *order, GString *script, GError **error);
 gboolean helm_slurm_write_submit (const HelmOrder *order, GString *command, GError **error);
 gboolean helm_slurm_write_alter (const HelmOrder *order, gint64 id, GVariant *changes, GString *command,

@@ -130,20 +130,46 @@ dup_directives (const HelmJobSpec *spec)
   return g_string_free (directives, FALSE);
 }
 
+/* The last match of @options outside quotes and comments, or NULL. */
+static char *
+find_directive (const char *directives, const char *options)
+{
+  g_autofree char *pattern =
+      g_strconcat ("\\A(?s:.*)^" DIRECTIVE "(?:[^#\n\"']|\"[^\"\n]*\"|'[^'\n]*')*[ \t](", options, ")", NULL);
+
+  return helm_dup_match (pattern, directives);
+}
+
 static gboolean
 has_directive (const char *directives, const char *options)
 {
-  g_autofree char *pattern = g_strconcat ("^" DIRECTIVE "[^#\n]*\\s(", options, ")", NULL);
-  g_autofree char *found = helm_dup_match (pattern, directives);
+  g_autofree char *found = find_directive (directives, options);
 
   return found != NULL;
+}
+
+char *
+helm_slurm_dup_tasks (const HelmJobSpec *spec)
+{
+  g_autofree char *directives = dup_directives (spec);
+  g_autofree char *option = find_directive (directives, "(?:-a|--array)[= \t\"']*[\\d,:-]+");
+  g_auto (HelmRanges) tasks = { 0 };
+
+  return option && helm_tasks_parse (option + strcspn (option, G_CSET_DIGITS), &tasks)
+             ? helm_tasks_format (&tasks)
+             : NULL;
 }
 
 gboolean
 helm_slurm_write_prologue (const HelmOrder *order, GString *script, GError **error)
 {
   g_autofree char *directives = dup_directives (order->spec);
+  /* With these, sbatch would not return, give no job, or give one that this cluster does not list. */
+  g_autofree char *astray = find_directive (directives, "--wait(?!-)|-W|--test-only|--clusters?(?!-)|-M");
 
+  if (astray)
+    return helm_fail (error, HELM_ERROR_INVALID,
+                      _ ("“#SBATCH %s” is refused, because Gridhelm could not follow the job"), astray);
   if (has_directive (directives, "--comment"))
     return helm_fail (error, HELM_ERROR_INVALID,
                       _ ("“#SBATCH --comment” is refused, because Gridhelm knows its jobs by their comment"));
@@ -155,6 +181,8 @@ helm_slurm_write_prologue (const HelmOrder *order, GString *script, GError **err
                            "export SGE_TASK_STEPSIZE=\"${SLURM_ARRAY_TASK_STEP:-undefined}\"\n"
                            "export NSLOTS=\"$((${SLURM_NTASKS:-1} * ${SLURM_CPUS_PER_TASK:-1}))\"\n"
                            "export NHOSTS=\"$SLURM_JOB_NUM_NODES\" QUEUE=\"$SLURM_JOB_PARTITION\"\n"
+                           "export SGE_O_HOME=\"$HOME\" SGE_O_LOGNAME=\"$USER\" SGE_O_PATH=\"$PATH\"\n"
+                           "export SGE_O_SHELL=\"$SHELL\" SGE_O_HOST=\"$SLURM_SUBMIT_HOST\"\n"
                            "export RESTARTED=\"$((${SLURM_RESTART_COUNT:-0} > 0))\"\n");
   return TRUE;
 }
@@ -361,25 +389,50 @@ has (GVariant *changes, const char *field)
   return g_variant_lookup (changes, field, "*", NULL);
 }
 
+/* Slurm cannot go back to a default that the job did not start with. */
+static gboolean
+append_changed_needs (GString *command, const HelmOrder *order, GError **error)
+{
+  g_auto (Needs) needs = { 0 };
+  g_auto (Needs) before = { 0 };
+
+  if (!needs_read (&needs, order->spec, error))
+    return FALSE;
+  needs_read (&before, order->before, NULL);
+  if (before.partitions->len && !needs.partitions->len)
+    return refuse ("-q", "*", error);
+  if (before.exclusive && !needs.exclusive)
+    return refuse ("-l", "exclusive=false", error);
+  if ((before.minutes > 0 && needs.minutes <= 0) || (before.mebibytes > 0 && needs.mebibytes <= 0))
+    return helm_fail (error, HELM_ERROR_INVALID,
+                      _ ("Slurm can change a job’s time and memory, but cannot take the request back"));
+  if (!g_string_equal (needs.partitions, before.partitions))
+    helm_append_word (command, "Partition=", needs.partitions->str);
+  if (g_strcmp0 (needs.node, before.node) != 0)
+    helm_append_word (command, "ReqNodeList=", helm_or_empty (needs.node));
+  if (needs.minutes != before.minutes)
+    helm_append_number (command, "TimeLimit=", (gint64) needs.minutes);
+  if (needs.mebibytes != before.mebibytes)
+    helm_append_number (command, "MinMemoryCPU=", (gint64) needs.mebibytes);
+  if (needs.gpus != before.gpus)
+    helm_append_number (command, "Gres=gpu:", needs.gpus);
+  if (needs.exclusive != before.exclusive)
+    g_string_append (command, " OverSubscribe=NO");
+  return TRUE;
+}
+
 gboolean
 helm_slurm_write_alter (const HelmOrder *order, gint64 id, GVariant *changes, GString *command,
                         GError **error)
 {
   const HelmJobSpec *spec = order->spec;
-  HelmJobSpec changed = { .queues = has (changes, "queues") ? spec->queues : NULL,
-                          .resources = has (changes, "resources") ? spec->resources : NULL };
   g_autofree char *dependencies = format_dependencies (spec);
   gboolean reholds = order->rehold && has (changes, "priority");
   gint64 start_ms = MAX (spec->start_after_ms, g_get_real_time () / 1000);
-  g_auto (Needs) needs = { 0 };
+  gsize bare_length;
 
-  if (!needs_read (&needs, &changed, error))
-    return FALSE;
-  if (has (changes, "queues") && !needs.partitions->len && !needs.node)
-    return refuse ("-q", "*", error);
-  if (has (changes, "resources") && !spec->resources)
-    return refuse ("-l", NULL, error);
   helm_append_number (g_string_append (command, "scontrol update"), "JobId=", id);
+  bare_length = command->len;
   if (has (changes, "name"))
     helm_append_word (command, "JobName=", spec->name);
   if (has (changes, "priority"))
@@ -397,18 +450,12 @@ helm_slurm_write_alter (const HelmOrder *order, gint64 id, GVariant *changes, GS
     helm_append_moment (command, "StartTime=", start_ms, "%FT%T");
   if (has (changes, "after") || has (changes, "after_success"))
     helm_append_word (command, "Dependency=", dependencies);
-  if (needs.partitions->len)
-    helm_append_word (command, "Partition=", needs.partitions->str);
-  if (needs.node)
-    helm_append_word (command, "ReqNodeList=", needs.node);
-  if (needs.minutes > 0)
-    helm_append_number (command, "TimeLimit=", (gint64) needs.minutes);
-  if (needs.mebibytes > 0)
-    helm_append_number (command, "MinMemoryCPU=", (gint64) needs.mebibytes);
-  if (needs.gpus)
-    helm_append_number (command, "Gres=gpu:", needs.gpus);
-  if (needs.exclusive)
-    g_string_append (command, " OverSubscribe=NO");
+  if ((has (changes, "queues") || has (changes, "resources")) &&
+      !append_changed_needs (command, order, error))
+    return FALSE;
+  /* Other words may come to the same for Slurm. */
+  if (command->len == bare_length)
+    g_string_assign (command, ":");
   if (reholds)
     {
       g_string_append_printf (command, "\nstatus=$?; %s && scontrol update JobId=%" G_GINT64_FORMAT,

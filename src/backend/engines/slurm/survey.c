@@ -28,10 +28,14 @@
 #define RECORD_COLUMNS(X)                                                                                 \
   X (JobID) X (State) X (ExitCode) X (Submit) X (Start) X (End) X (User) X (Partition) X (NodeList)       \
   X (NCPUS) X (JobName)
+#define TASK_COLUMNS(X) X (ArrayJobID) X (ArrayTaskID) X (Reason) X (PriorityLong)
 /* clang-format on */
 
 #define AS_MEMBER(name) const char *name;
 #define AS_NAME(name) #name,
+#define FOR_EACH_ROW(Type, row, cells)                                                               \
+  for (char **row##_at = (cells); row##_at && *row##_at && memcpy (&(row), row##_at, sizeof (Type)); \
+       row##_at += sizeof (Type) / sizeof (char *))
 
 typedef struct
 {
@@ -48,9 +52,15 @@ typedef struct
   RECORD_COLUMNS (AS_MEMBER)
 } Record;
 
+typedef struct
+{
+  TASK_COLUMNS (AS_MEMBER)
+} Task;
+
 static const char *const job_columns[] = { JOB_COLUMNS (AS_NAME) NULL };
 static const char *const node_columns[] = { NODE_COLUMNS (AS_NAME) NULL };
 static const char *const record_columns[] = { RECORD_COLUMNS (AS_NAME) NULL };
+static const char *const task_columns[] = { TASK_COLUMNS (AS_NAME) NULL };
 
 /* A width of 0 keeps each value whole. */
 static char *
@@ -69,11 +79,12 @@ void
 helm_slurm_ask (const HelmInquiry *inquiry, GPtrArray *commands)
 {
   g_autofree char *columns = g_strjoinv (",", (char **) record_columns);
+  g_autofree char *by_task = g_strconcat ("squeue --array --states=PENDING --jobs=", inquiry->arrays, NULL);
   GString *records = g_string_new (":");
 
   if (inquiry->missing && inquiry->facts->has_records)
     {
-      g_string_assign (records, PLAIN_OUTPUT "sacct --allocations --noheader --parsable");
+      g_string_assign (records, PLAIN_OUTPUT "sacct --allocations --noconvert --noheader --parsable");
       helm_append_word (records, "--delimiter=", inquiry->separator);
       helm_append_word (records, "--format=", columns);
       helm_append_word (records, "--jobs=", inquiry->missing);
@@ -81,6 +92,8 @@ helm_slurm_ask (const HelmInquiry *inquiry, GPtrArray *commands)
   g_ptr_array_add (commands, format_listing ("squeue --states=all", job_columns, inquiry->separator));
   g_ptr_array_add (commands, format_listing ("sinfo --Node", node_columns, inquiry->separator));
   g_ptr_array_add (commands, g_string_free (records, FALSE));
+  g_ptr_array_add (commands, inquiry->arrays ? format_listing (by_task, task_columns, inquiry->separator)
+                                             : g_strdup (":"));
 }
 
 /* Every cell ends in the separator, so a line end within a name is only text. NULL unless all rows are whole.
@@ -155,10 +168,12 @@ read_nodes (HelmSighting *job, const char *partition, const char *list, const ch
     helm_sighting_add_share (job, partition, nodes[i], (job->row->slots + n_nodes - 1 - i) / n_nodes);
 }
 
+/* What is not known until the job starts is written as for -o. */
 static const char *
 get_placeholder (const Job *job, char letter)
 {
   gboolean in_array = g_ascii_isdigit (*job->ArrayTaskID);
+  gboolean waits = g_str_equal (job->State, "PENDING");
 
   switch (letter)
     {
@@ -167,12 +182,12 @@ get_placeholder (const Job *job, char letter)
     case 'A':
       return job->ArrayJobID;
     case 'a':
-      return in_array ? job->ArrayTaskID : "4294967294";
+      return !in_array ? "4294967294" : waits ? "$TASK_ID" : job->ArrayTaskID;
     case 'J':
     case 'j':
       return job->JobID;
     case 'N':
-      return job->BatchHost;
+      return waits ? "$HOSTNAME" : job->BatchHost;
     case 'n':
     case 't':
       return "0";
@@ -220,15 +235,17 @@ read_paths (const Job *job, HelmJobDetail *detail)
   const char *usual = g_ascii_isdigit (*job->ArrayTaskID) ? "slurm-%A_%a.out" : "slurm-%j.out";
 
   detail->cwd = g_strdup (job->WorkDir);
+  detail->exact_paths = !g_str_equal (job->State, "PENDING");
   detail->stdout_path =
       expand_path (job, *job->STDOUT && !g_str_equal (job->STDOUT, plain_default) ? job->STDOUT : usual);
   detail->join = !*job->STDERR || g_str_equal (job->STDERR, job->STDOUT);
   detail->stderr_path = detail->join ? NULL : expand_path (job, job->STDERR);
 }
 
-/* Returns FALSE if @state is not that of an ended job. */
+/* Returns FALSE if @state is not that of an ended job. @code is "STATUS:SIGNAL", or as waitpid () gives it.
+ */
 static gboolean
-read_end (HelmSighting *job, const char *state, gint64 exit_status, gint64 signal)
+read_end (HelmSighting *job, const char *state, const char *code)
 {
   static const struct
   {
@@ -246,6 +263,10 @@ read_end (HelmSighting *job, const char *state, gint64 exit_status, gint64 signa
     { "NODE_FAIL", HELM_FAILED_NO_RESULT, N_ ("One of its nodes failed.") },
     { "BOOT_FAIL", HELM_FAILED_BEFORE_JOB, N_ ("One of its nodes failed.") },
   };
+  const char *colon = strchr (code, ':');
+  int status = (int) helm_read_int (code);
+  gint64 exit_status = colon ? status : WEXITSTATUS (status);
+  gint64 signal = colon ? helm_read_int (colon + 1) : WTERMSIG (status);
   HelmJobRow *row = job->row;
 
   if (signal == SIGNAL_NO_START && g_str_equal (state, "FAILED"))
@@ -352,7 +373,6 @@ static gboolean
 read_job (const Job *job, HelmSurvey *survey)
 {
   g_autoptr (HelmSighting) sighting = helm_sighting_new (NULL, helm_read_int (job->ArrayJobID));
-  int status = (int) helm_read_int (job->exit_code);
   HelmJobDetail *detail = sighting->detail;
   HelmJobRow *row = sighting->row;
   gboolean ended;
@@ -379,20 +399,67 @@ read_job (const Job *job, HelmSurvey *survey)
     detail->token = dup_text (job->Comment + strlen (HELM_SLURM_TOKEN_PREFIX));
   read_nodes (sighting, job->Partition, job->NodeList, job->BatchHost);
   read_paths (job, detail);
-  ended = read_end (sighting, job->State, WEXITSTATUS (status), WTERMSIG (status));
+  ended = read_end (sighting, job->State, job->exit_code);
   if (!ended)
     read_progress (job, row);
   g_ptr_array_add (ended ? survey->ends : survey->jobs, g_steal_pointer (&sighting));
   return TRUE;
 }
 
-/* The id is "7", "7_3" or "7_[4-9%2]", and the exit code "STATUS:SIGNAL". */
+static gboolean
+is_among (const Task *task, const Job *job, const HelmRanges *tasks)
+{
+  return g_str_equal (task->ArrayJobID, job->ArrayJobID) &&
+         helm_ranges_contains (tasks, helm_read_int (task->ArrayTaskID));
+}
+
+/* squeue joins the waiting tasks of an array in one row, held or not, so those that @tasks lists one by one
+ * are sorted into a row for each reason. */
+static gboolean
+read_row (const Job *job, GStrv tasks, HelmSurvey *survey)
+{
+  g_autofree char *list = g_strndup (job->ArrayTaskID, strcspn (job->ArrayTaskID, "%"));
+  g_auto (HelmRanges) rest = { 0 };
+  g_autofree char *others = NULL;
+  Job part = *job;
+  Task first, task;
+
+  if (!tasks || !*tasks || !strpbrk (list, "-,") || !g_str_equal (job->State, "PENDING") ||
+      !g_ascii_isdigit (*list) || !helm_tasks_parse (list, &rest))
+    return read_job (job, survey);
+  FOR_EACH_ROW (Task, first, tasks)
+  {
+    g_auto (HelmRanges) alike = { 0 };
+    g_autofree char *text = NULL;
+
+    if (!is_among (&first, job, &rest))
+      continue;
+    FOR_EACH_ROW (Task, task, tasks)
+    {
+      if (is_among (&task, job, &rest) && g_str_equal (task.Reason, first.Reason) &&
+          g_str_equal (task.PriorityLong, "0") == g_str_equal (first.PriorityLong, "0"))
+        helm_ranges_add (&alike, helm_read_int (task.ArrayTaskID), helm_read_int (task.ArrayTaskID));
+    }
+    helm_ranges_subtract (&rest, &alike);
+    part.ArrayTaskID = text = helm_tasks_format (&alike);
+    part.Reason = first.Reason;
+    part.PriorityLong = first.PriorityLong;
+    read_job (&part, survey);
+  }
+  if (rest.n_runs == 0)
+    return TRUE;
+  part = *job;
+  part.ArrayTaskID = others = helm_tasks_format (&rest);
+  return read_job (&part, survey);
+}
+
+/* The id is "7", "7_3", "7_[4-9%2]", or "7+1" for the part of a heterogeneous job that squeue calls 8. */
 static void
 read_record (const Record *record, HelmSurvey *survey)
 {
-  g_autoptr (HelmSighting) sighting = helm_sighting_new (NULL, helm_read_int (record->JobID));
+  g_autoptr (HelmSighting) sighting =
+      helm_sighting_new (NULL, helm_read_int (record->JobID) + helm_read_int (strchr (record->JobID, '+')));
   const char *tasks = strchr (record->JobID, '_');
-  const char *signal = strchr (record->ExitCode, ':');
   HelmJobRow *row = sighting->row;
 
   row->name = helm_printable (record->JobName);
@@ -403,8 +470,8 @@ read_record (const Record *record, HelmSurvey *survey)
   row->ended_ms = read_moment (record->End);
   sighting->detail->queue = dup_text (record->Partition);
   read_nodes (sighting, record->Partition, record->NodeList, "");
-  if (row->id > 0 && signal && (!tasks || read_tasks (tasks + strspn (tasks, "_["), row)) &&
-      read_end (sighting, record->State, helm_read_int (record->ExitCode), helm_read_int (signal + 1)))
+  if (row->id > 0 && (!tasks || read_tasks (tasks + strspn (tasks, "_["), row)) &&
+      read_end (sighting, record->State, record->ExitCode))
     g_ptr_array_add (survey->ends, g_steal_pointer (&sighting));
 }
 
@@ -471,16 +538,13 @@ read_partition (const Node *node, const HelmHostRow *host, HelmSurvey *survey)
   row->unreachable = host->state == HELM_HOST_UNREACHABLE;
 }
 
-#define FOR_EACH_ROW(Type, row, cells)                                           \
-  for (char **at_ = (cells); at_ && *at_ && memcpy (&(row), at_, sizeof (Type)); \
-       at_ += sizeof (Type) / sizeof (char *))
-
 gboolean
 helm_slurm_read (const HelmInquiry *inquiry, const HelmOutput *outputs, HelmSurvey *survey, GError **error)
 {
   g_auto (GStrv) jobs = split_cells (&outputs[0], inquiry->separator, job_columns, error);
   g_auto (GStrv) nodes = jobs ? split_cells (&outputs[1], inquiry->separator, node_columns, error) : NULL;
   g_auto (GStrv) records = split_cells (&outputs[2], inquiry->separator, record_columns, NULL);
+  g_auto (GStrv) tasks = split_cells (&outputs[3], inquiry->separator, task_columns, NULL);
   g_autoptr (GHashTable) hosts = g_hash_table_new (g_str_hash, g_str_equal);
   Record record;
   Node node;
@@ -490,7 +554,7 @@ helm_slurm_read (const HelmInquiry *inquiry, const HelmOutput *outputs, HelmSurv
     return FALSE;
   FOR_EACH_ROW (Job, job, jobs)
   {
-    if (!read_job (&job, survey))
+    if (!read_row (&job, tasks, survey))
       return helm_fail (error, HELM_ERROR_PROTOCOL,
                         _ ("Slurm’s list is not in the format that was asked for"));
   }
