@@ -19,20 +19,24 @@ if (who == "report") {
 
 # The median of several runs after a first, whose result must be right. One that is very slow is not repeated.
 measure <- function(apply, case) {
-    run <- function() do.call(apply, c(list(cl, case$X, case$FUN), case$arguments))
-    first_s <- system.time(result <- run())[["elapsed"]]
+    run <- function(X) do.call(apply, c(list(cl, X, case$FUN), case$arguments))
+    first_s <- system.time(result <- run(case$X))[["elapsed"]]
     stopifnot(identical(result, case$expected))
     if (first_s > 2)
         return(1000 * first_s)
+    set.seed(2)
     median(replicate(case$runs, {
+        X <- if (case$shuffled) sample(case$X) else case$X
         started <- Sys.time()
-        run()
+        run(X)
         1000 * as.numeric(Sys.time() - started, units = "secs")
     }))
 }
 
-new_case <- function(X, FUN, ..., runs = 5, one_by_one = TRUE, expected = lapply(X, FUN, ...))
-    list(X = X, FUN = FUN, arguments = list(...), runs = runs, one_by_one = one_by_one, expected = expected)
+# Where the luck of the order decides who ends first, X is shuffled for each run, alike for all contestants.
+new_case <- function(X, FUN, ..., runs = 5, one_by_one = TRUE, shuffled = FALSE, expected = lapply(X, FUN, ...))
+    list(X = X, FUN = FUN, arguments = list(...), runs = runs, one_by_one = one_by_one, shuffled = shuffled,
+         expected = expected)
 
 set.seed(1)
 naps <- rexp(40, 1 / 0.03)
@@ -42,11 +46,12 @@ cases <- expression(
     "100 tiny tasks" = new_case(1:100, function(i) i + 1, runs = 11),
     "2,000 tiny tasks" = new_case(1:2000, function(i) i + 1, runs = 11),
     "1,000,000 tiny tasks" = new_case(1:1e6, function(i) i + 1, runs = 3, one_by_one = FALSE),
-    "2,000 tasks of 0.1 ms" = new_case(1:2000, function(i) sum(sqrt(seq_len(30000)))),
+    "2,000 tasks of 0.1 ms" = new_case(1:2000, function(i) sum(sqrt(seq_len(30000))), runs = 21),
     "100 tasks that share 100 MB" = new_case(1:100, function(i, data) data[i], runif(12.5e6), one_by_one = FALSE),
     "100 elements of 1 MB" = new_case(replicate(100, runif(125000), simplify = FALSE), function(x) x[1]),
     "100 results of 1 MB" = new_case(1:100, function(i) rep(i + 0.5, 125000)),
-    "40 uneven sleeps" = new_case(naps, function(s) { Sys.sleep(s); s }, runs = 3, expected = as.list(naps)),
+    "40 uneven sleeps" = new_case(naps, function(s) { Sys.sleep(s); s }, runs = 21, shuffled = TRUE,
+                                  expected = as.list(naps)),
     "8 slow tasks in a row among 2,000" = new_case(late, function(s) { if (s > 0) Sys.sleep(s); s }, runs = 3,
                                                    expected = as.list(late)))
 
