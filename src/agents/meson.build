@@ -37,6 +37,7 @@ agent_sources = files(
   'shepherd/shepherd.c',
   'shepherd/spares.c',
   'shepherd/steps.c',
+  'shepherd/terminal.c',
   'shepherd/usage.c',
   'shepherd/variables.c',
   'shepherd/watch.c',

@@ -4,6 +4,7 @@
 #include "cli/job-details.h"
 #include "cli/output.h"
 #include "common/quantity.h"
+#include "common/submit/slots.h"
 
 #define STATUS_RUNNING 128
 #define STATUS_IDLE 0
@@ -127,14 +128,33 @@ print_ids (const char *tag, const char *item_tag, GVariant *reply, const char *k
 }
 
 static void
-print_range (const char *tag, const char *item_tag, gint64 first, gint64 last, gint64 step)
+print_run (const char *tag, gint64 first, gint64 last, gint64 step)
 {
   helm_xml_open (tag, NULL);
-  helm_xml_open (item_tag, NULL);
   helm_xml_int ("RN_min", MAX (first, 1));
   helm_xml_int ("RN_max", MAX (last, 1));
   helm_xml_int ("RN_step", MAX (step, 1));
   helm_xml_close ();
+}
+
+static void
+print_range (const char *tag, const char *item_tag, gint64 first, gint64 last, gint64 step)
+{
+  helm_xml_open (tag, NULL);
+  print_run (item_tag, first, last, step);
+  helm_xml_close ();
+}
+
+static void
+print_slots (const HelmJobSpec *spec)
+{
+  g_autofree char *text = helm_spec_format_slots (spec);
+  g_auto (HelmRanges) counts = { 0 };
+
+  helm_parse_slots (text, &counts);
+  helm_xml_open ("JB_pe_range", NULL);
+  for (guint i = 0; i < counts.n_runs; i++)
+    print_run ("ranges", counts.runs[i].first, counts.runs[i].last, 1);
   helm_xml_close ();
 }
 
@@ -301,7 +321,7 @@ helm_print_job_details_xml (const HelmJobDetails *job, gboolean binding)
   if (spec->pe)
     {
       helm_xml_text ("JB_pe", spec->pe);
-      print_range ("JB_pe_range", "ranges", spec->slots_min, spec->slots_max, 1);
+      print_slots (spec);
     }
   print_range ("JB_ja_structure", "task_id_range", spec->task_first, spec->task_last, spec->task_step);
   helm_xml_int ("JB_type", (spec->binary ? TYPE_BINARY : 0) | (spec->task_first ? TYPE_ARRAY : 0) |

@@ -64,6 +64,7 @@ typedef enum
   FIELD (STRINGS, stage_out)                                                                            \
   FIELD (TEXT, stage_manifest) /* the id of the list of its inputs */                                   \
   FIELD (TEXT, stage_host)     /* the one that has cwd; none for the master's machine */                \
+  FIELD (BOOL, terminal)       /* -pty y, unless it is interactive */                                   \
   FIELD (BOOL, join)                                                                                    \
   FIELD (INT, umask)      /* the submitter's, plus 01000 so that 0 means not given */                   \
   FIELD (STRINGS, env)    /* NAME=VALUE from -V and -v; later ones win */                               \
@@ -76,6 +77,7 @@ typedef enum
   FIELD (TEXT, pe) /* may have wildcards */                                                             \
   FIELD (INT, slots_min)                                                                                \
   FIELD (INT, slots_max)  /* HELM_MAX_SLOTS for an open range */                                        \
+  FIELD (TEXT, slot_list) /* "1-4,8" if not every count from the least to the most will do */           \
   FIELD (BOOL, each_host) /* to test hosts: one slot on each, whatever its links and Open MPI */        \
   FIELD (TEXT, binding)   /* -binding, such as "linear:2" */                                            \
   FIELD (INT, priority)                                                                                 \

@@ -4,6 +4,7 @@
 #include "agents/cpus.h"
 #include "agents/lending/priority.h"
 #include "agents/shepherd/process.h"
+#include "agents/shepherd/terminal.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -19,6 +20,7 @@ typedef enum
   STAGE_PATH,
   STAGE_FOLDER,
   STAGE_FILE,
+  STAGE_TERMINAL,
   STAGE_PROGRAM,
 } Stage;
 
@@ -140,6 +142,9 @@ run_child (const HelmPlan *plan, const Prepared *prepared)
         *prepared->path_entries[i] = prepared->in_folder_entries[i];
     }
   confine (plan, prepared);
+  if (plan->own_terminal &&
+      !helm_fork_onto_terminal (!plan->files[STDIN_FILENO].path && plan->files[STDIN_FILENO].fd < 0))
+    tell_parent (prepared, &progress, STAGE_TERMINAL, 0, errno);
   tell_parent (prepared, &progress, STAGE_PROGRAM, 0, 0);
 
   environ = prepared->env;
@@ -220,6 +225,8 @@ explain (const HelmStart *self, HelmReport *outcome)
       return g_strdup_printf (index == STDIN_FILENO ? _ ("Cannot open the input file %s: %s")
                                                     : _ ("Cannot open the output file %s: %s"),
                               helm_or_empty (get_opened_path (self, index)), cause);
+    case STAGE_TERMINAL:
+      return g_strdup_printf ("%s: %s", _ ("Cannot open a terminal"), cause);
     case STAGE_PROGRAM:
       if (self->progress.cause == E2BIG)
         return g_strdup (

@@ -26,7 +26,8 @@ typedef struct
   GStrv paths; /* what must exist */
   HelmStandardFile files[HELM_N_STANDARD_FILES];
   gboolean join;
-  gboolean terminal; /* files[0].fd is one */
+  gboolean terminal;     /* files[0].fd is one */
+  gboolean own_terminal; /* it gets one, which is copied to its output file */
   int umask;
   int nice;
   const char *cpus;

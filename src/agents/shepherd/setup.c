@@ -159,4 +159,5 @@ helm_share_plan_files (const HelmShare *self, HelmPlan *plan)
   plan_output (&plan->files[STDOUT_FILENO], self->spec->stdout_path, 'o', &context);
   plan_output (&plan->files[STDERR_FILENO], self->spec->stderr_path, 'e', &context);
   plan->join = self->spec->join;
+  plan->own_terminal = self->spec->terminal;
 }

@@ -3,6 +3,7 @@
 #include "backend/jobs/validate.h"
 #include "common/error.h"
 #include "common/ranges.h"
+#include "common/submit/slots.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -120,7 +121,10 @@ check_slots (HelmJobSpec *spec, GError **error)
 {
   spec->slots_min = spec->pe ? MAX (spec->slots_min, 1) : 0;
   spec->slots_max = spec->pe && spec->slots_max ? spec->slots_max : spec->slots_min;
-  return (spec->slots_min <= spec->slots_max && spec->slots_max <= HELM_MAX_SLOTS) ||
+  if (!helm_spec_get_slot_list (spec))
+    g_clear_pointer (&spec->slot_list, g_free);
+  return (spec->slots_min <= spec->slots_max && spec->slots_max <= HELM_MAX_SLOTS &&
+          (!spec->slot_list || helm_spec_set_slots (spec, spec->slot_list))) ||
          helm_fail (error, HELM_ERROR_INVALID, _ ("The range of slots must count up from 1 to at most %d"),
                     HELM_MAX_SLOTS);
 }

@@ -249,10 +249,9 @@ choose_version (const SchedSearch *search, GArray *fits, const SchedPe *pe, cons
     }
 }
 
-gboolean
-sched_allocate_in (const SchedSearch *search, SchedPe *pe, SchedAllocation *allocation)
+static gboolean
+allocate_within (const SchedSearch *search, SchedPe *pe, SchedQuota quota, SchedAllocation *allocation)
 {
-  SchedQuota quota = sched_get_quota (search, pe);
   g_autoptr (GArray) fits = NULL;
   Choice best = { 0 };
 
@@ -271,6 +270,28 @@ sched_allocate_in (const SchedSearch *search, SchedPe *pe, SchedAllocation *allo
     choose_close_hosts (search, fits, pe, &quota, &best);
   *allocation = (SchedAllocation){ pe, best.fits };
   return best.fits != NULL;
+}
+
+/* Where there is room for a count that the job's list lacks, it tries the next below. */
+gboolean
+sched_allocate_in (const SchedSearch *search, SchedPe *pe, SchedAllocation *allocation)
+{
+  SchedQuota quota = sched_get_quota (search, pe);
+
+  while (allocate_within (search, pe, quota, allocation))
+    {
+      int slots = 0;
+
+      if (!search->request->slot_counts)
+        return TRUE;
+      for (guint i = 0; i < allocation->fits->len; i++)
+        slots += FIT (allocation->fits, i)->slots;
+      quota.slots_max = sched_request_round_down (search->request, slots, pe ? pe->host_slots : 1);
+      if (quota.slots_max == slots)
+        return TRUE;
+      sched_allocation_clear (allocation);
+    }
+  return FALSE;
 }
 
 gboolean

@@ -258,7 +258,7 @@ sched_get_quota (const SchedSearch *search, SchedPe *pe)
   const SchedRequest *request = search->request;
   SchedPool *pools = search->grid->level.pools;
   int step = pe ? pe->host_slots : 1;
-  SchedQuota quota = { (request->slots_min + step - 1) / step * step, request->slots_max, HELM_MAX_SLOTS };
+  SchedQuota quota = { sched_request_get_least (request, step), request->slots_max, HELM_MAX_SLOTS };
 
   if (search->least)
     quota.slots_max = MIN (quota.slots_max, quota.slots_min);
@@ -274,6 +274,6 @@ sched_get_quota (const SchedSearch *search, SchedPe *pe)
         apply_pool (search, &quota, &pools[demand->resource->pool], demand->resource, demand->number);
     }
   sched_quotas_bound (search, pe, &quota);
-  quota.slots_max -= quota.slots_max % step;
+  quota.slots_max = sched_request_round_down (request, quota.slots_max, step);
   return quota;
 }

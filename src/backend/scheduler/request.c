@@ -4,6 +4,7 @@
 
 #include "backend/scheduler/pattern.h"
 #include "backend/scheduler/request.h"
+#include "common/submit/slots.h"
 #include "common/text.h"
 
 enum
@@ -16,6 +17,7 @@ enum
   ITEM_PE = 'p',
   ITEM_SLOTS_MIN = 'n',
   ITEM_SLOTS_MAX = 'x',
+  ITEM_SLOT_LIST = 's',
   ITEM_BARRED = 'b',
   ITEM_MPIRUN = 'o',
   ITEM_EACH_HOST = 'e',
@@ -355,6 +357,7 @@ compile (SchedRequests *self, SchedRequest *request)
   GBytes *key = request->key;
   const SchedDemand *h_rt;
   const char *priority = next_item (key, ITEM_PRIORITY, NULL);
+  const char *slot_list = next_item (key, ITEM_SLOT_LIST, NULL);
 
   request->user = next_item (key, ITEM_USER, NULL);
   request->group = next_item (key, ITEM_GROUP, NULL);
@@ -363,6 +366,8 @@ compile (SchedRequests *self, SchedRequest *request)
   request->pe = next_item (key, ITEM_PE, NULL);
   request->slots_min = get_count (key, ITEM_SLOTS_MIN);
   request->slots_max = get_count (key, ITEM_SLOTS_MAX);
+  if (slot_list)
+    helm_parse_slots (slot_list, request->slot_counts = g_new0 (HelmRanges, 1));
   request->mpirun = next_item (key, ITEM_MPIRUN, NULL) != NULL;
   request->each_host = next_item (key, ITEM_EACH_HOST, NULL) != NULL;
   request->reserves_at_once = next_item (key, ITEM_RESERVE, NULL) != NULL;
@@ -387,6 +392,9 @@ uncompile (SchedRequests *self, SchedRequest *request)
   drop_scope (self, request->lead_scope);
   drop_scope (self, request->wished_scope);
   g_free (request->demands);
+  if (request->slot_counts)
+    helm_ranges_clear (request->slot_counts);
+  g_free (request->slot_counts);
   *request = (SchedRequest){ request->key, request->n_users };
 }
 
@@ -413,6 +421,8 @@ sched_requests_take (SchedRequests *self, const HelmCandidate *candidate)
       add_item (text, ITEM_PE, spec->pe);
       add_count (text, ITEM_SLOTS_MIN, spec->slots_min);
       add_count (text, ITEM_SLOTS_MAX, MAX (spec->slots_min, spec->slots_max));
+      if (helm_spec_get_slot_list (spec))
+        add_item (text, ITEM_SLOT_LIST, spec->slot_list);
     }
   if (spec->mpirun)
     add_item (text, ITEM_MPIRUN, "");
@@ -443,6 +453,44 @@ sched_requests_drop (SchedRequests *self, SchedRequest *request)
   g_hash_table_remove (self->requests, request->key);
   g_bytes_unref (request->key);
   g_free (request);
+}
+
+static int
+round_up (gint64 slots, int step)
+{
+  return (int) ((slots + step - 1) / step * step);
+}
+
+int
+sched_request_get_least (const SchedRequest *self, int step)
+{
+  if (!self->slot_counts)
+    return round_up (self->slots_min, step);
+  for (guint i = 0; i < self->slot_counts->n_runs; i++)
+    {
+      const HelmRun *run = &self->slot_counts->runs[i];
+      int least = round_up (MAX (run->first, self->slots_min), step);
+
+      if (least <= run->last)
+        return least;
+    }
+  return round_up (self->slots_max + 1, step);
+}
+
+int
+sched_request_round_down (const SchedRequest *self, int slots, int step)
+{
+  if (!self->slot_counts)
+    return slots / step * step;
+  for (guint i = self->slot_counts->n_runs; i-- > 0;)
+    {
+      const HelmRun *run = &self->slot_counts->runs[i];
+      int most = (int) MIN (run->last, slots) / step * step;
+
+      if (most >= run->first)
+        return most;
+    }
+  return 0;
 }
 
 static void

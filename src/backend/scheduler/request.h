@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/scheduler/grid.h"
+#include "common/ranges.h"
 
 typedef enum
 {
@@ -55,6 +56,7 @@ typedef struct
   double run_time_s;
   int slots_min;
   int slots_max;
+  HelmRanges *slot_counts; /* those in between that will do; NULL for all */
   guint mpirun : 1;
   guint allows_joined : 1;
   guint each_host : 1;
@@ -82,6 +84,10 @@ void sched_requests_drop (SchedRequests *self, SchedRequest *request);
 void sched_request_prepare (SchedRequest *self, const SchedGrid *grid);
 const SchedDemand *sched_request_find (const SchedRequest *self, const SchedResource *resource,
                                        SchedDemandKind kind);
+/* The least count of slots that it takes in sets of @step, which is above slots_max if there is none. */
+int sched_request_get_least (const SchedRequest *self, int step);
+/* The largest such count up to @slots; less than the least if there is none. */
+int sched_request_round_down (const SchedRequest *self, int slots, int step);
 /* The clause that the caller barred @host with, or NULL. */
 const char *sched_request_get_bar (const SchedRequest *self, const SchedHost *host);
 

@@ -63,6 +63,9 @@ allocate_range (SchedSearch search, gint64 least, gint64 most, SchedAllocation *
 
   request.slots_min = (int) least;
   request.slots_max = (int) most;
+  /* What a job may take does not bound what is predicted for its program. */
+  if (search.view == SCHED_VIEW_DRAINED)
+    request.slot_counts = NULL;
   search.request = &request;
   return sched_allocate (&search, allocation);
 }

@@ -5,6 +5,7 @@
 #include "common/quantity.h"
 #include "common/ranges.h"
 #include "common/submit/options.h"
+#include "common/submit/slots.h"
 #include "common/submit/staging.h"
 #include "common/text.h"
 
@@ -182,22 +183,6 @@ remove_pairs (GPtrArray *list, const char *text)
     }
 }
 
-static gboolean
-set_slots (HelmJobSpec *spec, const char *range)
-{
-  g_auto (GStrv) ends = g_strsplit (range, "-", 2);
-
-  spec->slots_min = 1;
-  spec->slots_max = HELM_MAX_SLOTS;
-  if (!ends[0] || g_str_equal (range, "-") ||
-      (*ends[0] && !helm_parse_int (ends[0], 1, HELM_MAX_SLOTS, &spec->slots_min)))
-    return FALSE;
-  if (!ends[1])
-    spec->slots_max = spec->slots_min;
-  return helm_is_empty (ends[1]) ||
-         helm_parse_int (ends[1], spec->slots_min, HELM_MAX_SLOTS, &spec->slots_max);
-}
-
 /* Grid Engine also takes FIRST:LAST, which is what Kaldi and clustermq write. */
 static gboolean
 set_tasks (HelmJobSpec *spec, const char *text)
@@ -345,7 +330,7 @@ apply_option (Draft *draft, const HelmGivenOption *given)
       return *value && !strchr (value, '/');
     case HELM_OPTION_PE:
       replace_text (&spec->pe, g_strdup (value));
-      return *value && set_slots (spec, given->second);
+      return *value && helm_spec_set_slots (spec, given->second);
     case HELM_OPTION_QUEUES:
       add_items (draft, given->soft ? &spec->soft_queues : &spec->queues, value);
       return TRUE;
@@ -375,6 +360,8 @@ refuse_argument (const HelmGivenOption *given, GError **error)
     remedy = _ ("not empty and without “/”");
   else if (option->kind == HELM_OPTION_TASKS)
     remedy = _ ("task numbers count up from 1");
+  else if (option->kind == HELM_OPTION_PE)
+    remedy = _ ("up to 1,000 counts or rising ranges, from 1 to 1,000,000");
   helm_fail (error, HELM_ERROR_INVALID, _ ("invalid argument \"%s\" for %s %s (%s)"), argument, option->name,
              option->argument, remedy);
   if (given->place)

@@ -188,8 +188,8 @@ complete (HelmSubmission *self, gboolean compiled, const char *folder, const cha
       g_clear_pointer (&spec->stdout_path, g_free);
       g_clear_pointer (&spec->stderr_path, g_free);
     }
-  else if (self->pty == HELM_CHOICE_YES)
-    return helm_fail (error, HELM_ERROR_INVALID, _ ("-pty y is refused: only qrsh gives a job a terminal"));
+  else
+    spec->terminal = self->pty == HELM_CHOICE_YES;
   return self->inherit || (check_folder (spec, grid, error) && helm_staging_complete (spec, folder, error));
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/submit/options.h"
+#include "common/submit/slots.h"
 #include "common/text.h"
 #include "ui/submit/job-options.h"
 
@@ -123,11 +124,11 @@ read_date (gint64 time_ms)
 static char *
 read_pe (const HelmJobSpec *spec)
 {
-  if (spec->slots_max == spec->slots_min)
-    return g_strdup_printf ("%s %ld", spec->pe, (long) spec->slots_min);
-  if (spec->slots_max == HELM_MAX_SLOTS)
-    return g_strdup_printf ("%s %ld-", spec->pe, (long) spec->slots_min);
-  return g_strdup_printf ("%s %ld-%ld", spec->pe, (long) spec->slots_min, (long) spec->slots_max);
+  g_autofree char *slots = helm_spec_format_slots (spec);
+
+  if (g_str_has_suffix (slots, "-" G_STRINGIFY (HELM_MAX_SLOTS)))
+    strrchr (slots, '-')[1] = '\0';
+  return g_strconcat (spec->pe, " ", slots, NULL);
 }
 
 static char *

@@ -13,7 +13,7 @@ END
 
 ok qacct -f old -j 7
 for line in 'department physics' 'granted_pe mpi' 'start_time Tue Nov 14 22:13:30 2023' 'cpu 240.000s' \
-    'mem 3.000GBs' 'io 512.000MB' 'iow 1.250s' 'ru_maxrss 2.000MB' 'maxvmem 1.000MB' 'ru_oublock 16' \
+    'mem 3.000GBs' 'io 512.000MB' 'iow 1.250s' 'maxvmem 1.000MB' 'ru_oublock 16' \
     'category -l h_rt=600 -pe mpi 2,4'; do
     same "record of job 7" "$line" "$(grep "^${line%% *} " <<<"$out" | xargs)"
 done

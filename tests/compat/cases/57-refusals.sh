@@ -5,7 +5,7 @@
 
 echo true >job.sh
 
-for option in -ar -ckpt -jsv -pty; do
+for option in -ar -ckpt -jsv; do
     refused qsub -h "$option" y job.sh
     like "message for $option" "$option.* refused" "$err"
 done

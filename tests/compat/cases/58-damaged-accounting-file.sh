@@ -3,10 +3,11 @@
 # Differs from Grid Engine, whose messages are others.
 . "$COMPAT_LIB"
 
-line=q:h:g:ann:n:1:sge:0:10:20:30:0:0:10:1:1:0:0:0:0:0:0:0:0:0:0:0:0:0:0:0:NONE:d:NONE:1:0:2:0:0:NONE:0:NONE:0:0:0
+line=q:h:g:ann:n:1:sge:0:10:20:30:0:0:10:1:1:2048:0:0:0:0:0:0:0:0:0:0:0:0:0:0:NONE:d:NONE:1:0:2:0:0:NONE:0:NONE:0:0:0
 printf '%s\n' "$line" "$line" >clean
 printf '\xef\xbb\xbf%s\r\n\r\n%s' "$line" "$line" >copied
 same 'records with CRLF and a byte-order mark' "$(qacct -f clean -j)" "$(qacct -f copied -j 2>&1)"
+same "peak memory, which Grid Engine shows in the wrong unit" "2.000MB 2.000MB" "$(acct 1 ru_maxrss -f clean)"
 
 printf '%s\n' "$line" "${line/:30:/:soon:}" "$line" "${line::40}" >torn
 ok qacct -f torn

@@ -25,9 +25,7 @@ get_use (const SchedMeter *meter)
 static int
 count_least_slots (const SchedRequest *request, const SchedPe *pe)
 {
-  int step = pe ? pe->host_slots : 1;
-
-  return (request->slots_min + step - 1) / step * step;
+  return sched_request_get_least (request, pe ? pe->host_slots : 1);
 }
 
 static int
