@@ -286,10 +286,37 @@ take_from_file (const HelmCharge *charge, gpointer data)
     print_or_add (data, charge);
 }
 
+/* Grid Engine's sums put all of a parallel job down to its lead host. A report gives each host its slots, and
+ * as large a part of the CPU time. */
+static void
+add_by_host (Reading *reading, const HelmAccount *whole)
+{
+  g_auto (GStrv) shares = helm_split_list (whole->allotment);
+
+  for (char **share = shares; *share; share++)
+    {
+      g_auto (GStrv) words = g_strsplit_set (*share, "@=", 3);
+      HelmAccount part = *whole;
+      HelmCharge charge;
+
+      if (g_strv_length (words) < 3 || !helm_parse_int (words[2], 1, whole->slots, &part.slots))
+        continue;
+      part.queue = words[0];
+      part.hosts = words[1];
+      part.allotment = *share;
+      part.user_s *= (double) part.slots / (double) whole->slots;
+      part.system_s *= (double) part.slots / (double) whole->slots;
+      charge = helm_account_get_charge (&part);
+      print_or_add (reading, &charge);
+    }
+}
+
 static void
 read_from_master (Reading *reading)
 {
   const Query *query = reading->query;
+  gboolean by_host =
+      query->report && (query->keys[KEY_HOST] || strchr (helm_or_empty (query->keys[KEY_QUEUE]), '@'));
   gboolean more = TRUE;
   gint64 after = 0;
 
@@ -308,7 +335,10 @@ read_from_master (Reading *reading)
           HelmCharge charge = helm_account_get_charge (helm_table_row (accounts, HelmAccount, i));
 
           after = charge.account->number;
-          print_or_add (reading, &charge);
+          if (by_host && strchr (charge.account->allotment, ','))
+            add_by_host (reading, charge.account);
+          else
+            print_or_add (reading, &charge);
         }
       more = helm_dict_get_bool (reply, "more") && accounts->n_rows > 0;
     }

@@ -193,6 +193,14 @@ def test_real_users_share_a_grid(lab):  # noqa: F811
     manage("host", "set", "head", "slots=1")
     wait_running(dave=1)
 
+    # A report gives each host its part of a parallel job.
+    lab.alice.run("qdel", "-u", "*")
+    lab.add_hosts("--slots", 3, "node1")
+    manage("pe", "set", "mpi", "match_mpi=false")
+    lab.wait_state(lab.dave.submit("-pe", "mpi", 4, "-b", "y", "sleep", 0.01), "done")
+    rows = map(str.split, lab.dave.run("qacct", "-h", "-pe", "mpi", "-report").stdout.splitlines()[2:])
+    assert [(row[0], row[2], row[5]) for row in rows] == [("head", "1", "25.0%"), ("node1", "1", "75.0%")]
+
     # The grid's own tests have no -P, and only operators' go without a project.
     manage("config", "set", "enforce_project=true")
     trial = {"command": Path("true"), "each_host": True}

@@ -1,10 +1,12 @@
 """--stage-in and --stage-out, between a folder that only head has and hosts that cannot see it."""
 
+import contextlib
 import os
 import pty
 import random
 import re
 import shutil
+import socket
 import subprocess
 import tempfile
 from pathlib import Path
@@ -13,7 +15,7 @@ import pytest
 
 from conftest import HOSTS_DIR, wait_for
 from console import desktop_fixture, launch_fixture  # noqa: F401
-from lab import DENIED, UIDS, Refused, in_lab, lab  # noqa: F401
+from lab import DENIED, UIDS, Refused, Session, in_lab, lab  # noqa: F401
 
 
 @pytest.fixture
@@ -257,6 +259,34 @@ def test_full_disks_are_named_and_lose_nothing(grid, work, hostctl):
     grid.wait_state(job, "done")
     assert (work / "dear").read_text() == "dear\n"
     grid.run("umount", "--lazy", store)
+
+
+def test_offers_are_bounded_over_all_of_a_users_connections(grid, build_dir):
+    def connect():
+        with contextlib.chdir(grid.home / "default"):
+            session = Session(socket.socket(socket.AF_UNIX))
+            session.socket.connect("master.sock")
+        session.call("hello", version=protocol)
+        return session
+
+    def offer_all(session):
+        session.socket.sendall(b"".join(offers))
+        return sum(b"on their way" in session.receive_bytes() for _ in offers)
+
+    grid.ctl("start")
+    # Offers count whatever becomes of them, and without a store they cost no work on the disk.
+    (grid.home / "default/staged").touch()
+    protocol = int(grid.run(build_dir / "gridhelm-agent", "--protocol").stdout)
+    offers = [Session.frame("stage-offer", 1, contents=tuple(f"{first + i:064x}-1" for i in range(128)))
+              for first in range(0, 3072, 128)]
+    sessions = [connect() for _ in range(300_000 // (3072 + 64) + 1)]
+    assert [bool(offer_all(session)) for session in sessions] == [False] * (len(sessions) - 1) + [True]
+
+    # What closed connections have offered gives way.
+    for session in sessions[:-1]:
+        session.close()
+    wait_for(lambda: not offer_all(sessions[-1]))
+    sessions[-1].close()
 
 
 def test_transfers_outlast_a_cut_link_and_a_lost_master(grid, work, hostctl):

@@ -118,7 +118,7 @@ def test_a_parent_waits_for_the_slots_that_it_lent(grid):
     grid.ctl("host", "set", "localhost", "slots=2")
     job, other = lend_to_another("echo first")
     later = submit(grid, "true")
-    assert tree(grid, job)[0]["lending"] and grid.json("status")["slots_used"] == 1
+    assert "first in line" in grid.job(job)["reason"] and grid.json("status")["slots_used"] == 1
     assert grid.job(later)["state"] == "waiting" and not grid.job(later)["attempts"]
     (grid.work / f"go.{other}").touch()
     assert output(grid, job) == "first\n"

@@ -71,7 +71,7 @@ static char *
 explain_attempt (HelmGrid *grid, const HelmAttempt *attempt, HelmJobState state)
 {
   char *pause;
-  char *copying;
+  char *activity;
 
   if (attempt->stall)
     return g_strdup (attempt->stall);
@@ -90,10 +90,9 @@ explain_attempt (HelmGrid *grid, const HelmAttempt *attempt, HelmJobState state)
     return g_strdup (_ ("Suspended with its queue."));
   if (attempt->flags.by_threshold)
     return g_strdup (_ ("Suspended while its host is past a suspend threshold."));
-  if (helm_trees_is_lending (grid->trees, attempt))
-    return g_strdup (_ ("Waits for its children, and lends its slots meanwhile."));
-  if ((copying = helm_staging_explain (grid->staging, attempt)))
-    return copying;
+  if ((activity = helm_trees_explain (grid->trees, attempt)) ||
+      (activity = helm_staging_explain (grid->staging, attempt)))
+    return activity;
   return state == HELM_JOB_WAITING ? g_strdup_printf (_ ("Starting on %s."), attempt->account->hosts) : NULL;
 }
 
