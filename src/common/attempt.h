@@ -57,7 +57,9 @@ typedef enum
   FIELD (INT, exit_status) /* 128 + the signal if one ended it */                                \
   FIELD (INT, signal)                                                                            \
   FIELD (DOUBLE, quiet_s) /* since the last CPU, I/O or output progress */                       \
-  FIELD (INT, n_spinning) /* these three count MPI ranks */                                      \
+  FIELD (INT, n_spinning) /* these five count MPI ranks */                                       \
+  FIELD (INT, n_computing)                                                                       \
+  FIELD (INT, n_unsampled) /* busy with one of those two */                                      \
   FIELD (INT, n_stopped)                                                                         \
   FIELD (INT, n_dead)                                                                            \
   FIELD (BLOB, evidence) /* a serialized a{sv}, as in diagnosis.h */                             \

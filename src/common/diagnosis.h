@@ -19,6 +19,9 @@
   FIELD (INT, n_in_program) /* these three count where the main thread was in user mode */  \
   FIELD (INT, n_in_mpi)                                                                     \
   FIELD (INT, n_in_libc)                                                                    \
+  FIELD (INT, n_peeks) /* these three stand in where the kernel refuses that */             \
+  FIELD (DOUBLE, peeked_cpu_s)                                                              \
+  FIELD (DOUBLE, polling_cpu_s)                                                             \
   FIELD (DOUBLE, blocked_s) /* on a disk or a file server */                                \
   FIELD (INT, n_blocked)    /* the looks that found it so */                                \
   FIELD (DOUBLE, resting_s) /* asleep for another reason; this and blocked_s are sampled */ \
@@ -46,7 +49,7 @@ HELM_DECLARE_RECORD (HelmRankEvidence, helm_rank_evidence, HELM_RANK_EVIDENCE_FI
   FIELD (DOUBLE, backlog_s)          /* while its messages were queued for the network */     \
   FIELD (TEXT, backlog_peer)         /* the address that most were for */                     \
   FIELD (DOUBLE, host_traffic_bytes) /* in and out, of all programs */                        \
-  FIELD (DOUBLE, own_traffic_bytes)  /* what its ranks read and wrote, files included */
+  FIELD (DOUBLE, own_traffic_bytes)  /* what its ranks read and wrote, with files and headers */
 HELM_DECLARE_RECORD (HelmHostEvidence, helm_host_evidence, HELM_HOST_EVIDENCE_FIELDS)
 
 /* A likely reason why a job is slow, or has failed. */

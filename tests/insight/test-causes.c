@@ -119,6 +119,19 @@ test_healthy (Job *job, gconstpointer data)
 }
 
 static void
+test_late_report (Job *job, gconstpointer data)
+{
+  for (int late = 0; late <= 1; late++)
+    {
+      /* Host b's ranks have lived a third as long: they have ended, or it has not told the rest yet. */
+      for (int rank = 2; rank < N_RANKS; rank++)
+        job->ranks[rank].alive_s = job->ranks[rank].cpu_s = job->ranks[rank].main_cpu_s = RUN_S / 3;
+      job->hosts[1].watched_s = late ? RUN_S / 3 : RUN_S;
+      check (job, late ? "" : "imbalance@a", 0);
+    }
+}
+
+static void
 test_imbalance (Job *job, gconstpointer data)
 {
   set_busy (job, 50, 50, 50, 100);
@@ -152,6 +165,43 @@ test_without_samples (Job *job, gconstpointer data)
       job->hosts[0].unprofiled = job->hosts[1].unprofiled = TRUE;
       job->facts.n_hosts = job->facts.n_parts = n_hosts;
       check (job, n_hosts > 1 ? "imbalance@a" : "", 1);
+    }
+}
+
+static void
+test_peeks (Job *job, gconstpointer data)
+{
+  static const struct
+  {
+    double first_polling_s;
+    double others_polling_s;
+    gint64 first_n_peeks;
+    const char *wanted;
+    gboolean partial;
+  } cases[] = {
+    { 5, 5, 500, "", FALSE },
+    { 0, 70, 500, "imbalance@a", FALSE },
+    /* The peeks themselves may have made all ranks wait. */
+    { 90, 90, 500, "", TRUE },
+    /* A rank that was hardly seen must not pass for the one that works. */
+    { 0, 70, 3, "", TRUE },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (HelmDiagnosis) diagnosis = NULL;
+
+      for (int rank = 0; rank < N_RANKS; rank++)
+        {
+          job->ranks[rank].n_in_program = job->ranks[rank].n_in_mpi = 0;
+          job->ranks[rank].n_peeks = rank == 0 ? cases[i].first_n_peeks : 500;
+          job->ranks[rank].peeked_cpu_s = RUN_S;
+          job->ranks[rank].polling_cpu_s = rank == 0 ? cases[i].first_polling_s : cases[i].others_polling_s;
+        }
+      job->hosts[0].unprofiled = job->hosts[1].unprofiled = TRUE;
+      diagnosis = helm_diagnose (&job->facts);
+      g_assert_cmpint (diagnosis->partial, ==, cases[i].partial);
+      check (job, cases[i].wanted, cases[i].partial);
     }
 }
 
@@ -196,6 +246,13 @@ test_other_load (Job *job, gconstpointer data)
       job->hosts[1].rival = (char *) "make";
       check (job, seen ? "other-load@b" : "", !seen);
     }
+  /* A job that is starved by load out of sight gets less than even a daemon does. */
+  for (int rank = 0; rank < N_RANKS; rank++)
+    set_rank (job, rank, 95, 0.005);
+  job->hosts[1].contested_s = RUN_S;
+  job->hosts[1].rivals_cpu_s = 0.5;
+  job->hosts[1].rival = (char *) "sshd";
+  check (job, "", 1);
 }
 
 static void
@@ -289,6 +346,8 @@ main (int argc, char **argv)
   g_test_add ("/causes/healthy", Job, NULL, set_up, test_healthy, NULL);
   g_test_add ("/causes/imbalance", Job, NULL, set_up, test_imbalance, NULL);
   g_test_add ("/causes/without-samples", Job, NULL, set_up, test_without_samples, NULL);
+  g_test_add ("/causes/peeks", Job, NULL, set_up, test_peeks, NULL);
+  g_test_add ("/causes/late-report", Job, NULL, set_up, test_late_report, NULL);
   g_test_add ("/causes/slow-host", Job, NULL, set_up, test_slow_host, NULL);
   g_test_add ("/causes/threads", Job, NULL, set_up, test_threads, NULL);
   g_test_add ("/causes/other-load", Job, NULL, set_up, test_other_load, NULL);

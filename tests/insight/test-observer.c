@@ -3,6 +3,7 @@
 #include "agents/observer/rivals.h"
 #include "agents/observer/traffic.h"
 
+#include <fcntl.h>
 #include <glib/gstdio.h>
 
 static void
@@ -98,6 +99,63 @@ test_rivals (void)
   helm_remove_tree (root);
 }
 
+static void
+put_file (const char *folder, const char *name, const char *text)
+{
+  g_autofree char *path = g_build_filename (folder, name, NULL);
+
+  g_assert_true (g_file_set_contents (path, text, -1, NULL));
+}
+
+/* The process is old, so it is not read again merely for being young. */
+static void
+test_look_during_exec (void)
+{
+  static const struct
+  {
+    const char *name;
+    const char *variables;
+    int rank;
+  } looks[] = {
+    { "orted", "HOME=/", HELM_NO_RANK },
+    { "solver", "", HELM_NO_RANK },
+    { "solver", "", HELM_NO_RANK },
+    { "solver", "OMPI_COMM_WORLD_RANK=3", 3 },
+    { "next-solver", "", 3 },
+    { "next-solver", "OMPI_COMM_WORLD_RANK=3", 3 },
+  };
+  g_autofree char *folder = g_dir_make_tmp (NULL, NULL);
+  HelmMember process = { .fd = open (folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC), .start_ticks = -100000 };
+  HelmActivity *activity = helm_activity_new (&process);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (looks); i++)
+    {
+      g_strlcpy (process.name, looks[i].name, sizeof process.name);
+      put_file (folder, "environ", looks[i].variables);
+      helm_activity_update (activity, &process, 1);
+      g_assert_cmpint (activity->rank, ==, looks[i].rank);
+    }
+  helm_activity_free (activity);
+  close (process.fd);
+  helm_remove_tree (folder);
+}
+
+/* A barrier over TCP writes 22 bytes, for which the link carries 88 and an acknowledgement of 66. */
+static void
+test_small_messages (void)
+{
+  g_autofree char *folder = g_dir_make_tmp (NULL, NULL);
+  HelmMember process = { .fd = open (folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) };
+  HelmActivity *activity = helm_activity_new (&process);
+
+  put_file (folder, "io", "rchar: 0\nwchar: 22000\nsyscr: 0\nsyscw: 1000\n");
+  helm_activity_update (activity, &process, 1);
+  g_assert_cmpint (activity->step.traffic_bytes, >=, 154000);
+  helm_activity_free (activity);
+  close (process.fd);
+  helm_remove_tree (folder);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -106,5 +164,7 @@ main (int argc, char **argv)
   g_test_add_func ("/observer/backlogs", test_backlogs);
   g_test_add_func ("/observer/storage-waits", test_storage_waits);
   g_test_add_func ("/observer/rivals", test_rivals);
+  g_test_add_func ("/observer/look-during-exec", test_look_during_exec);
+  g_test_add_func ("/observer/small-messages", test_small_messages);
   return g_test_run ();
 }

@@ -1,17 +1,25 @@
 /* symptoms KIND [HOST]: a program with one planted cause of slowness, or none. It goes on until the file
  * "stop" exists, so that a test can wait for the diagnosis however busy the machine is. Work is counted in
- * CPU time, which other load does not change. */
+ * CPU time, which other load does not change.
+ *
+ * symptoms unsampled COMMAND...: runs COMMAND where the kernel refuses to sample, as Debian's does for users.
+ */
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
 #include <linux/fuse.h>
+#include <linux/seccomp.h>
 #include <mpi.h>
 #include <pthread.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -37,9 +45,14 @@ compute (double seconds)
       ;
 }
 
+/* The file "leave" ends rank 1 on the spot. */
 static int
 is_stopped (void)
 {
+  const char *rank = getenv ("OMPI_COMM_WORLD_RANK");
+
+  if (rank && strcmp (rank, "1") == 0 && access ("leave", F_OK) == 0)
+    _exit (0);
   return access ("stop", F_OK) == 0;
 }
 
@@ -152,7 +165,7 @@ run_ranks (const char *kind, const char *slow_host)
   MPI_Comm_rank (MPI_COMM_WORLD, &rank);
   MPI_Comm_size (MPI_COMM_WORLD, &n_ranks);
   MPI_Get_processor_name (host, &length);
-  while (!stop && strcmp (kind, "hello") != 0)
+  while (!stop && strcmp (kind, "hello") != 0 && strcmp (kind, "epilogue") != 0)
     {
       if (strcmp (kind, "talk") == 0)
         MPI_Sendrecv (sent, sizeof sent, MPI_CHAR, (rank + 1) % n_ranks, 0, received, sizeof received,
@@ -167,6 +180,25 @@ run_ranks (const char *kind, const char *slow_host)
       MPI_Allreduce (MPI_IN_PLACE, &stop, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
     }
   MPI_Finalize ();
+  if (strcmp (kind, "epilogue") == 0)
+    compute_until_stopped (NULL);
+}
+
+static void
+run_unsampled (char **command)
+{
+  struct sock_filter rules[] = {
+    BPF_STMT (BPF_LD | BPF_W | BPF_ABS, offsetof (struct seccomp_data, nr)),
+    BPF_JUMP (BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+    BPF_STMT (BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES),
+    BPF_STMT (BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+  struct sock_fprog filter = { sizeof rules / sizeof *rules, rules };
+
+  if (prctl (PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+      prctl (PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0)
+    execvp (command[0], command);
+  abort ();
 }
 
 int
@@ -174,6 +206,8 @@ main (int argc, char **argv)
 {
   if (argc < 2)
     return 2;
+  if (strcmp (argv[1], "unsampled") == 0)
+    run_unsampled (argv + 2);
   take_one_core ();
   if (strcmp (argv[1], "compute") == 0)
     compute_until_stopped (NULL);

@@ -110,7 +110,7 @@ def test_reports_tell_quiet_jobs_and_the_state_of_ranks(master):
     master.start("a.1", "mpirun sleep 600")
     master.start("a.2", "for n in 0 1 2; do OMPI_COMM_WORLD_RANK=$n sh rank & done; wait")
     ranks = [read_pid(master.work / f"rank{number}.pid") for number in range(3)]
-    master.until("usage", lambda usage: usage["key"] == "a.2" and usage.get("n_spinning"))
+    master.until("usage", lambda usage: usage["key"] == "a.2" and usage.get("n_unsampled"))
     kill(ranks[1], signal.SIGSTOP)
     kill(ranks[2])
 

@@ -2,7 +2,6 @@
 
 #include "agents/files.h"
 #include "agents/observer/activity.h"
-#include "agents/shepherd/progress.h"
 #include "common/boot-clock.h"
 #include "common/text.h"
 
@@ -21,6 +20,11 @@
 #define EXEC_WITHIN_S 10
 #define START_AGE_S 10
 #define USUAL_START_CPU_S 0.05
+#define SAMPLES_FOR_PURSUIT 20
+/* A rank that only waits has far more of its samples in MPI than this, and the rest in the C library. */
+#define LEAST_MPI_SHARE 0.1
+/* The headers of a packet and of its acknowledgement. They outweigh a small message. */
+#define OVERHEAD_BYTES_PER_CALL 132
 
 typedef struct
 {
@@ -43,6 +47,7 @@ void
 helm_activity_free (HelmActivity *self)
 {
   g_clear_pointer (&self->profile, helm_profile_free);
+  g_clear_pointer (&self->pulse, helm_pulse_free);
   g_hash_table_unref (self->threads);
   g_free (self);
 }
@@ -162,6 +167,23 @@ judge_phase (HelmActivity *self, gboolean sleeps)
   self->dozed = self->profile && !self->under_way;
 }
 
+/* A rank gets its variables when it executes its program, which may have the name of the one before. */
+static void
+identify (HelmActivity *self, const HelmMember *process)
+{
+  if (helm_member_follow_name (process, self->name))
+    {
+      self->rank = helm_member_read_rank (process);
+      g_clear_pointer (&self->pulse, helm_pulse_free);
+    }
+  else if (self->rank == HELM_NO_RANK && self->age_s < EXEC_WITHIN_S)
+    self->rank = helm_member_read_rank (process);
+  if (self->rank != HELM_NO_RANK && !self->profile)
+    self->profile = helm_profile_new (process);
+  if (self->profile && helm_profile_is_refused (self->profile) && !self->pulse)
+    self->pulse = helm_pulse_new (process);
+}
+
 void
 helm_activity_update (HelmActivity *self, const HelmMember *process, double elapsed_s)
 {
@@ -170,13 +192,7 @@ helm_activity_update (HelmActivity *self, const HelmMember *process, double elap
   HelmCounters now = self->total;
   gboolean sleeps;
 
-  /* A rank gets its variables when it executes its program, and the kernel shows the new name before them. */
-  if (!g_str_equal (self->name, process->name) || (self->rank == HELM_NO_RANK && self->age_s < EXEC_WITHIN_S))
-    self->rank = helm_member_read_rank (process);
-  g_strlcpy (self->name, process->name, sizeof self->name);
-  if (self->rank != HELM_NO_RANK && !self->profile)
-    self->profile = helm_profile_new (process);
-
+  identify (self, process);
   self->age_s = MAX (
       (double) helm_boot_clock_ms () / 1000 - (double) self->start_ticks / (double) sysconf (_SC_CLK_TCK), 0);
   self->step_s = MIN (elapsed_s, self->age_s);
@@ -184,10 +200,61 @@ helm_activity_update (HelmActivity *self, const HelmMember *process, double elap
   sleeps = visit_threads (self, process, &now);
   now.n_naps = helm_find_number (status, "voluntary_ctxt_switches:");
   now.major_faults = process->major_faults;
-  now.traffic_bytes = helm_find_number (io, "rchar:") + helm_find_number (io, "wchar:");
+  now.traffic_bytes =
+      helm_find_number (io, "rchar:") + helm_find_number (io, "wchar:") +
+      OVERHEAD_BYTES_PER_CALL * (helm_find_number (io, "syscr:") + helm_find_number (io, "syscw:"));
   self->swapped_bytes = helm_find_number (status, "VmSwap:") * 1024;
   advance (self, &now);
   judge_phase (self, sleeps);
+}
+
+static void
+judge_pursuit (HelmActivity *self, gint64 n_in_program, gint64 n_in_mpi, gint64 n_in_libc)
+{
+  self->n_new_in_program += n_in_program;
+  self->n_new_in_mpi += n_in_mpi;
+  self->n_new_samples += n_in_program + n_in_mpi + n_in_libc;
+  if (self->n_new_samples < SAMPLES_FOR_PURSUIT)
+    return;
+  self->pursuit = self->n_new_in_program > self->n_new_in_mpi ||
+                          (double) self->n_new_in_mpi < LEAST_MPI_SHARE * (double) self->n_new_samples
+                      ? HELM_PURSUIT_COMPUTING
+                      : HELM_PURSUIT_WAITING;
+  self->n_new_samples = self->n_new_in_program = self->n_new_in_mpi = 0;
+}
+
+/* Peeks come less often as the job ages, so each is weighed by the CPU time that it stands for. */
+static void
+add_peeks (HelmActivity *self, HelmPeeks peeks, HelmRankEvidence *rank)
+{
+  self->unpeeked_cpu_s += self->step.main_cpu_s;
+  if (peeks.n_peeks == 0)
+    return;
+  rank->n_peeks += peeks.n_peeks;
+  rank->peeked_cpu_s += self->unpeeked_cpu_s;
+  rank->polling_cpu_s += self->unpeeked_cpu_s * peeks.n_polling / peeks.n_peeks;
+  self->unpeeked_cpu_s = 0;
+}
+
+gboolean
+helm_activity_collect (HelmActivity *self, const HelmMember *process, HelmRankEvidence *rank)
+{
+  HelmPeeks peeks = self->pulse ? helm_pulse_collect (self->pulse) : (HelmPeeks){ 0 };
+  HelmRankEvidence news = { 0 };
+
+  if (!self->profile)
+    return FALSE;
+  helm_profile_collect (self->profile, process, self->dozed ? NULL : &news);
+  if (self->dozed)
+    return self->under_way;
+  rank->n_in_program += news.n_in_program;
+  rank->n_in_mpi += news.n_in_mpi;
+  rank->n_in_libc += news.n_in_libc;
+  add_peeks (self, peeks, rank);
+  news.n_in_program += peeks.n_peeks - peeks.n_polling;
+  news.n_in_mpi += peeks.n_polling;
+  judge_pursuit (self, news.n_in_program, news.n_in_mpi, news.n_in_libc);
+  return self->under_way && news.n_in_program <= 4 * news.n_in_mpi;
 }
 
 double

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "agents/observer/profile.h"
+#include "agents/observer/pulse.h"
+#include "agents/shepherd/progress.h"
 
 typedef struct
 {
@@ -21,9 +23,16 @@ typedef struct
   char name[HELM_MEMBER_NAME_BYTES];
   int rank;
   HelmProfile *profile; /* NULL unless it is a rank with an MPI library */
+  HelmPulse *pulse;     /* NULL unless the profile was refused, and this can stand in */
+  double unpeeked_cpu_s;
   GHashTable *threads;
   HelmCounters total;
   double age_s;
+
+  HelmPursuit pursuit;
+  gint64 n_new_samples; /* these three are since it was last judged */
+  gint64 n_new_in_program;
+  gint64 n_new_in_mpi;
 
   /* Of the last look. */
   HelmCounters step;
@@ -41,6 +50,10 @@ void helm_activity_free (HelmActivity *self);
 
 /* Catches up with the process, over the last @elapsed_s at most. */
 void helm_activity_update (HelmActivity *self, const HelmMember *process, double elapsed_s);
+
+/* Adds to @rank where its main thread has been since the last call. Returns whether much of that may have
+ * been in MPI. */
+gboolean helm_activity_collect (HelmActivity *self, const HelmMember *process, HelmRankEvidence *rank);
 
 /* How long it has been working, for a rank that has just been found under way. */
 double helm_activity_guess_work_s (const HelmActivity *self);

@@ -1,1 +1,1 @@
-agent_sources += files('activity.c', 'observer.c', 'profile.c', 'rivals.c', 'traffic.c')
+agent_sources += files('activity.c', 'observer.c', 'profile.c', 'pulse.c', 'rivals.c', 'traffic.c')

@@ -16,8 +16,14 @@
 /* Looks may take this much CPU time, and a hundredth of the job's age. */
 #define CPU_CREDIT_MS 20
 #define AGE_PER_CPU 100
+/* The same for peeks, of which it takes dozens to tell anything. */
+#define SHORTEST_PEEK_PAUSE_MS 10
+#define LONGEST_PEEK_PAUSE_MS 200
+#define PEEKS_PER_AGE 200
+#define PEEK_CREDIT_MS 100
 #define CONTESTED_SHARE 0.1
 #define CONTESTED_AGE_S 0.5
+#define BUSY_SHARE 0.1
 #define MAX_RANKS 1024
 
 typedef struct
@@ -44,9 +50,14 @@ struct HelmObserver
   gint64 looked_ms;
   double spent_ms; /* of CPU time */
   pid_t launcher;  /* at the last look, or 0 */
+  double ready_s;  /* of all its threads */
+  double mean_cpus;
   gboolean working;
   gboolean waiting; /* some rank may have spent much of the last interval in MPI */
   guint look_id;
+  GPtrArray *pulses; /* of the activities */
+  guint peek_id;
+  double peek_spent_ms;
 };
 
 typedef struct
@@ -87,8 +98,6 @@ add_to_rank (Rank *rank, const HelmActivity *activity, const HelmMember *process
   rank->swapped_bytes += activity->swapped_bytes;
   rank->dozed |= activity->dozed;
   sums->major_faults += activity->step.major_faults;
-  if (activity->profile)
-    helm_profile_collect (activity->profile, process, activity->dozed ? NULL : sums);
   if (activity->dozed)
     return;
   sums->cpu_s += activity->step.cpu_s;
@@ -109,7 +118,9 @@ add_to_look (Look *look, const HelmActivity *activity, const HelmMember *process
   look->cpu_s += activity->step.cpu_s;
   look->queued_s += activity->step.queued_s;
   /* A shell that only waits may be free to run where its programs may not. */
-  if (activity->n_running > 0 && sched_getaffinity (process->pid, sizeof cpus, &cpus) == 0)
+  if ((activity->n_running > 0 ||
+       activity->step.cpu_s + activity->step.queued_s > BUSY_SHARE * look->elapsed_s) &&
+      sched_getaffinity (process->pid, sizeof cpus, &cpus) == 0)
     CPU_OR (&look->cpus, &look->cpus, &cpus);
   if (activity->rank == HELM_NO_RANK)
     return;
@@ -131,7 +142,6 @@ look_at (const HelmMember *process, gpointer data)
   Look *look = data;
   HelmObserver *self = look->observer;
   HelmActivity *activity = g_hash_table_lookup (self->activities, GINT_TO_POINTER (process->pid));
-  HelmRankEvidence before;
   Rank *rank;
 
   if (activity && activity->start_ticks == process->start_ticks)
@@ -151,12 +161,10 @@ look_at (const HelmMember *process, gpointer data)
   add_to_look (look, activity, process);
   if (!(rank = ensure_rank (self, activity->rank)))
     return;
-  before = rank->evidence;
   add_to_rank (rank, activity, process);
-  /* Unless the new samples show that it computes. */
-  look->waiting |=
-      activity->profile && activity->under_way &&
-      rank->evidence.n_in_program - before.n_in_program <= 4 * (rank->evidence.n_in_mpi - before.n_in_mpi);
+  look->waiting |= helm_activity_collect (activity, process, &rank->evidence);
+  if (activity->pulse)
+    g_ptr_array_add (self->pulses, activity->pulse);
 }
 
 static void
@@ -185,6 +193,19 @@ new_activities (void)
   return g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) helm_activity_free);
 }
 
+/* A mean over the time that it wanted a processor, since a job may bind itself only once it has started. */
+static void
+count_cpus (HelmObserver *self, const Look *look)
+{
+  double ready_s = look->cpu_s + look->queued_s;
+
+  if (CPU_COUNT (&look->cpus) == 0 || ready_s <= 0)
+    return;
+  self->ready_s += ready_s;
+  self->mean_cpus += (CPU_COUNT (&look->cpus) - self->mean_cpus) * ready_s / self->ready_s;
+  self->evidence->n_cpus = lround (self->mean_cpus);
+}
+
 static void
 take_look (HelmObserver *self, double elapsed_s)
 {
@@ -193,6 +214,7 @@ take_look (HelmObserver *self, double elapsed_s)
 
   if (self->traffic)
     helm_traffic_begin (self->traffic, self->waiting);
+  g_ptr_array_set_size (self->pulses, 0);
   helm_tree_walk (look_at, &look);
   if (self->traffic)
     helm_traffic_end (self->traffic, &self->confines, elapsed_s, evidence);
@@ -201,7 +223,7 @@ take_look (HelmObserver *self, double elapsed_s)
   g_hash_table_foreach (self->ranks, settle_rank, NULL);
 
   evidence->watched_s += elapsed_s;
-  evidence->n_cpus = MAX (evidence->n_cpus, CPU_COUNT (&look.cpus));
+  count_cpus (self, &look);
   evidence->n_launches += look.launcher && look.launcher != self->launcher;
   evidence->launched_s += look.launcher ? elapsed_s : 0;
   evidence->working_s += look.working_s;
@@ -255,14 +277,59 @@ get_own_cpu_ms (void)
   return (double) now.tv_sec * 1e3 + (double) now.tv_nsec / 1e6;
 }
 
+static gint64
+get_age_ms (const HelmObserver *self)
+{
+  return helm_boot_clock_ms () - self->share->started_ms;
+}
+
+/* Calls @func after @wanted_ms, or when the job is old enough to afford the @spent_ms of CPU time. */
+static guint
+schedule (HelmObserver *self, GSourceOnceFunc func, gint64 wanted_ms, double spent_ms)
+{
+  double cpu_share = self->confines.cpu_group ? MIN (self->confines.quota_cores, 1) : 1;
+  gint64 pause_ms = MAX (wanted_ms, lround (spent_ms * AGE_PER_CPU / cpu_share) - get_age_ms (self));
+
+  /* A steady beat could keep step with the program's own. */
+  return g_timeout_add_once ((guint) ((double) pause_ms * g_random_double_range (0.8, 1.2)), func, self);
+}
+
+static void on_peek_due (gpointer data);
+
+/* @pause_ms is between two peeks at the same rank. */
+static void
+schedule_peek (HelmObserver *self, gint64 pause_ms)
+{
+  if (self->pulses->len > 0 && !self->peek_id && !helm_share_is_halted (self->share))
+    self->peek_id = schedule (self, on_peek_due, MAX (pause_ms / self->pulses->len, 2),
+                              self->peek_spent_ms - PEEK_CREDIT_MS);
+}
+
+/* One rank at a time, because the others would soon be found waiting for one that this has displaced. */
+static void
+on_peek_due (gpointer data)
+{
+  HelmObserver *self = data;
+  double before_ms = get_own_cpu_ms ();
+  gint64 pause_ms = CLAMP (get_age_ms (self) / PEEKS_PER_AGE, SHORTEST_PEEK_PAUSE_MS, LONGEST_PEEK_PAUSE_MS);
+  HelmPeekOutcome outcome;
+
+  self->peek_id = 0;
+  if (self->share->ending || self->pulses->len == 0)
+    return;
+  outcome = helm_pulse_peek (self->pulses->pdata[g_random_int_range (0, (gint32) self->pulses->len)]);
+  if (outcome == HELM_PEEK_IN_THE_WAY)
+    helm_pulse_step_aside ();
+  self->peek_spent_ms += get_own_cpu_ms () - before_ms;
+  /* Where ranks share processors, most peeks miss. */
+  schedule_peek (self, outcome == HELM_PEEK_MISSED ? SHORTEST_PEEK_PAUSE_MS : pause_ms);
+}
+
 static void
 on_look_due (gpointer data)
 {
   HelmObserver *self = data;
-  gint64 age_ms = helm_boot_clock_ms () - self->share->started_ms;
   double before_ms = get_own_cpu_ms ();
-  double cpu_share = self->confines.cpu_group ? MIN (self->confines.quota_cores, 1) : 1;
-  gint64 pause_ms;
 
   self->look_id = 0;
   if (self->share->ending)
@@ -276,11 +343,19 @@ on_look_due (gpointer data)
     take_look (self, take_elapsed_s (self));
   publish (self);
   self->spent_ms += get_own_cpu_ms () - before_ms;
-  pause_ms = MAX (CLAMP (age_ms / LOOKS_PER_AGE, SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS),
-                  lround ((self->spent_ms - CPU_CREDIT_MS) * AGE_PER_CPU / cpu_share) - age_ms);
-  /* A steady beat could keep step with the program's own. */
-  self->look_id =
-      g_timeout_add_once ((guint) ((double) pause_ms * g_random_double_range (0.8, 1.2)), on_look_due, self);
+  self->look_id = schedule (self, on_look_due,
+                            CLAMP (get_age_ms (self) / LOOKS_PER_AGE, SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS),
+                            self->spent_ms - CPU_CREDIT_MS);
+  schedule_peek (self, SHORTEST_PEEK_PAUSE_MS);
+}
+
+HelmPursuit
+helm_observer_get_pursuit (const HelmMember *process, gpointer observer)
+{
+  const HelmObserver *self = observer;
+  const HelmActivity *activity = g_hash_table_lookup (self->activities, GINT_TO_POINTER (process->pid));
+
+  return activity && activity->start_ticks == process->start_ticks ? activity->pursuit : HELM_PURSUIT_UNKNOWN;
 }
 
 void
@@ -294,6 +369,7 @@ helm_observer_start (HelmShare *share)
   self->share = share;
   self->evidence = helm_host_evidence_new ();
   self->activities = new_activities ();
+  self->pulses = g_ptr_array_new ();
   self->ranks = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->rivals = helm_rivals_new ("/proc");
   self->traffic = share->n_hosts > 1 ? helm_traffic_new () : NULL;
@@ -320,10 +396,12 @@ helm_observer_stop (HelmShare *share)
       publish (self);
     }
   g_clear_handle_id (&self->look_id, g_source_remove);
+  g_clear_handle_id (&self->peek_id, g_source_remove);
   g_clear_pointer (&self->traffic, helm_traffic_free);
   helm_rivals_free (self->rivals);
   helm_confines_clear (&self->confines);
   g_hash_table_unref (self->activities);
+  g_ptr_array_unref (self->pulses);
   g_hash_table_unref (self->ranks);
   helm_host_evidence_free (self->evidence);
 }

@@ -9,8 +9,8 @@
 #include <glib/gi18n-lib.h>
 
 #define NO_RANK (-1)
-#define IDLE_CPU_S 0.015   /* one tick of the clock can fall on any process that wakes */
-#define SPINNING_CORES 0.1 /* far below 1, since ranks may share cores or have a quota */
+#define IDLE_CPU_S 0.015 /* one tick of the clock can fall on any process that wakes */
+#define BUSY_CORES 0.1   /* far below 1, since ranks may share cores or have a quota */
 #define MAX_COMMAND_BYTES 200
 #define MAX_NAMED_SURVIVORS 5
 
@@ -24,7 +24,7 @@ typedef struct
   char name[HELM_MEMBER_NAME_BYTES];
   gboolean alive;
   gboolean stopped;
-  gboolean spinning;
+  gboolean busy[HELM_PURSUIT_WAITING + 1]; /* some process of it is, by pursuit */
 } Rank;
 
 /* A process as last seen. */
@@ -52,6 +52,8 @@ typedef struct
   HelmProgress *progress;
   GHashTable *sightings;
   double elapsed_s;
+  HelmPursuitFunc get_pursuit;
+  gpointer user_data;
   gboolean advanced;
 } Look;
 
@@ -79,6 +81,18 @@ helm_progress_free (HelmProgress *self)
   g_hash_table_unref (self->sightings);
   g_hash_table_unref (self->ranks);
   g_free (self);
+}
+
+gboolean
+helm_member_follow_name (const HelmMember *process, char name[HELM_MEMBER_NAME_BYTES])
+{
+  g_autofree char *variables =
+      g_str_equal (name, process->name) ? NULL : helm_read_at (process->fd, "environ", NULL);
+
+  if (helm_is_empty (variables))
+    return FALSE;
+  g_strlcpy (name, process->name, HELM_MEMBER_NAME_BYTES);
+  return TRUE;
 }
 
 int
@@ -149,9 +163,8 @@ look_at (const HelmMember *process, gpointer data)
   now->io_bytes = helm_find_number (io, "rchar:") + helm_find_number (io, "wchar:");
   now->cores = MAX (now->cpu_s - before->cpu_s, 0) / look->elapsed_s;
   /* A rank gets its variables when it executes its program. */
-  if (!now->rank_id && !g_str_equal (before->name, process->name))
+  if (!now->rank_id && helm_member_follow_name (process, now->name))
     assign_rank (look, now, process);
-  g_strlcpy (now->name, process->name, sizeof now->name);
   g_hash_table_insert (look->sightings, GINT_TO_POINTER (process->pid), now);
 
   if (!helm_is_launcher (process->name) &&
@@ -160,9 +173,12 @@ look_at (const HelmMember *process, gpointer data)
   rank = g_hash_table_lookup (look->progress->ranks, &now->rank_id);
   if (rank && process->state != 'Z')
     {
+      HelmPursuit pursuit = look->get_pursuit (process, look->user_data);
+
       rank->alive = TRUE;
       rank->stopped |= g_ascii_toupper (process->state) == 'T';
-      rank->spinning |= process->state == 'R' && now->cores >= SPINNING_CORES;
+      rank->busy[pursuit] |=
+          process->state == 'R' && (pursuit != HELM_PURSUIT_UNKNOWN || now->cores >= BUSY_CORES);
     }
 }
 
@@ -171,7 +187,8 @@ reset_rank (gpointer id, gpointer value, gpointer data)
 {
   Rank *rank = value;
 
-  rank->alive = rank->stopped = rank->spinning = FALSE;
+  rank->alive = rank->stopped = FALSE;
+  memset (rank->busy, 0, sizeof rank->busy);
 }
 
 /* The ranks of a run that is over are not dead, only done. */
@@ -191,16 +208,21 @@ count_rank (gpointer id, gpointer value, gpointer data)
 
   report->n_dead += rank->alive ? 0 : 1;
   report->n_stopped += rank->stopped ? 1 : 0;
-  report->n_spinning += rank->spinning ? 1 : 0;
+  report->n_spinning += rank->busy[HELM_PURSUIT_WAITING] ? 1 : 0;
+  report->n_computing += rank->busy[HELM_PURSUIT_COMPUTING] ? 1 : 0;
+  report->n_unsampled += rank->busy[HELM_PURSUIT_UNKNOWN] ? 1 : 0;
 }
 
 void
-helm_progress_update (HelmProgress *self, HelmReport *report, gboolean halted)
+helm_progress_update (HelmProgress *self, HelmReport *report, gboolean halted, HelmPursuitFunc get_pursuit,
+                      gpointer user_data)
 {
   gint64 now_us = g_get_monotonic_time ();
   Look look = { .progress = self,
                 .sightings = g_hash_table_new_full (NULL, NULL, NULL, g_free),
-                .elapsed_s = (double) MAX (now_us - self->looked_us, 1) / G_USEC_PER_SEC };
+                .elapsed_s = (double) MAX (now_us - self->looked_us, 1) / G_USEC_PER_SEC,
+                .get_pursuit = get_pursuit,
+                .user_data = user_data };
 
   g_hash_table_foreach (self->ranks, reset_rank, NULL);
   helm_tree_walk (look_at, &look);
@@ -214,7 +236,7 @@ helm_progress_update (HelmProgress *self, HelmReport *report, gboolean halted)
   else if (!halted)
     self->quiet_s += look.elapsed_s;
   report->quiet_s = self->quiet_s;
-  report->n_dead = report->n_stopped = report->n_spinning = 0;
+  report->n_dead = report->n_stopped = report->n_spinning = report->n_computing = report->n_unsampled = 0;
   if (!halted)
     g_hash_table_foreach (self->ranks, count_rank, report);
 }

@@ -135,7 +135,8 @@ on_tick (gpointer data)
     {
       share->report_due_ms = now_ms + (now_ms - share->started_ms < EARLY_MS ? EARLY_REPORT_MS : REPORT_MS);
       helm_observer_start (share);
-      helm_progress_update (share->progress, share->report, helm_share_is_halted (share));
+      helm_progress_update (share->progress, share->report, helm_share_is_halted (share),
+                            helm_observer_get_pursuit, share->observer);
       if (share->running)
         helm_share_report (share, "usage");
     }

@@ -14,6 +14,9 @@
 #define COLLECTOR_WORK 0.1 /* of a worker's */
 #define CROWDED_CORES 1.4
 #define RIVAL_CPU 0.25 /* of the job's own */
+/* Every host has programs that use less. */
+#define LEAST_RIVAL_CORES 0.02
+#define LEAST_RIVAL_CPU_S 0.1
 #define SLOWER_THAN_PEERS 0.8
 #define SLOWER_THAN_USUAL 0.6
 #define STORAGE_SHARE 0.3
@@ -35,6 +38,7 @@ typedef struct
   guint first_rank;             /* the index of the first that is an MPI rank */
   const char *unexplained_host; /* where it lacked processors most, with no rival in sight; or NULL */
   double unexplained_loss;
+  HelmClue clue;
 } Inquiry;
 
 /* What a job's processes on one host add up to. Rates are in cores. */
@@ -143,8 +147,8 @@ check_rivals (Inquiry *self, const HelmHostEvidence *host, const Appetite *appet
 
   if (loss < NOTABLE_LOSS)
     return;
-  if (host->rival && rivals >= RIVAL_CPU * appetite->got &&
-      host->contested_s >= NOTABLE_LOSS * appetite->span_s)
+  if (host->rival && rivals >= MAX (RIVAL_CPU * appetite->got, LEAST_RIVAL_CORES) &&
+      host->rivals_cpu_s >= LEAST_RIVAL_CPU_S && host->contested_s >= NOTABLE_LOSS * appetite->span_s)
     report (self, "other-load", host->host, loss,
             g_strdup_printf (_ ("Other programs take its processors on %s."), host->host),
             g_strdup_printf (
@@ -259,52 +263,80 @@ typedef struct
   const HelmTimesheet *laggard; /* the one that the others wait for */
   const HelmTimesheet *lightest;
   double span_s;
+  double laggard_busy_s;
+  double lightest_busy_s;
   double mean_busy_s;
   double laggard_work; /* these two are in seconds times speed */
   double mean_work;
   const HelmHostEvidence *fastest;
 } Balance;
 
+/* Hosts report at different moments. A rank whose host is behind is taken to have gone on as it was. */
+static void
+catch_up (const Inquiry *self, double *busy_s, double *work)
+{
+  double watched_s = 0, alive_s = 0;
+
+  for (guint i = self->first_rank; i < self->sheets->len; i++)
+    {
+      watched_s = MAX (watched_s, get_sheet (self, i)->host->watched_s);
+      alive_s = MAX (alive_s, get_sheet (self, i)->seen->alive_s);
+    }
+  for (guint i = self->first_rank; i < self->sheets->len; i++)
+    {
+      const HelmTimesheet *sheet = get_sheet (self, i);
+      double awake_s = sheet->seen->alive_s - sheet->seen->dozing_s;
+      double unseen_s = MIN (watched_s - sheet->host->watched_s, alive_s - sheet->seen->alive_s);
+
+      busy_s[i] += awake_s > 0 ? busy_s[i] * unseen_s / awake_s : unseen_s;
+      work[i] += awake_s > 0 ? work[i] * unseen_s / awake_s : 0;
+    }
+}
+
 static Balance
 weigh_ranks (const Inquiry *self)
 {
   guint first = self->first_rank, n = self->sheets->len;
+  g_autofree double *busy_s = g_new0 (double, n);
   g_autofree double *work = g_new0 (double, n);
   gboolean with_sleep = does_sleep_count (self), with_speed = are_speeds_known (self);
   Balance sum = { 0 };
-  double total = 0;
+  double workers_work = 0;
+  guint laggard, lightest;
 
   for (guint i = first; i < n; i++)
     {
       const HelmTimesheet *sheet = get_sheet (self, i);
 
+      busy_s[i] = helm_timesheet_get_busy_s (sheet);
       work[i] = (sheet->work_cpu_s + (with_sleep ? sheet->idle_s : 0)) *
                 (with_speed ? get_core_speed (sheet->host) : 1);
-      total += work[i];
     }
+  catch_up (self, busy_s, work);
+  for (guint i = first + 1; i < n; i++)
+    workers_work += work[i];
   if (get_sheet (self, first)->seen->rank == 0 &&
-      work[first] < COLLECTOR_WORK * (total - work[first]) / (n - first - 1))
+      work[first] < COLLECTOR_WORK * workers_work / (n - first - 1))
     first++;
-  sum.laggard = sum.lightest = get_sheet (self, first);
-  sum.fastest = sum.laggard->host;
+  laggard = lightest = first;
+  sum.fastest = get_sheet (self, first)->host;
   for (guint i = first; i < n; i++)
     {
       const HelmTimesheet *sheet = get_sheet (self, i);
-      double busy_s = helm_timesheet_get_busy_s (sheet);
 
-      if (busy_s >= helm_timesheet_get_busy_s (sum.laggard))
-        {
-          sum.laggard = sheet;
-          sum.laggard_work = work[i];
-        }
-      if (busy_s < helm_timesheet_get_busy_s (sum.lightest))
-        sum.lightest = sheet;
+      laggard = busy_s[i] >= busy_s[laggard] ? i : laggard;
+      lightest = busy_s[i] < busy_s[lightest] ? i : lightest;
       if (sheet->host->speed > sum.fastest->speed)
         sum.fastest = sheet->host;
       sum.span_s = MAX (sum.span_s, sheet->seen->alive_s - sheet->seen->dozing_s);
-      sum.mean_busy_s += busy_s / (n - first);
+      sum.mean_busy_s += busy_s[i] / (n - first);
       sum.mean_work += work[i] / (n - first);
     }
+  sum.laggard = get_sheet (self, laggard);
+  sum.laggard_busy_s = busy_s[laggard];
+  sum.laggard_work = work[laggard];
+  sum.lightest = get_sheet (self, lightest);
+  sum.lightest_busy_s = busy_s[lightest];
   return sum;
 }
 
@@ -313,7 +345,7 @@ check_balance (Inquiry *self)
 {
   Balance ranks = weigh_ranks (self);
   const HelmHostEvidence *host = ranks.laggard->host;
-  double busy_s = helm_timesheet_get_busy_s (ranks.laggard);
+  double busy_s = ranks.laggard_busy_s;
   double loss = (busy_s - ranks.mean_busy_s) / MAX (ranks.span_s, SHORTEST_WATCH_S);
   int rank = (int) ranks.laggard->seen->rank;
 
@@ -335,7 +367,7 @@ check_balance (Inquiry *self)
                 _ ("It did %.1f times the average work. It was busy for %.1f s, and rank %d for only "
                    "%.1f s of %.1f s, although a waiting rank may show full CPU use."),
                 ranks.laggard_work / ranks.mean_work, busy_s, (int) ranks.lightest->seen->rank,
-                helm_timesheet_get_busy_s (ranks.lightest), ranks.span_s),
+                ranks.lightest_busy_s, ranks.span_s),
             rank == 0 ? _ ("Share out what rank 0 does alone, or use fewer ranks.")
                       : _ ("Divide the work more evenly, or hand it out in small pieces on request."));
 }
@@ -469,12 +501,28 @@ report_link (Inquiry *self, double waiting, const HelmHostEvidence *backlog)
   report (self, "link", hosts, waiting, summary, evidence, advice);
 }
 
+/* Where there is no processor to spare, a peek holds one rank up, and closely coupled ones wait for it. */
+static gboolean
+may_peeks_mislead (const Inquiry *self)
+{
+  for (guint i = 0; self->clue == HELM_CLUE_PEEKS && i < self->facts->n_parts; i++)
+    {
+      const HelmHostEvidence *host = self->facts->parts[i].host;
+      guint n_ranks = measure_appetite (self, host).n_ranks;
+
+      if (host->unprofiled && n_ranks > 1 && n_ranks >= host->n_cpus)
+        return TRUE;
+    }
+  return FALSE;
+}
+
 /* If some rank works while the others wait, it is that rank that they wait for. */
 static void
 check_messages (Inquiry *self)
 {
   const HelmHostEvidence *backlog = find_backlog (self);
   double least = 1, mean = 0, queued = 0;
+  gboolean proven;
 
   for (guint i = self->first_rank; i < self->sheets->len; i++)
     {
@@ -489,11 +537,21 @@ check_messages (Inquiry *self)
   if ((backlog && !find_finding (self, "imbalance") && !find_finding (self, "slow-host") ? mean : least) <
       WAITING_SHARE)
     return;
+  proven = self->facts->n_parts > 1 && (backlog || self->facts->link.slow || find_crowd (self));
   /* Ranks that take turns on their processors wait for each other on any network. */
-  if (self->facts->n_parts > 1 &&
-      (backlog || self->facts->link.slow || find_crowd (self) || queued < NOTABLE_LOSS))
+  if (!proven && queued >= NOTABLE_LOSS)
+    return;
+  if (!proven && may_peeks_mislead (self))
+    {
+      self->result->partial = TRUE;
+      g_ptr_array_add (
+          self->result->remarks,
+          g_strdup (_ ("The ranks either wait much or exchange messages very often. To tell which, run "
+                       "“sysctl kernel.perf_event_paranoid=2” on the hosts.")));
+    }
+  else if (self->facts->n_parts > 1)
     report_link (self, mean, backlog);
-  else if (self->facts->n_hosts == 1 && queued < NOTABLE_LOSS)
+  else if (self->facts->n_hosts == 1)
     g_ptr_array_add (
         self->result->remarks,
         g_strdup_printf (_ ("The ranks spent %d%% of their time in MPI, though they share one host. "
@@ -534,9 +592,22 @@ compare_sheets (gconstpointer a, gconstpointer b)
   return (first > second) - (first < second);
 }
 
+/* Peeks are used for all ranks or for none, since one without them would seem to be the busiest. */
+static HelmClue
+choose_clue (const HelmCase *facts)
+{
+  for (guint i = 0; i < facts->n_parts; i++)
+    for (gsize j = 0; j < facts->parts[i].ranks->n_rows; j++)
+      if (helm_rank_is_opaque (facts->parts[i].host,
+                               helm_table_row (facts->parts[i].ranks, HelmRankEvidence, j)))
+        return facts->n_hosts > 1 ? HELM_CLUE_KERNEL_TIME : HELM_CLUE_NONE;
+  return HELM_CLUE_PEEKS;
+}
+
 static void
 fill_sheets (Inquiry *self)
 {
+  self->clue = choose_clue (self->facts);
   for (guint i = 0; i < self->facts->n_parts; i++)
     {
       const HelmCasePart *part = &self->facts->parts[i];
@@ -544,7 +615,7 @@ fill_sheets (Inquiry *self)
       for (gsize j = 0; j < part->ranks->n_rows; j++)
         {
           const HelmRankEvidence *seen = helm_table_row (part->ranks, HelmRankEvidence, j);
-          HelmTimesheet sheet = helm_timesheet_fill (part->host, seen, self->facts->n_hosts > 1);
+          HelmTimesheet sheet = helm_timesheet_fill (part->host, seen, self->clue);
 
           if (!(seen->alive_s > 0))
             continue;
@@ -575,8 +646,6 @@ list_times (Inquiry *self)
 static void
 check_all (Inquiry *self)
 {
-  gboolean unprofiled = FALSE;
-
   for (guint i = 0; i < self->facts->n_parts; i++)
     {
       const HelmHostEvidence *host = self->facts->parts[i].host;
@@ -585,12 +654,12 @@ check_all (Inquiry *self)
       check_threads (self, host, &appetite);
       check_rivals (self, host, &appetite);
       check_storage (self, host);
-      unprofiled |= host->unprofiled;
     }
   if (self->sheets->len >= self->first_rank + 2)
     {
       check_balance (self);
       check_messages (self);
+      self->result->partial |= self->clue != HELM_CLUE_PEEKS;
     }
   check_speed (self);
   if (self->unexplained_host)
@@ -599,12 +668,13 @@ check_all (Inquiry *self)
         g_strdup_printf (_ ("On %s it waited for a processor %d%% of the time, but no program that "
                             "can be seen there accounts for that."),
                          self->unexplained_host, percent (self->unexplained_loss)));
-  if (unprofiled)
+  if (self->result->partial && self->clue != HELM_CLUE_PEEKS)
     g_ptr_array_add (
         self->result->remarks,
-        g_strdup (_ ("A rank that waits may pass for one that computes, because the kernel does not "
-                     "let it be sampled. “sysctl kernel.perf_event_paranoid=2” on the hosts allows "
-                     "that.")));
+        g_strdup (
+            _ ("The ranks were sampled too little to tell those that wait from those that compute, so an "
+               "imbalance or a slow link may go unseen. A longer run may help, and “sysctl "
+               "kernel.perf_event_paranoid=2” on the hosts does.")));
 }
 
 static int
@@ -622,9 +692,10 @@ helm_diagnose (const HelmCase *facts)
   g_autoptr (GArray) sheets = g_array_new (FALSE, FALSE, sizeof (HelmTimesheet));
   Inquiry self = { facts, result, sheets };
 
-  *result = (HelmDiagnosis){ FALSE, g_ptr_array_new_with_free_func ((GDestroyNotify) helm_finding_free),
-                             g_ptr_array_new_with_free_func (g_free),
-                             g_array_new (FALSE, FALSE, sizeof (HelmRankTime)) };
+  *result =
+      (HelmDiagnosis){ FALSE, FALSE, g_ptr_array_new_with_free_func ((GDestroyNotify) helm_finding_free),
+                       g_ptr_array_new_with_free_func (g_free),
+                       g_array_new (FALSE, FALSE, sizeof (HelmRankTime)) };
   if (facts->n_parts == 0)
     return result;
   fill_sheets (&self);

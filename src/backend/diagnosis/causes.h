@@ -36,6 +36,7 @@ typedef struct
 typedef struct
 {
   gboolean judged;     /* there was enough to go by */
+  gboolean partial;    /* some cause could not be looked for; a remark says which */
   GPtrArray *findings; /* HelmFinding, the costliest first */
   GPtrArray *remarks;  /* sentences */
   GArray *times;       /* HelmRankTime, by rank; they borrow from the case */

@@ -32,6 +32,7 @@ typedef struct
   gint64 deadline_ms;
   GString *output;
   gboolean reading;
+  gboolean unread; /* a part of the output could not be read */
 } Inquest;
 
 static void
@@ -145,6 +146,9 @@ sum_up (const HelmDiagnosis *diagnosis, const HelmAccount *account)
 {
   if (diagnosis->findings->len > 0)
     return NULL;
+  if (diagnosis->partial)
+    return g_variant_new_printf (_ ("Job %ld: no cause was seen, but not every cause could be checked."),
+                                 (long) account->id);
   if (diagnosis->judged)
     return g_variant_new_printf (_ ("Job %ld: nothing found."), (long) account->id);
   return g_variant_new_printf (
@@ -166,8 +170,9 @@ pack_diagnosis (const HelmDiagnosis *diagnosis, const HelmAccount *account)
     helm_table_builder_add (remarks, &(HelmRemark){ diagnosis->remarks->pdata[i] });
   for (guint i = 0; i < diagnosis->times->len; i++)
     helm_table_builder_add (times, &g_array_index (diagnosis->times, HelmRankTime, i));
-  return helm_dict_new ("judged", g_variant_new_boolean (diagnosis->judged), "message",
-                        sum_up (diagnosis, account), "findings", helm_table_builder_end (findings), "remarks",
+  return helm_dict_new ("judged", g_variant_new_boolean (diagnosis->judged), "partial",
+                        g_variant_new_boolean (diagnosis->partial), "message", sum_up (diagnosis, account),
+                        "findings", helm_table_builder_end (findings), "remarks",
                         helm_table_builder_end (remarks), "ranks", helm_table_builder_end (times), NULL);
 }
 
@@ -177,22 +182,29 @@ conclude (const Inquest *self)
   const HelmAccount *account = self->account;
   g_auto (GStrv) hosts = helm_split_list (account->hosts);
   g_autoptr (GArray) parts = read_parts (self);
+  HelmFinding *failure =
+      helm_mpi_errors_explain (self->grid, self->output->str, self->output->len, account->hosts);
   HelmCase facts = {
     .parts = (const HelmCasePart *) parts->data,
     .n_parts = parts->len,
     .n_hosts = g_strv_length (hosts),
     .elapsed_s =
         (double) ((account->ended_ms ? account->ended_ms : helm_now_ms ()) - account->started_ms) / 1000,
-    .succeeded = account->state == HELM_JOB_DONE,
+    .succeeded = account->state == HELM_JOB_DONE && !failure,
     .usual_speed = find_usual_speed (self->grid),
     .link = ask_map (self->grid, helm_strv (hosts)),
   };
   g_autoptr (HelmDiagnosis) diagnosis = helm_diagnose (&facts);
-  HelmFinding *failure =
-      helm_mpi_errors_explain (self->grid, self->output->str, self->output->len, account->hosts);
 
   if (failure)
     g_ptr_array_insert (diagnosis->findings, 0, failure);
+  else if ((self->unread || self->reading) && account->state == HELM_JOB_FAILED)
+    {
+      diagnosis->partial = TRUE;
+      g_ptr_array_add (
+          diagnosis->remarks,
+          g_strdup (_ ("Its output could not be read, so Open MPI’s errors could not be looked for.")));
+    }
   return pack_diagnosis (diagnosis, account);
 }
 
@@ -228,6 +240,7 @@ on_excerpt_read (GVariant *body, const GError *error, gpointer data)
   g_autoptr (GVariant) bytes = body ? g_variant_lookup_value (body, "data", G_VARIANT_TYPE_BYTESTRING) : NULL;
   gint64 size = body ? helm_dict_get_int (body, "size") : 0;
 
+  self->unread |= error != NULL;
   if (bytes && g_variant_get_size (bytes) > 0)
     g_string_append_len (self->output, g_variant_get_data (bytes), (gssize) g_variant_get_size (bytes));
   if (excerpt->offset == 0 && size > EXCERPT_BYTES)
@@ -258,6 +271,15 @@ read_excerpt (Inquest *self, const char *path, gint64 offset)
   helm_host_call (helm_hosts_find (self->grid, lead, NULL), "read-file",
                   helm_address_to_user (self->grid, body, account->owner), on_excerpt_read,
                   g_memdup2 (&excerpt, sizeof excerpt));
+}
+
+/* A script may end well although its mpirun did not. But files that the user named may hold the errors of
+ * earlier jobs, and those are not held against a job that succeeded. */
+static gboolean
+may_have_mpi_errors (const HelmAccount *account, const HelmJobSpec *spec)
+{
+  return account->stdout_path && strchr (account->hosts, ',') &&
+         (account->state != HELM_JOB_DONE || (!spec->stdout_path && !spec->stderr_path));
 }
 
 /* That of the running attempt, or else of the last that ran; or NULL. */
@@ -300,7 +322,7 @@ helm_op_job_diagnose (HelmEngine *engine, HelmRequest *request, GError **error)
                      .deadline_ms =
                          helm_steady_ms () + (account->ended_ms ? PATIENCE_MS : PATIENCE_WHILE_RUNNING_MS),
                      .output = g_string_new (NULL) };
-  if (account->pe && account->stdout_path && account->state != HELM_JOB_DONE)
+  if (may_have_mpi_errors (account, job->spec))
     read_excerpt (self, account->stdout_path, 0);
   g_timeout_add (RECHECK_MS, finish_when_ready, self);
   return NULL;

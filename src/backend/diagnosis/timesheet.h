@@ -16,9 +16,18 @@ typedef struct
   double work_cpu_s; /* apart: the CPU time of all threads, less the spinning */
 } HelmTimesheet;
 
-/* @networked says that the job has several hosts. */
-HelmTimesheet helm_timesheet_fill (const HelmHostEvidence *host, const HelmRankEvidence *seen,
-                                   gboolean networked);
+/* How to tell when a rank spun that the kernel would not sample. */
+typedef enum
+{
+  HELM_CLUE_PEEKS,
+  HELM_CLUE_KERNEL_TIME, /* which is high while it polls sockets */
+  HELM_CLUE_NONE,
+} HelmClue;
+
+/* Whether it was busy, and yet has neither samples nor enough peeks. */
+gboolean helm_rank_is_opaque (const HelmHostEvidence *host, const HelmRankEvidence *seen);
+
+HelmTimesheet helm_timesheet_fill (const HelmHostEvidence *host, const HelmRankEvidence *seen, HelmClue clue);
 
 /* How long it was not waiting for other ranks. */
 static inline double

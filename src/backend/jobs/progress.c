@@ -102,29 +102,39 @@ helm_progress_note (HelmGrid *grid, HelmAttempt *attempt, guint part, const Helm
     helm_lifecycle_part_over_limit (grid, attempt, report->reason);
 }
 
-/* Why the ranks that spin may be waiting in vain, or NULL. */
+/* Why the ranks that spin may be waiting in vain, or NULL. While any rank computes, the job gets on. */
 static char *
 explain_spinning (HelmGrid *grid, const HelmAttempt *attempt)
 {
-  g_autofree char *obstacle = NULL;
-  gboolean spinning = FALSE;
+  const char *lost = NULL, *dead = NULL, *stopped = NULL;
+  gint64 n_spinning = 0, n_unsampled = 0;
 
   for (guint i = 0; i < helm_attempt_count_parts (attempt); i++)
     {
       const HelmHost *host = helm_hosts_find_for_part (grid, attempt, i);
       const HelmReport *usage = attempt->parts[i].usage;
 
-      spinning |= host && host->up && usage && usage->n_spinning > 0;
-      if (obstacle || !host)
+      if (host && !host->up)
+        lost = host->name;
+      if (!host || !host->up || !usage)
         continue;
-      if (!host->up)
-        obstacle = g_strdup_printf (_ ("Stalled: its ranks spin while %s is out of reach."), host->name);
-      else if (usage && usage->n_dead > 0)
-        obstacle = g_strdup_printf (_ ("Stalled: its ranks spin while a rank on %s is dead."), host->name);
-      else if (usage && usage->n_stopped > 0)
-        obstacle = g_strdup_printf (_ ("Stalled: its ranks spin while a rank on %s is stopped."), host->name);
+      if (usage->n_computing > 0)
+        return NULL;
+      n_spinning += usage->n_spinning > 0;
+      n_unsampled += usage->n_unsampled > 0;
+      dead = usage->n_dead > 0 ? host->name : dead;
+      stopped = usage->n_stopped > 0 ? host->name : stopped;
     }
-  return spinning ? g_steal_pointer (&obstacle) : NULL;
+  if (n_spinning + n_unsampled == 0)
+    return NULL;
+  if (lost)
+    return g_strdup_printf (_ ("Stalled: its ranks spin while %s is out of reach."), lost);
+  if (stopped)
+    return g_strdup_printf (_ ("Stalled: its ranks spin while a rank on %s is stopped."), stopped);
+  /* Ranks also end because their work is done, so it takes proof that the others wait. */
+  if (dead && n_unsampled == 0)
+    return g_strdup_printf (_ ("Stalled: its ranks spin while a rank on %s is dead."), dead);
+  return NULL;
 }
 
 static gboolean

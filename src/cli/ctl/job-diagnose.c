@@ -79,11 +79,12 @@ print_diagnosis (GVariant *reply, gboolean as_json)
 
   if (as_json)
     {
-      helm_json_print (json_pack (
-          "{sbsosososo}", "judged", helm_dict_get_bool (reply, "judged"), "message", helm_json_text (message),
-          "findings", helm_json_from_table (findings, helm_finding_type (), finding_to_json), "remarks",
-          helm_json_from_table (remarks, helm_remark_type (), remark_to_json), "ranks",
-          helm_json_from_table (times, helm_rank_time_type (), time_to_json)));
+      helm_json_print (
+          json_pack ("{sbsbsosososo}", "judged", helm_dict_get_bool (reply, "judged"), "partial",
+                     helm_dict_get_bool (reply, "partial"), "message", helm_json_text (message), "findings",
+                     helm_json_from_table (findings, helm_finding_type (), finding_to_json), "remarks",
+                     helm_json_from_table (remarks, helm_remark_type (), remark_to_json), "ranks",
+                     helm_json_from_table (times, helm_rank_time_type (), time_to_json)));
       return;
     }
   if (message)
