@@ -319,8 +319,12 @@ test_translation (void)
     { { .resources = LIST ("arch=x") }, "matches “-l arch=x”", "'arch=x'" },
     { { .queues = LIST ("gpu@n1") }, "--partition='gpu' --nodelist='n1'", "-q 'gpu@n1'" },
     { { .queues = LIST ("g*") }, "matches “-q g*”", "-q 'g*'" },
-    { { .pe = (char *) "smp", .slots_min = 4, .slots_max = 4 }, "--ntasks=4 --nodes=1", "-pe 'smp' 4 " },
-    { { .pe = (char *) "mpi", .slots_min = 4, .slots_max = 8 }, "matches “-pe mpi 4-8”", "-pe 'mpi' 4-8" },
+    { { .pe = (char *) "smp", .slots_min = 4, .slots_max = 4 }, "--ntasks=4 --nodes=1", "-pe 'smp' '4'" },
+    { { .pe = (char *) "mpi", .slots_min = 4, .slots_max = 8 }, "matches “-pe mpi 4-8”", "-pe 'mpi' '4-8'" },
+    { { .pe = (char *) "mpi", .slots_min = 4, .slots_max = 8, .slot_list = (char *) "4,8" },
+      "matches “-pe mpi 4,8”",
+      "-pe 'mpi' '4,8'" },
+    { { .terminal = TRUE }, "matches “-pty”", "-pty 'y'" },
     { { .task_first = 2, .task_last = 8, .task_step = 2, .task_limit = 3 }, "--array=2-8:2%3", "-tc '3'" },
     { { .after_success = LIST ("7") }, "afterok:7", "matches “-hold_jid_ok”" },
     { { .after_tasks = LIST ("7") }, "matches “-hold_jid_ad”", "-hold_jid_ad '7'" },
@@ -424,9 +428,9 @@ test_slurm_changes (void)
     }
 }
 
-/* Lines that Grid Engine 8.1.9 prints along with a status that is not 0. */
+/* Lines that Grid Engine 8.1.9 and Slurm 22.05 print along with a status that is not 0. */
 static void
-test_gridengine_complaints (void)
+test_complaints (void)
 {
   static const char *const harmless[] = {
     "denied: job \"999\" does not exist",    "job \"10\" task \"1\" does not exist",
@@ -441,6 +445,7 @@ test_gridengine_complaints (void)
   };
   const HelmDialect *dialect = helm_gridengine_dialect ();
 
+  g_assert_true (g_regex_match_simple (helm_slurm_dialect ()->harmless, "1_1,4-5: No error", 0, 0));
   for (gsize i = 0; i < G_N_ELEMENTS (harmless); i++)
     g_assert_true (g_regex_match_simple (dialect->harmless, harmless[i], 0, 0));
   for (gsize i = 0; i < G_N_ELEMENTS (refusals); i++)
@@ -523,7 +528,7 @@ main (int argc, char **argv)
   g_test_add_func ("/dialects/slurm/partly-held", test_slurm_partly_held);
   g_test_add_func ("/dialects/slurm/directives", test_slurm_directives);
   g_test_add_func ("/dialects/slurm/changes", test_slurm_changes);
-  g_test_add_func ("/dialects/gridengine/complaints", test_gridengine_complaints);
+  g_test_add_func ("/dialects/complaints", test_complaints);
   g_test_add_func ("/dialects/gridengine/jobs", test_gridengine_jobs);
   g_test_add_func ("/dialects/gridengine/records", test_gridengine_records);
   g_test_add_func ("/dialects/damage", test_damage);

@@ -36,6 +36,8 @@ static const char *const options[][2] = {
   { "pe", "-pe" },
   { "slots_min", "-pe" },
   { "slots_max", "-pe" },
+  { "slot_list", "-pe" },
+  { "terminal", "-pty" },
   { "cwd", "-wd" },
   { "env", "-v" },
   { "interpreter", "-S" },

@@ -13,6 +13,7 @@
 #define MAX_FOCUS 100
 #define MAX_UNEXPLAINED 3
 #define MAX_ARRAYS 100
+#define MAX_TASKS_LISTED 20000 /* of an array whose tasks are asked for one by one */
 #define EXPLANATION_AGE_MS 30000
 /* How long a job that has left waits for records that cannot be read. */
 #define RECORD_PATIENCE_MS (10 * 60 * 1000)
@@ -377,7 +378,8 @@ helm_mirror_inquire (HelmMirror *self, HelmInquiry *inquiry)
       HelmMirrorJob *job = jobs->pdata[i];
       gboolean own = g_strcmp0 (job->row->owner, inquiry->facts->user) == 0;
 
-      if (job->is_array && (job->touched || (own && has_held_tasks (job))))
+      if (job->is_array && job->row->n_tasks <= MAX_TASKS_LISTED &&
+          (job->touched || (own && has_held_tasks (job))))
         append_id (&inquiry->arrays, &n_arrays, MAX_ARRAYS, job->id);
       job->touched = FALSE;
       inquiry->has_dependents |= own && job->row->holds & HELM_HOLD_DEPENDENCY;

@@ -132,11 +132,11 @@ helm_gridengine_dialect (void)
     .submitted_fields = "stdin_path stdout_path stderr_path join queues soft_queues master_queues resources "
                         "soft_resources pe slots_min slots_max binding priority holds start_after_ms "
                         "task_first task_last task_step task_limit after after_tasks rerun notify now "
-                        "reserve project account job_share mail_when mail_to context",
+                        "reserve project account job_share mail_when mail_to context slot_list terminal",
     .altered_fields = "name stdin_path stdout_path stderr_path join queues soft_queues master_queues "
                       "resources soft_resources pe slots_min slots_max binding priority start_after_ms "
                       "task_limit after after_tasks rerun notify reserve project account job_share "
-                      "mail_when mail_to",
+                      "mail_when mail_to slot_list",
     .dup_name = helm_gridengine_dup_name,
     .write_submit = helm_gridengine_write_submit,
     .write_alter = helm_gridengine_write_alter,

@@ -2,6 +2,7 @@
 #include "config.h"
 
 #include "backend/engines/gridengine/gridengine.h"
+#include "common/submit/slots.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -42,6 +43,7 @@ static const struct
   OPTION (after, AS_LIST, "-hold_jid", "0"),
   OPTION (after_tasks, AS_LIST, "-hold_jid_ad", NULL),
   OPTION (now, AS_YES_OR_NO, "-now", "n"),
+  OPTION (terminal, AS_YES_OR_NO, "-pty", "n"),
   OPTION (reserve, AS_YES_OR_NO, "-R", "n"),
   OPTION (project, AS_TEXT, "-P", NULL),
   OPTION (account, AS_TEXT, "-A", NULL),
@@ -131,8 +133,8 @@ append_options (GString *command, const HelmJobSpec *spec, GVariant *changes, GE
 {
   g_autofree char *name = helm_gridengine_dup_name (spec->name);
   g_auto (GStrv) binding = g_strsplit (helm_or_empty (spec->binding), " ", -1);
-  gboolean slots =
-      is_wanted (changes, "pe") || is_wanted (changes, "slots_min") || is_wanted (changes, "slots_max");
+  gboolean slots = is_wanted (changes, "pe") || is_wanted (changes, "slots_min") ||
+                   is_wanted (changes, "slots_max") || is_wanted (changes, "slot_list");
 
   if (changes && ((slots && !spec->pe) || (is_wanted (changes, "notify") && !spec->notify) ||
                   (is_wanted (changes, "binding") && !spec->binding)))
@@ -144,10 +146,10 @@ append_options (GString *command, const HelmJobSpec *spec, GVariant *changes, GE
     helm_append_word (command, "-N ", name);
   if (slots && spec->pe)
     {
+      g_autofree char *counts = helm_spec_format_slots (spec);
+
       helm_append_word (command, "-pe ", spec->pe);
-      helm_append_number (command, "", spec->slots_min);
-      if (spec->slots_max > spec->slots_min)
-        g_string_append_printf (command, "-%" G_GINT64_FORMAT, spec->slots_max);
+      helm_append_word (command, "", counts);
     }
   for (char **word = binding; is_wanted (changes, "binding") && *word; word++)
     helm_append_word (command, word == binding ? "-binding " : "", *word);

@@ -117,9 +117,10 @@ helm_slurm_dialect (void)
     .add_refusals = add_refusals,
     .ask = helm_slurm_ask,
     .read = helm_slurm_read,
-    .submitted_fields = "stdin_path stdout_path stderr_path join queues resources pe slots_min slots_max "
-                        "priority holds start_after_ms task_first task_last task_step task_limit after "
-                        "after_success rerun project account mail_when mail_to",
+    .submitted_fields =
+        "stdin_path stdout_path stderr_path join queues resources pe slots_min slots_max "
+        "slot_list priority holds start_after_ms task_first task_last task_step task_limit after "
+        "after_success rerun project account mail_when mail_to",
     .altered_fields = "name priority queues resources start_after_ms task_limit after after_success rerun "
                       "account",
     .dup_tasks = helm_slurm_dup_tasks,
@@ -129,7 +130,7 @@ helm_slurm_dialect (void)
     .get_verb = get_verb,
     .task_format = { "_[", "]" },
     .dup_switch = dup_switch,
-    .harmless = "already (completing or completed|finished)|Invalid job id",
+    .harmless = "already (completing or completed|finished)|Invalid job id|: No error$",
     .unanswered = "Socket timed out|Zero Bytes were transmitted|Unexpected m(essage|issing socket)|"
                   "(receive|shutdown) failure|Connection reset|Insane message",
   };

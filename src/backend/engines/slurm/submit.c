@@ -5,6 +5,7 @@
 #include "common/error.h"
 #include "common/job-command.h"
 #include "common/quantity.h"
+#include "common/submit/slots.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -266,8 +267,8 @@ append_files (GString *command, const HelmOrder *order, const char *directives, 
 static gboolean
 append_slots (GString *command, const HelmJobSpec *spec, const Needs *needs, GError **error)
 {
-  g_autofree char *range = g_strdup_printf ("%s %" G_GINT64_FORMAT "-%" G_GINT64_FORMAT,
-                                            helm_or_empty (spec->pe), spec->slots_min, spec->slots_max);
+  g_autofree char *counts = helm_spec_format_slots (spec);
+  g_autofree char *range = g_strjoin (" ", spec->pe, counts, NULL);
 
   if (spec->pe && !g_str_equal (spec->pe, "mpi") && !g_str_equal (spec->pe, "smp"))
     return refuse ("-pe", spec->pe, error);

@@ -441,15 +441,17 @@ read_row (const Job *job, GStrv tasks, HelmSurvey *survey)
         helm_ranges_add (&alike, helm_read_int (task.ArrayTaskID), helm_read_int (task.ArrayTaskID));
     }
     helm_ranges_subtract (&rest, &alike);
-    part.ArrayTaskID = text = helm_tasks_format (&alike);
+    text = helm_tasks_format (&alike);
+    part.ArrayTaskID = text;
     part.Reason = first.Reason;
     part.PriorityLong = first.PriorityLong;
     read_job (&part, survey);
   }
   if (rest.n_runs == 0)
     return TRUE;
+  others = helm_tasks_format (&rest);
   part = *job;
-  part.ArrayTaskID = others = helm_tasks_format (&rest);
+  part.ArrayTaskID = others;
   return read_job (&part, survey);
 }
 
