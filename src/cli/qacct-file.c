@@ -219,7 +219,10 @@ helm_read_accounting_file (const char *path, HelmChargeFunc take, gpointer user_
       if (!*buffer || buffer[MAX_LINE_BYTES])
         helm_cli_die ("%s:%zu: this is no accounting file: the line is binary or longer than %d KiB", path,
                       number, MAX_LINE_BYTES >> 10);
-      if (!*g_strstrip (text) || *text == '#')
+      if (strchr (g_strstrip (text), '\r'))
+        helm_cli_die ("%s:%zu: lines must end in line feeds, and not in carriage returns alone", path,
+                      number);
+      if (!*text || *text == '#')
         continue;
       if (split (&line, text) && take_line (&line, take, user_data))
         n_good++;

@@ -14,6 +14,10 @@ ok qacct -f torn
 same 'sum of the whole lines' "$(qacct -f clean)" "$out"
 like 'warning' 'torn:2: .*left out \(2 in all\)' "$err"
 
+printf '# Version\r%s\r' "$line" >returns
+refused qacct -f returns
+like 'message for carriage returns' 'carriage returns' "$err"
+
 echo hello >other
 for file in other /dev/zero; do
     refused qacct -f "$file"

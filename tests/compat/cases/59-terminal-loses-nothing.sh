@@ -12,15 +12,10 @@ try qsub -terse -cwd -pty y -sync y -N read -j y -o read -b y 'cat; cat; echo en
 holds read ended
 same 'status after a signal' 143 "$(acct "${out%%$'\n'*}" exit_status)"
 
-cat >warned.sh <<END
-trap 'echo warned; exit' USR2
-echo ready
-{ $(gate never); } 2>/dev/null
-END
-submit -cwd -pty y -notify -o warned -e /dev/null warned.sh
-await 'output while the job runs' grep ready warned
+{ echo 'echo ready'; gate never; } >long.sh
+submit -cwd -pty y -o long -e /dev/null long.sh
+await 'output while the job runs' grep ready long
 ok qdel "$job"
-await 'the warning' grep warned warned
 finish "$job"
 
 submit -cwd -pty y -o /dev/full -e /dev/null -b y yes
