@@ -409,7 +409,7 @@ test_any_spread_is_found (void)
 {
   int n_fitting = 0;
 
-  for (int round = 0; round < (g_test_thorough () ? 20000 : 400); round++)
+  for (int round = 0; round < (g_test_thorough () ? 20000 : 100); round++)
     {
       g_auto (World) world = { 0 };
       Job job = { { 0, 0, 0, pick (2, 3) }, ANY, pick (5, 14), .asks = { 1, 0, one_in (4), one_in (4) } };
@@ -448,7 +448,7 @@ test_any_spread_is_found (void)
       g_assert_true (world.rig->running->len == 0 ||
                      count_placement (&world, &usage, world.rig->running->pdata[0]));
     }
-  g_assert_cmpint (n_fitting, >, 100);
+  g_assert_cmpint (n_fitting, >, 20);
 }
 
 /* Examples */

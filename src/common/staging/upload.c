@@ -247,7 +247,7 @@ put_off (HelmJobSpec *spec, GError **error)
   g_autoptr (GError) failure = NULL;
   g_autoptr (HelmManifest) manifest = helm_collect_inputs (spec, &failure);
 
-  if (!manifest && failure->code != HELM_ERROR_NOT_FOUND)
+  if (!manifest && !g_error_matches (failure, HELM_ERROR, HELM_ERROR_NOT_FOUND))
     {
       g_propagate_error (error, g_steal_pointer (&failure));
       return FALSE;
