@@ -10,6 +10,7 @@ const HelmNesting helm_nestings[] = {
   { "Fair share puts %s (%s slot-hours, %.0f shares) before %s (%s slot-hours, %.0f shares).", "", "14" },
   { "%s is %s, and the threshold is %s", "", "123" },
   { "The cluster does not answer: %s", "1", "" },
+  { "Log in again, in the console or with “gridhelmctl grid login”. %s", "1", "" },
   { "“%s” was not submitted: %s", "2", "" },
   { "The job was not submitted, for lack of a link to the cluster: %s", "1", "" },
   { "The agent cannot watch %s: %s", "2", "" },
