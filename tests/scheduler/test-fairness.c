@@ -508,6 +508,24 @@ test_examples (void)
     }
 }
 
+/* Taking the best host first would use up both quotas, or the only queue that the other hosts have. */
+static void
+test_first_host_is_given_up (void)
+{
+  g_autoptr (Rig) overlapping = new_rig ("");
+  g_autoptr (Rig) by_queue = new_rig ("");
+
+  set (overlapping, HELM_NOUN_QUOTA, "a", "limit=slots=4 hosts=n0,n1");
+  set (overlapping, HELM_NOUN_QUOTA, "b", "limit=slots=4 hosts=n0,n2");
+  rig_submit (overlapping, "pe=mpi slots=12", NULL);
+  g_assert_cmpuint (rig_run (overlapping), ==, 1);
+
+  set (by_queue, HELM_NOUN_QUEUE, "b.q", "hostlist=n0");
+  set (by_queue, HELM_NOUN_QUOTA, "a", "limit=slots=4 each=queue");
+  rig_submit (by_queue, "pe=mpi slots=8", NULL);
+  g_assert_cmpuint (rig_run (by_queue), ==, 1);
+}
+
 static const char *groups_of_ben[] = { "staff", "physics", NULL, NULL };
 
 static const char *const *
@@ -843,6 +861,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/quotas/examples", test_examples);
   g_test_add_func ("/quotas/any-spread-is-found", test_any_spread_is_found);
+  g_test_add_func ("/quotas/first-host-is-given-up", test_first_host_is_given_up);
   g_test_add_func ("/quotas/further-groups-count", test_further_groups_count);
   g_test_add_func ("/quotas/overbooking-is-seen", test_overbooking_is_seen);
   g_test_add_func ("/quotas/refusals", test_refusals);
