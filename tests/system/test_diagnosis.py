@@ -165,7 +165,8 @@ def test_causes_on_one_host(clinic, grid):
     work = grid.work / "shared"
     work.mkdir()
     sleeper = grid.submit("-q", "all.q@node2", script="until [ -e shared/stop ]; do sleep 0.2; done")
-    with grid.popen("hostctl", "exec", "node1", clinic.symptoms, "compute", cwd=work):
+    # The kernel shares a core between sessions first, and the test's own may be a crowded one.
+    with grid.popen("hostctl", "exec", "node1", clinic.symptoms, "compute", cwd=work, start_new_session=True):
         try:
             job = grid.submit("-q", "all.q@node1", script=f"cd shared; {clinic.symptoms} compute")
             clinic.wait_finding(job, "other-load", "“symptoms” the most")
