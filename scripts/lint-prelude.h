@@ -1,9 +1,11 @@
-/* Put before each of the console's files for clang-tidy. GTK's headers define thousands of inline functions
+/* Put before each file for clang-tidy. GIO's and GTK's headers define thousands of inline functions
  * for g_autoptr, and checking those again for every file would take most of the time. Declarations do as
  * well. */
 #pragma once
 
+#if __has_include(<glib.h>)
 #include <glib.h>
+#endif
 
 #undef _GLIB_DEFINE_AUTOPTR_CLEANUP_FUNCS
 #define _GLIB_DEFINE_AUTOPTR_CLEANUP_FUNCS(Type, Parent, cleanup) \
