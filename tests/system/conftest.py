@@ -60,6 +60,11 @@ def run(*argv, check=True, input=None, text=True, timeout=TIMEOUT_S, **options):
     return result
 
 
+def remove_while_in_use(folder):
+    """A program may add a file between the removal of the last one and that of the folder."""
+    wait_for(lambda: run("rm", "-rf", folder, check=False).returncode == 0, f"{folder} to go")
+
+
 def is_running(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"

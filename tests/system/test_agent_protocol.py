@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import COMPLAINT, TIMEOUT_S, is_running, run, wait_for
+from conftest import COMPLAINT, TIMEOUT_S, is_running, remove_while_in_use, run, wait_for
 from gi.repository import GLib
 
 EXITED, KILLED, LIMIT, VANISHED, CANCELLED, UNSEEN_PATH, JOB_FAULT, HOST_FAULT = range(8)
@@ -281,7 +281,7 @@ def test_a_malformed_frame_costs_only_the_connection(master):
 
 
 def test_the_agent_leaves_when_its_folder_is_gone(master):
-    shutil.rmtree(master.folder)
+    remove_while_in_use(master.folder)
     wait_for(lambda: not is_running(master.facts["agent_pid"]), "the agent to exit")
 
 

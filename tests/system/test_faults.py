@@ -1,7 +1,7 @@
 """Hosts that are cut off, crash or break jobs, and what becomes of their jobs."""
 
 import pytest
-from conftest import HOSTS_DIR, wait_for
+from conftest import HOSTS_DIR, remove_while_in_use, wait_for
 from test_master import gated, pid_in
 from test_queues import wait_reason
 
@@ -154,7 +154,8 @@ def test_a_lost_agent_folder_does_not_double_a_job(grid, hostctl):
     job = grid.submit("-r", "y", script=TICKER)
     pid = wait_for(lambda: writers(grid))[0].split()[1]
     grid.ctl("stop")
-    hostctl("exec", "node1", "rm", "-r", next(HOSTS_DIR.glob(f"node1/vartmp/gridhelm-*/{grid_id(grid)}")))
+    [folder] = HOSTS_DIR.glob(f"node1/vartmp/gridhelm-*/{grid_id(grid)}")
+    remove_while_in_use(folder)
     grid.ctl("start")
     wait_for(lambda: len(writers(grid)) > 1, "the second attempt")
     assert hostctl("exec", "node1", "ps", "-o", "state=", "-p", pid, check=False).stdout.strip() in "TD"
@@ -216,7 +217,7 @@ def test_a_host_that_cannot_start_jobs_is_quarantined_until_it_can(grid, hostctl
     hostctl("exec", "node1", "sh", "-c", f"rm {scratch} && mkdir {scratch}")
     grid.wait_host("node1", "up")
     for host in ("node1", "node2"):
-        hostctl("exec", host, "rm", "-r", scratch)
+        wait_for(lambda: hostctl("exec", host, "rm", "-rf", scratch, check=False).returncode == 0)
 
 
 def test_a_host_that_swallows_jobs_is_quarantined(grid):
