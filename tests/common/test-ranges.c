@@ -130,7 +130,7 @@ assert_stored_whole (const HelmRanges *ranges, gint64 end)
   g_assert_cmpmem (read.runs, read.n_runs * sizeof (HelmRun), ranges->runs,
                    ranges->n_runs * sizeof (HelmRun));
   helm_ranges_clear (&read);
-  if (size == 0)
+  if (ranges->n_runs == 0)
     return size;
   g_assert_false (helm_ranges_decode (&read, bytes, size - 1, end));
   helm_ranges_clear (&read);
