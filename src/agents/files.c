@@ -87,12 +87,13 @@ helm_remove_tree (const char *path)
   walk = fts_open (roots, FTS_PHYSICAL | FTS_XDEV | FTS_NOCHDIR, NULL);
   if (!walk)
     return;
-  for (const FTSENT *entry; (entry = fts_read (walk));)
+  for (FTSENT *entry; (entry = fts_read (walk));)
     {
       if (entry->fts_info != FTS_D)
         (void) remove (entry->fts_accpath);
-      else if ((entry->fts_statp->st_mode & S_IRWXU) != S_IRWXU)
-        fchmodat (AT_FDCWD, entry->fts_accpath, S_IRWXU, AT_SYMLINK_NOFOLLOW);
+      else if ((entry->fts_statp->st_mode & S_IRWXU) != S_IRWXU &&
+               fchmodat (AT_FDCWD, entry->fts_accpath, S_IRWXU, AT_SYMLINK_NOFOLLOW) < 0)
+        fts_set (walk, entry, FTS_SKIP);
     }
   fts_close (walk);
 }
