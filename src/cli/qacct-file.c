@@ -2,6 +2,7 @@
 
 #include "cli/cli.h"
 #include "cli/qacct-file.h"
+#include "common/accounting-line.h"
 #include "common/quantity.h"
 
 #include <errno.h>
@@ -14,66 +15,14 @@
 /* Far above any real value, and small enough to be scaled as an integer. */
 #define MAX_NUMBER 1e15
 
-/* Those in between are figures of getrusage () that Linux leaves at 0. */
-typedef enum
-{
-  QUEUE,
-  HOST,
-  GROUP,
-  OWNER,
-  NAME,
-  ID,
-  ACCOUNT,
-  PRIORITY,
-  SUBMITTED,
-  STARTED,
-  ENDED,
-  FAILED,
-  EXIT_STATUS,
-  WALLCLOCK,
-  USER_TIME,
-  SYSTEM_TIME,
-  PEAK_KIB,
-  MINOR_FAULTS = 21,
-  MAJOR_FAULTS,
-  BLOCKS_READ = 24,
-  BLOCKS_WRITTEN,
-  VOLUNTARY_SWITCHES = 29,
-  INVOLUNTARY_SWITCHES,
-  PROJECT,
-  DEPARTMENT,
-  PE,
-  SLOTS,
-  TASK,
-  CPU,
-  MEMORY,
-  IO,
-  CATEGORY,
-  IO_WAIT,
-  PE_TASK,
-  VIRTUAL_BYTES,
-  RESERVATION,
-  RESERVED,
-  N_FIELDS,
-} Field;
-
 typedef struct
 {
-  char *fields[N_FIELDS];
+  char *fields[HELM_ACCT_N_FIELDS];
   gboolean damaged;
 } Line;
 
-static gboolean
-split (Line *line, char *text)
-{
-  for (Field field = 0; field < N_FIELDS; field++)
-    if (!(line->fields[field] = strsep (&text, ":")))
-      return FALSE;
-  return text == NULL;
-}
-
 static double
-get_real (Line *line, Field field)
+get_real (Line *line, HelmAcctField field)
 {
   double number;
 
@@ -84,17 +33,15 @@ get_real (Line *line, Field field)
 }
 
 static gint64
-get_int (Line *line, Field field)
+get_int (Line *line, HelmAcctField field)
 {
   return (gint64) get_real (line, field);
 }
 
-/* Grid Engine writes the byte 255 for a colon. */
 static char *
-get_text (Line *line, Field field)
+get_text (Line *line, HelmAcctField field)
 {
-  return g_str_equal (line->fields[field], "NONE") ? (char *) ""
-                                                   : g_strdelimit (line->fields[field], "\xff", ':');
+  return g_str_equal (line->fields[field], "NONE") ? (char *) "" : line->fields[field];
 }
 
 static const char *
@@ -140,39 +87,39 @@ dup_resources (const char *category)
 static HelmAccount
 read_account (Line *line)
 {
-  gint64 failed = get_int (line, FAILED);
-  gint64 status = get_int (line, EXIT_STATUS);
+  gint64 failed = get_int (line, HELM_ACCT_FAILED);
+  gint64 status = get_int (line, HELM_ACCT_EXIT_STATUS);
 
   return (HelmAccount){
-    .id = get_int (line, ID),
-    .tasks = get_int (line, TASK) > 0 ? line->fields[TASK] : (char *) "",
-    .name = get_text (line, NAME),
-    .owner = get_text (line, OWNER),
-    .group = get_text (line, GROUP),
-    .project = get_text (line, PROJECT),
-    .account = get_text (line, ACCOUNT),
-    .queue = get_text (line, QUEUE),
-    .hosts = get_text (line, HOST),
-    .pe = get_text (line, PE),
-    .slots = get_int (line, SLOTS),
-    .priority = get_int (line, PRIORITY),
-    .submitted_ms = get_int (line, SUBMITTED) * 1000,
-    .started_ms = get_int (line, STARTED) * 1000,
-    .ended_ms = get_int (line, ENDED) * 1000,
+    .id = get_int (line, HELM_ACCT_ID),
+    .tasks = get_int (line, HELM_ACCT_TASK) > 0 ? line->fields[HELM_ACCT_TASK] : (char *) "",
+    .name = get_text (line, HELM_ACCT_NAME),
+    .owner = get_text (line, HELM_ACCT_OWNER),
+    .group = get_text (line, HELM_ACCT_GROUP),
+    .project = get_text (line, HELM_ACCT_PROJECT),
+    .account = get_text (line, HELM_ACCT_ACCOUNT),
+    .queue = get_text (line, HELM_ACCT_QUEUE),
+    .hosts = get_text (line, HELM_ACCT_HOST),
+    .pe = get_text (line, HELM_ACCT_PE),
+    .slots = get_int (line, HELM_ACCT_SLOTS),
+    .priority = get_int (line, HELM_ACCT_PRIORITY),
+    .submitted_ms = get_int (line, HELM_ACCT_SUBMITTED) * 1000,
+    .started_ms = get_int (line, HELM_ACCT_STARTED) * 1000,
+    .ended_ms = get_int (line, HELM_ACCT_ENDED) * 1000,
     .state = failed || status ? HELM_JOB_FAILED : HELM_JOB_DONE,
     .failed = failed,
     .reason = (char *) name_failure (failed),
     .exit_status = status,
     .signal = status > 128 && status < 128 + 32 ? status - 128 : 0,
-    .user_s = get_real (line, USER_TIME),
-    .system_s = get_real (line, SYSTEM_TIME),
-    .peak_bytes = get_int (line, PEAK_KIB) * 1024,
-    .read_bytes = get_int (line, BLOCKS_READ) * BLOCK_BYTES,
-    .written_bytes = get_int (line, BLOCKS_WRITTEN) * BLOCK_BYTES,
-    .minor_faults = get_int (line, MINOR_FAULTS),
-    .major_faults = get_int (line, MAJOR_FAULTS),
-    .voluntary_switches = get_int (line, VOLUNTARY_SWITCHES),
-    .involuntary_switches = get_int (line, INVOLUNTARY_SWITCHES),
+    .user_s = get_real (line, HELM_ACCT_USER_TIME),
+    .system_s = get_real (line, HELM_ACCT_SYSTEM_TIME),
+    .peak_bytes = get_int (line, HELM_ACCT_PEAK_KIB) * 1024,
+    .read_bytes = get_int (line, HELM_ACCT_BLOCKS_READ) * BLOCK_BYTES,
+    .written_bytes = get_int (line, HELM_ACCT_BLOCKS_WRITTEN) * BLOCK_BYTES,
+    .minor_faults = get_int (line, HELM_ACCT_MINOR_FAULTS),
+    .major_faults = get_int (line, HELM_ACCT_MAJOR_FAULTS),
+    .voluntary_switches = get_int (line, HELM_ACCT_VOLUNTARY_SWITCHES),
+    .involuntary_switches = get_int (line, HELM_ACCT_INVOLUNTARY_SWITCHES),
   };
 }
 
@@ -180,21 +127,21 @@ static gboolean
 take_line (Line *line, HelmChargeFunc take, gpointer user_data)
 {
   HelmAccount account = read_account (line);
-  g_autofree char *resources = dup_resources (get_text (line, CATEGORY));
+  g_autofree char *resources = dup_resources (get_text (line, HELM_ACCT_CATEGORY));
   g_autofree char *allotment =
-      g_strconcat (account.queue, "@", account.hosts, "=", line->fields[SLOTS], NULL);
+      g_strconcat (account.queue, "@", account.hosts, "=", line->fields[HELM_ACCT_SLOTS], NULL);
   HelmCharge charge = {
     .account = &account,
-    .department = get_text (line, DEPARTMENT),
-    .category = line->fields[CATEGORY],
-    .wallclock_s = get_int (line, WALLCLOCK),
-    .cpu_s = get_real (line, CPU),
-    .memory_gb_s = get_real (line, MEMORY),
-    .io_gb = get_real (line, IO),
-    .io_wait_s = get_real (line, IO_WAIT),
-    .virtual_bytes = get_real (line, VIRTUAL_BYTES),
-    .reservation = get_int (line, RESERVATION),
-    .reserved_ms = get_int (line, RESERVED) * 1000,
+    .department = get_text (line, HELM_ACCT_DEPARTMENT),
+    .category = line->fields[HELM_ACCT_CATEGORY],
+    .wallclock_s = get_int (line, HELM_ACCT_WALLCLOCK),
+    .cpu_s = get_real (line, HELM_ACCT_CPU),
+    .memory_gb_s = get_real (line, HELM_ACCT_MEMORY),
+    .io_gb = get_real (line, HELM_ACCT_IO),
+    .io_wait_s = get_real (line, HELM_ACCT_IO_WAIT),
+    .virtual_bytes = get_real (line, HELM_ACCT_VIRTUAL_BYTES),
+    .reservation = get_int (line, HELM_ACCT_RESERVATION),
+    .reserved_ms = get_int (line, HELM_ACCT_RESERVED) * 1000,
   };
 
   account.resources = resources;
@@ -224,7 +171,7 @@ helm_read_accounting_file (const char *path, HelmChargeFunc take, gpointer user_
                       number);
       if (!*text || *text == '#')
         continue;
-      if (split (&line, text) && take_line (&line, take, user_data))
+      if (helm_accounting_line_split (text, line.fields) && take_line (&line, take, user_data))
         n_good++;
       else if (n_bad++ == 0)
         first_bad = number;
@@ -235,7 +182,7 @@ helm_read_accounting_file (const char *path, HelmChargeFunc take, gpointer user_
     (void) fclose (file);
   if (n_bad > 0 && n_good == 0)
     helm_cli_die ("%s:%zu: this is no accounting file of Grid Engine 8.1, whose lines have %d fields", path,
-                  first_bad, N_FIELDS);
+                  first_bad, HELM_ACCT_N_FIELDS);
   if (n_bad > 0)
     helm_cli_warn ("%s:%zu: this line is damaged and is left out (%zu in all)", path, first_bad, n_bad);
 }

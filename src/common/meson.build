@@ -4,6 +4,7 @@ common_uses = [glib_dep.partial_dependency(compile_args: true, includes: true), 
 common_sources = files(
   'access-lists.c',
   'access-records.c',
+  'accounting-line.c',
   'calendar-text.c',
   'calendar.c',
   'attachment.c',

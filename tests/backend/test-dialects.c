@@ -1,6 +1,7 @@
 /* The modules for Slurm and Grid Engine, on what those print. The samples are in the formats of Slurm 22.05
  * and Grid Engine 8.1.9, and in those that later manuals give. */
 #include "backend/engines/cluster/launcher.h"
+#include "common/accounting-line.h"
 #include "common/text.h"
 
 #include <glib/gstdio.h>
@@ -245,6 +246,21 @@ test_gridengine_jobs (void)
   g_assert_cmpint (((HelmHostSighting *) survey->hosts->pdata[1])->row->state, ==, HELM_HOST_UNREACHABLE);
   g_assert_cmpfloat (get_value (survey, 0, "load_avg"), ==, 1);
   g_assert_cmpfloat (get_value (survey, 0, "cpu"), ==, 40);
+}
+
+static void
+test_gridengine_colons (void)
+{
+  char whole[] = GE_RECORD ("1", "0", "0", "0", "a\377b");
+  char torn[] =
+      "all.q:n1:staff:ana:x:1:sge:0:1:2:3:0:0:1:0:0:0:0:0:0:0:0:0:0:0:0:0:0:0:0:0:p:d:mpi:2:0:0:0:0:-l" GE_RECORD (
+          "2", "0", "0", "0", "NONE");
+  char *fields[HELM_ACCT_N_FIELDS];
+
+  g_assert_true (helm_accounting_line_split (whole, fields));
+  g_assert_cmpstr (fields[HELM_ACCT_CATEGORY], ==, "-l h_rt=1:00:00 -pe mpi 2");
+  g_assert_cmpstr (fields[HELM_ACCT_PE_TASK], ==, "a:b");
+  g_assert_false (helm_accounting_line_split (torn, fields));
 }
 
 static void
@@ -531,6 +547,7 @@ main (int argc, char **argv)
   g_test_add_func ("/dialects/complaints", test_complaints);
   g_test_add_func ("/dialects/gridengine/jobs", test_gridengine_jobs);
   g_test_add_func ("/dialects/gridengine/records", test_gridengine_records);
+  g_test_add_func ("/dialects/gridengine/colons", test_gridengine_colons);
   g_test_add_func ("/dialects/damage", test_damage);
   g_test_add_func ("/dialects/translation", test_translation);
   g_test_add_func ("/dialects/receipts", test_receipts);

@@ -23,3 +23,6 @@ for file in other /dev/zero; do
     refused qacct -f "$file"
     like "message for $file" "$file:1: this is no accounting file" "$err"
 done
+
+echo "${line/:NONE:0:NONE:/:-l h_rt=1:00:00:0:NONE:}" >colons
+same 'a category with colons' 'category -l h_rt=1:00:00' "$(qacct -f colons -j | grep ^category | xargs)"

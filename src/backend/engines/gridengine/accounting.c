@@ -3,6 +3,7 @@
 #include "config.h"
 
 #include "backend/engines/gridengine/gridengine.h"
+#include "common/accounting-line.h"
 #include "common/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -17,24 +18,33 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (json_t, json_decref)
 
-/* In the order of the older format. The category comes next, and may hold colons. */
-static const char *const fields[] = {
-  "qname",       "hostname",     "group",
-  "owner",       "job_name",     "job_number",
-  "account",     "priority",     "submission_time",
-  "start_time",  "end_time",     "failed",
-  "exit_status", "ru_wallclock", "ru_utime",
-  "ru_stime",    "ru_maxrss",    "ru_ixrss",
-  "ru_ismrss",   "ru_idrss",     "ru_isrss",
-  "ru_minflt",   "ru_majflt",    "ru_nswap",
-  "ru_inblock",  "ru_oublock",   "ru_msgsnd",
-  "ru_msgrcv",   "ru_nsignals",  "ru_nvcsw",
-  "ru_nivcsw",   "project",      "department",
-  "granted_pe",  "slots",        "task_number",
-  "cpu",         "mem",          "io",
+/* What the JSON format calls the fields that are read. */
+static const char *const keys[HELM_ACCT_N_FIELDS] = {
+  [HELM_ACCT_QUEUE] = "qname",
+  [HELM_ACCT_HOST] = "hostname",
+  [HELM_ACCT_GROUP] = "group",
+  [HELM_ACCT_OWNER] = "owner",
+  [HELM_ACCT_NAME] = "job_name",
+  [HELM_ACCT_ID] = "job_number",
+  [HELM_ACCT_ACCOUNT] = "account",
+  [HELM_ACCT_SUBMITTED] = "submission_time",
+  [HELM_ACCT_STARTED] = "start_time",
+  [HELM_ACCT_ENDED] = "end_time",
+  [HELM_ACCT_FAILED] = "failed",
+  [HELM_ACCT_EXIT_STATUS] = "exit_status",
+  [HELM_ACCT_USER_TIME] = "ru_utime",
+  [HELM_ACCT_SYSTEM_TIME] = "ru_stime",
+  [HELM_ACCT_PEAK_KIB] = "ru_maxrss",
+  [HELM_ACCT_MINOR_FAULTS] = "ru_minflt",
+  [HELM_ACCT_MAJOR_FAULTS] = "ru_majflt",
+  [HELM_ACCT_VOLUNTARY_SWITCHES] = "ru_nvcsw",
+  [HELM_ACCT_INVOLUNTARY_SWITCHES] = "ru_nivcsw",
+  [HELM_ACCT_PROJECT] = "project",
+  [HELM_ACCT_PE] = "granted_pe",
+  [HELM_ACCT_SLOTS] = "slots",
+  [HELM_ACCT_TASK] = "task_number",
+  [HELM_ACCT_PE_TASK] = "pe_taskid",
 };
-#define PE_TASK_FROM_END 4
-#define N_FIELDS_AT_END 6
 
 gint64
 helm_gridengine_stamp_to_ms (gint64 stamp)
@@ -58,21 +68,31 @@ helm_gridengine_ask_records (const HelmInquiry *inquiry)
       inquiry->cursor);
 }
 
+static json_t *
+parse_json (const char *line)
+{
+  g_autofree char *text = g_utf8_make_valid (line, -1);
+  json_t *record = json_loads (text, 0, NULL);
+
+  json_object_update (record, json_object_get (json_object_get (record, "usage"), "rusage"));
+  return record;
+}
+
 /* Both formats become one flat object. */
 static json_t *
-parse_line (const char *line)
+parse_line (char *line)
 {
-  g_auto (GStrv) cells = *line == '{' ? NULL : g_strsplit (line, ":", -1);
-  guint n_cells = cells ? g_strv_length (cells) : 0;
-  json_t *record = cells ? json_object () : json_loads (line, 0, NULL);
+  char *fields[HELM_ACCT_N_FIELDS];
+  json_t *record;
 
-  if (!cells)
-    json_object_update (record, json_object_get (json_object_get (record, "usage"), "rusage"));
-  if (n_cells < G_N_ELEMENTS (fields) + N_FIELDS_AT_END)
-    return record;
-  for (gsize i = 0; i < G_N_ELEMENTS (fields); i++)
-    json_object_set_new (record, fields[i], json_string (cells[i]));
-  json_object_set_new (record, "pe_taskid", json_string (cells[n_cells - PE_TASK_FROM_END]));
+  if (*line == '{')
+    return parse_json (line);
+  if (!helm_accounting_line_split (line, fields))
+    return NULL;
+  record = json_object ();
+  for (HelmAcctField field = 0; field < HELM_ACCT_N_FIELDS; field++)
+    if (keys[field])
+      json_object_set_new (record, keys[field], json_string_nocheck (fields[field]));
   return record;
 }
 
@@ -180,7 +200,7 @@ helm_gridengine_read_records (const HelmInquiry *inquiry, const HelmOutput *outp
   /* The first read begins within a line, and any read may end within one. */
   for (line = ++start; (next = memchr (line, '\n', end - line)); line = next + 1)
     {
-      g_autofree char *text = g_utf8_make_valid (line, next - line);
+      g_autofree char *text = g_strndup (line, next - line);
       g_autoptr (json_t) record = parse_line (text);
 
       if (line > start || offset == 0 || offset == inquiry->cursor)

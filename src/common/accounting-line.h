@@ -1,0 +1,50 @@
+/* A line of Grid Engine's accounting file, with fields between colons as in accounting (5). */
+#pragma once
+
+#include <glib.h>
+
+/* Those in between are figures of getrusage () that Linux leaves at 0. */
+typedef enum
+{
+  HELM_ACCT_QUEUE,
+  HELM_ACCT_HOST,
+  HELM_ACCT_GROUP,
+  HELM_ACCT_OWNER,
+  HELM_ACCT_NAME,
+  HELM_ACCT_ID,
+  HELM_ACCT_ACCOUNT,
+  HELM_ACCT_PRIORITY,
+  HELM_ACCT_SUBMITTED,
+  HELM_ACCT_STARTED,
+  HELM_ACCT_ENDED,
+  HELM_ACCT_FAILED,
+  HELM_ACCT_EXIT_STATUS,
+  HELM_ACCT_WALLCLOCK,
+  HELM_ACCT_USER_TIME,
+  HELM_ACCT_SYSTEM_TIME,
+  HELM_ACCT_PEAK_KIB,
+  HELM_ACCT_MINOR_FAULTS = 21,
+  HELM_ACCT_MAJOR_FAULTS,
+  HELM_ACCT_BLOCKS_READ = 24,
+  HELM_ACCT_BLOCKS_WRITTEN,
+  HELM_ACCT_VOLUNTARY_SWITCHES = 29,
+  HELM_ACCT_INVOLUNTARY_SWITCHES,
+  HELM_ACCT_PROJECT,
+  HELM_ACCT_DEPARTMENT,
+  HELM_ACCT_PE,
+  HELM_ACCT_SLOTS,
+  HELM_ACCT_TASK,
+  HELM_ACCT_CPU,
+  HELM_ACCT_MEMORY,
+  HELM_ACCT_IO,
+  HELM_ACCT_CATEGORY,
+  HELM_ACCT_IO_WAIT,
+  HELM_ACCT_PE_TASK,
+  HELM_ACCT_VIRTUAL_BYTES,
+  HELM_ACCT_RESERVATION,
+  HELM_ACCT_RESERVED,
+  HELM_ACCT_N_FIELDS,
+} HelmAcctField;
+
+/* Cuts @line up in place. Fails if it is not one whole record. */
+gboolean helm_accounting_line_split (char *line, char *fields[HELM_ACCT_N_FIELDS]);
