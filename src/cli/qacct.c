@@ -278,9 +278,8 @@ take_from_file (const HelmCharge *charge, gpointer data)
   gint64 id;
 
   if (!helm_is_empty (query->jobs) &&
-      (helm_parse_int (query->jobs, 1, G_MAXINT64, &id)
-           ? id != account->id
-           : !g_str_equal (query->jobs, account->name) && fnmatch (query->jobs, account->name, 0) != 0))
+      (helm_parse_int (query->jobs, 1, G_MAXINT64, &id) ? id != account->id
+                                                        : !helm_name_matches (query->jobs, account->name)))
     return;
   if (query->by_end || is_in_period (query, account->started_ms))
     print_or_add (data, charge);

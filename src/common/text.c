@@ -1,5 +1,7 @@
 #include "common/text.h"
 
+#include <fnmatch.h>
+
 const char *const *
 helm_strv (char *const *strv)
 {
@@ -54,6 +56,12 @@ helm_pair_split (const char *pair, char **name)
 
   *name = g_strndup (pair, length);
   return pair[length] ? pair + length + 1 : NULL;
+}
+
+gboolean
+helm_name_matches (const char *pattern, const char *name)
+{
+  return g_str_equal (pattern, name) || fnmatch (pattern, name, 0) == 0;
 }
 
 int

@@ -34,6 +34,9 @@ const char *helm_pairs_get (char *const *pairs, const char *name);
 /* Sets *@name to a copy of what precedes "=", and returns what follows, or NULL without "=". */
 const char *helm_pair_split (const char *pair, char **name);
 
+/* A job's name may itself hold "[" or "*", so it also matches as it stands. */
+gboolean helm_name_matches (const char *pattern, const char *name);
+
 /* Orders node2 before node10. */
 int helm_compare_names (const char *a, const char *b);
 

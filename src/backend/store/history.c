@@ -3,8 +3,6 @@
 #include "backend/store/sql.h"
 #include "common/text.h"
 
-#include <fnmatch.h>
-
 /* Of text in a page of accounts. It keeps the reply far below a message's limit, whatever jobs asked for. */
 #define MAX_PAGE_BYTES (8 << 20)
 
@@ -143,7 +141,7 @@ helm_store_list_accounts (HelmStore *self, const HelmAccountFilter *filter, Helm
       const char *name = helm_or_empty (helm_query_get_text (&query, 0));
       g_autoptr (HelmAccount) account = NULL;
 
-      if (filter->pattern && !g_str_equal (filter->pattern, name) && fnmatch (filter->pattern, name, 0) != 0)
+      if (filter->pattern && !helm_name_matches (filter->pattern, name))
         continue;
       if ((gint64) helm_table_builder_get_n_rows (rows) == filter->limit || n_bytes > MAX_PAGE_BYTES)
         return TRUE;

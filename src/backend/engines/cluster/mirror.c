@@ -6,7 +6,6 @@
 #include "common/quantity.h"
 #include "common/text.h"
 
-#include <fnmatch.h>
 #include <glib/gi18n-lib.h>
 
 #define MAX_MISSING 2000
@@ -67,9 +66,8 @@ helm_mirror_find_jobs (gpointer data, const char *text, GPtrArray *jobs)
   for (GTreeNode *node = g_tree_node_first (self->jobs); node; node = g_tree_node_next (node))
     {
       HelmMirrorJob *job = g_tree_node_value (node);
-      const char *name = helm_or_empty (job->row->name);
 
-      if (g_str_equal (text, name) || fnmatch (text, name, 0) == 0)
+      if (helm_name_matches (text, helm_or_empty (job->row->name)))
         g_ptr_array_add (jobs, job);
     }
 }
