@@ -55,7 +55,7 @@ send_facts_if_changed (HelmMonitor *self)
   g_autoptr (GVariant) facts = NULL;
   double share = self->confines.cpu_group ? MIN (self->confines.quota_cores, 1) : 1;
 
-  self->facts->speed = ceil (self->core_speed * share);
+  self->facts->speed = ceil (self->core_speed * share * 10) / 10;
   facts = g_variant_ref_sink (helm_host_facts_pack (self->facts));
   if (self->sent_facts && g_variant_equal (facts, self->sent_facts))
     return;
