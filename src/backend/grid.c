@@ -20,6 +20,7 @@
 #include "backend/jobs/queue.h"
 #include "backend/jobs/sights.h"
 #include "backend/jobs/suspension.h"
+#include "backend/jobs/vacating.h"
 #include "backend/lending/lending.h"
 #include "backend/network/network.h"
 #include "backend/scaling/scaling.h"
@@ -81,7 +82,10 @@ settle (gpointer data)
   HelmGrid *self = data;
   g_autoptr (GError) error = NULL;
 
-  helm_grid_schedule (self);
+  if (helm_vacating_is_under_way (self->vacating))
+    helm_queue_refresh (self);
+  else
+    helm_grid_schedule (self);
   helm_queue_save (self);
   if (!helm_store_commit (self->store, &error))
     helm_server_abort (self->server, error);
@@ -325,6 +329,7 @@ helm_grid_new (HelmServer *server, const char *folder, gboolean paused, GError *
   self->staging = helm_staging_new (self);
   self->steps = helm_steps_new (self);
   self->trees = helm_trees_new (self);
+  self->vacating = helm_vacating_new (self);
   self->enrolments = g_ptr_array_new ();
   self->threshold_steps = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   self->hosts = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) helm_host_free);
@@ -368,6 +373,7 @@ helm_grid_free (HelmGrid *self)
   helm_events_free (self->events);
   helm_scheduler_free (self->scheduler);
   helm_trees_free (self->trees);
+  helm_vacating_free (self->vacating);
   helm_queue_unload (self);
   helm_catalog_free (self->catalog);
   helm_catalog_free (self->defaults);

@@ -22,6 +22,7 @@ typedef struct HelmSights HelmSights;
 typedef struct HelmStaging HelmStaging;
 typedef struct HelmSteps HelmSteps;
 typedef struct HelmTrees HelmTrees;
+typedef struct HelmVacating HelmVacating;
 
 typedef struct
 {
@@ -40,6 +41,7 @@ typedef struct
   HelmStaging *staging;
   HelmSteps *steps;
   HelmTrees *trees;
+  HelmVacating *vacating;
   HelmFarewells *farewells;
   HelmJoins *joins;
   HelmSuspicion *suspicion;

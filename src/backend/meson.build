@@ -48,6 +48,7 @@ backend_sources = files(
   'jobs/rows.c',
   'jobs/sights.c',
   'jobs/suspension.c',
+  'jobs/vacating.c',
   'jobs/validate.c',
   'lending/lending.c',
   'lending/joins.c',

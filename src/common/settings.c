@@ -23,6 +23,8 @@ static const HelmSetting settings[] = {
     N_ ("Added to a host’s values for each slot just given out, divided by its processors") },
   { HELM_NOUN_CONFIG, HELM_SETTING_TIME, "load_adjustment_decay_time", "5",
     N_ ("Time over which those additions fade") },
+  { HELM_NOUN_CONFIG, HELM_SETTING_NUMBER, "vacate_time", "0.25",
+    N_ ("Most seconds that scheduling waits for all hosts of an ending job to come free"), 0, 3600 },
   { HELM_NOUN_CONFIG, HELM_SETTING_TIME, "reserve_after", "300",
     N_ ("Time a job is passed over before hosts are reserved for it") },
   { HELM_NOUN_CONFIG, HELM_SETTING_TIME, "overbook_after", "300",

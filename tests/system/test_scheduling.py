@@ -2,6 +2,7 @@
 
 import pytest
 from conftest import wait_for
+from test_master import gated
 from test_queues import wait_reason
 
 
@@ -190,3 +191,27 @@ def test_each_gpu_goes_to_one_job(single):
     single.ctl("host", "set", "localhost", "gpus=0,1,2")
     assert [devices("-l", "gpu=2"), devices("-l", "gpu=1"), devices()] == ["[0,1]", "[2]", "[]"]
     wait_reason(single, sleeper(single, "-l", "gpu=1"), "Needs 1 GPU")
+
+
+def end_a_job_on_three_hosts_with_one_silent(grid, hostctl):
+    """Returns the job that waits behind it."""
+    first = gated(grid, "go", "-pe", "mpi", "6", before="touch begun")
+    wait_for((grid.work / "begun").exists)
+    second = sleeper(grid, "-pe", "mpi", "1-6")
+    hostctl("cut", "node3")
+    (grid.work / "go").touch()
+    grid.wait_state(first, "done")
+    return second
+
+
+def test_the_next_job_chooses_among_all_hosts_of_one_that_ends(cluster, hostctl):
+    cluster.ctl("config", "set", "vacate_time=3600")
+    second = end_a_job_on_three_hosts_with_one_silent(cluster, hostctl)
+    hostctl("restore", "node3")
+    assert cluster.wait_state(second, "running")["slots"] == 6
+
+
+def test_a_silent_host_holds_nothing_up(cluster, hostctl):
+    second = end_a_job_on_three_hosts_with_one_silent(cluster, hostctl)
+    assert "node3" not in cluster.wait_state(second, "running")["hosts"]
+    assert cluster.host("node3")["state"] == "up"

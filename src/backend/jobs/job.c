@@ -217,13 +217,18 @@ helm_attempt_find_part (const HelmAttempt *self, const char *host)
 }
 
 gboolean
+helm_attempt_has_part_gone (const HelmAttempt *self)
+{
+  for (guint i = 0; i < helm_attempt_count_parts (self); i++)
+    if (self->parts[i].state == HELM_PART_GONE)
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
 helm_attempt_is_ending (const HelmAttempt *self)
 {
-  gboolean ending = self->flags.concluded;
-
-  for (guint i = 0; !ending && i < helm_attempt_count_parts (self); i++)
-    ending = self->parts[i].state == HELM_PART_GONE;
-  return ending;
+  return self->flags.concluded || helm_attempt_has_part_gone (self);
 }
 
 gboolean

@@ -169,6 +169,7 @@ helm_attempt_get_share (const HelmAttempt *self, guint part)
 /* The index of its part on @host, or -1. */
 int helm_attempt_find_part (const HelmAttempt *self, const char *host);
 gboolean helm_attempt_is_suspended (const HelmAttempt *self);
+gboolean helm_attempt_has_part_gone (const HelmAttempt *self);
 /* Whether all of its parts are to be killed: it is concluded, or one part has gone and the outcome depends on
  * what the others report. */
 gboolean helm_attempt_is_ending (const HelmAttempt *self);

@@ -13,6 +13,7 @@
 #include "backend/jobs/readiness.h"
 #include "backend/jobs/rows.h"
 #include "backend/jobs/sights.h"
+#include "backend/jobs/vacating.h"
 #include "backend/log.h"
 #include "backend/scaling/scaling.h"
 #include "backend/store/jobs.h"
@@ -180,6 +181,8 @@ drop_part (HelmGrid *grid, HelmAttempt *attempt, guint part)
 {
   HelmHost *host = helm_hosts_find_for_part (grid, attempt, part);
 
+  if (!helm_attempt_has_part_gone (attempt))
+    helm_vacating_begin (grid->vacating, attempt);
   attempt->parts[part].state = HELM_PART_GONE;
   helm_scheduler_release (grid->scheduler, attempt->placement, part);
   if (host)

@@ -122,7 +122,7 @@ typedef struct
   double charged_slots;            /* just given out, and fading */
   double sampled_slots;            /* in use when the sample came */
   double shown_slots;              /* whose load it may show */
-  double idle_cpu;                 /* of the last sample that showed none */
+  double idle_cpus[3];             /* of the last samples that showed none */
   double score;
   guint n_missing; /* of the formula's values */
   double fullness;

@@ -237,8 +237,10 @@ note_sampled_slots (SchedHost *host)
 
   host->shown_slots = MAX (host->sampled_slots, used);
   host->sampled_slots = used;
-  if (host->shown_slots == 0)
-    host->idle_cpu = fmax (host->values[SCHED_CPU], 0);
+  if (host->shown_slots > 0)
+    return;
+  memmove (host->idle_cpus + 1, host->idle_cpus, sizeof host->idle_cpus - sizeof *host->idle_cpus);
+  host->idle_cpus[0] = fmax (host->values[SCHED_CPU], 0);
 }
 
 void
@@ -403,6 +405,18 @@ charge (SchedGrid *grid, SchedHost *host)
     g_hash_table_remove (grid->charged, host);
 }
 
+/* What other programs use. A host may get no idle sample for days, so a moment's load, such as that of the
+ * agent's start, must not pass for it. */
+static double
+get_lasting_cpu (const SchedHost *host)
+{
+  double least = INFINITY;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (host->idle_cpus); i++)
+    least = MIN (least, host->idle_cpus[i]);
+  return least;
+}
+
 /* What jobs that have ended still add to the sample. Without this, each job of a chain would shun the hosts
  * that the last one has just left. A sensor's value may have nothing to do with jobs. */
 static double
@@ -413,7 +427,7 @@ get_ended_load (const SchedHost *host, const SchedResource *resource)
   if (resource->builtin != SCHED_CPU || ended_slots <= 0 || find_on_level (&host->level, resource))
     return 0;
   return scale (host, resource,
-                fmax (host->values[SCHED_CPU] - host->idle_cpu, 0) * ended_slots / host->shown_slots);
+                fmax (host->values[SCHED_CPU] - get_lasting_cpu (host), 0) * ended_slots / host->shown_slots);
 }
 
 static void

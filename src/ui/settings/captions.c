@@ -15,6 +15,7 @@ static const struct
   { HELM_NOUN_CONFIG, "queue_sort_method", N_ ("Choose Queues By") },
   { HELM_NOUN_CONFIG, "job_load_adjustments", N_ ("Charge for New Jobs") },
   { HELM_NOUN_CONFIG, "load_adjustment_decay_time", N_ ("Charge Fades Over") },
+  { HELM_NOUN_CONFIG, "vacate_time", N_ ("Wait for an Ending Job’s Hosts") },
   { HELM_NOUN_CONFIG, "reserve_after", N_ ("Reserve Hosts After") },
   { HELM_NOUN_CONFIG, "overbook_after", N_ ("Overbook Lent Slots After") },
   { HELM_NOUN_CONFIG, "complex_values", N_ ("Shared Resources") },

@@ -104,7 +104,8 @@ check_start (HelmGrid *grid, const HelmRequest *request, const HelmJobSpec *spec
     return helm_fail (error, HELM_ERROR_CANNOT_RUN,
                       _ ("A job that is held or has a start time cannot start now"));
   /* Jobs that came earlier go first. */
-  helm_grid_schedule (grid);
+  if (spec->now)
+    helm_grid_schedule (grid);
   preview = g_variant_ref_sink (pack_preview (grid, request->session, spec, FALSE, NULL));
   obstacle = helm_dict_get_text (preview, spec->now ? "reason" : "never");
   return !obstacle || helm_fail (error, HELM_ERROR_CANNOT_RUN, "%s", obstacle);
