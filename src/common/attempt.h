@@ -51,6 +51,10 @@ typedef enum
   FIELD (INT, ended_ms)                                                                          \
   FIELD (STRING, stdout_path) /* absolute */                                                     \
   FIELD (STRING, stderr_path)                                                                    \
+  FIELD (INT, stdout_from) /* where its own output begins, since files are appended to */        \
+  FIELD (INT, stderr_from)                                                                       \
+  FIELD (INT, stdout_to) /* 0 if that is not known */                                            \
+  FIELD (INT, stderr_to)                                                                         \
   FIELD (INT, end)         /* HelmEnd */                                                         \
   FIELD (INT, failed)      /* HelmFailedCode, for the ends that never ran */                     \
   FIELD (TEXT, reason)     /* a sentence; for a limit it has the name, the value and the peak */ \

@@ -4,7 +4,9 @@ import contextlib
 import json
 import re
 import shutil
+from pathlib import Path
 
+import pytest
 from conftest import wait_for
 from console import desktop_fixture, launch_fixture  # noqa: F401
 
@@ -164,3 +166,17 @@ def test_from_a_failed_job_to_its_link_in_the_console(grid, hostctl, launch):
         grid.wait_host("node1", "disabled")
         problems.find("Enable node1", "button")
         grid.wait_state(job + 1, "done")
+
+
+@pytest.mark.parametrize("stream", [1, 2])
+def test_a_job_answers_only_for_its_own_part_of_an_output_file(grid, stream):
+    grid.add_hosts("node[1-2]", slots=1)
+    error = Path(__file__).parents[1] / "network/recorded/open-mpi-4-ranks.txt"
+    padding = "yes | head -c 100000"
+    jobs = []
+    for script in "echo fine", f"cat {error}; {padding}", f"{padding}; cat {error}", "echo fine":
+        jobs.append(grid.submit("-pe", "mpi", 2, "-q", ONLY_NODES, "-o", "out", "-e", "err",
+                                script=f"exec >&{stream}; {script}; exit 1"))
+        grid.wait_state(jobs[-1], "failed")
+    causes = [[finding["cause"] for finding in grid.json("job", "diagnose", job)["findings"]] for job in jobs]
+    assert causes == [[], ["mpi-connection"], ["mpi-connection"], []]

@@ -31,6 +31,7 @@ typedef struct
   int index; /* of the path or the file */
   int cause; /* errno, or 0 */
   gboolean in_folder[HELM_N_STANDARD_FILES];
+  off_t sizes[HELM_N_STANDARD_FILES]; /* of the output files, when they were opened */
 } Progress;
 
 /* All that the child needs, made before the fork. */
@@ -137,6 +138,8 @@ run_child (const HelmPlan *plan, const Prepared *prepared)
 
       if (fd < 0 || dup2 (fd, i) < 0)
         tell_parent (prepared, &progress, STAGE_FILE, i, errno);
+      if (i != STDIN_FILENO && plan->files[i].path)
+        progress.sizes[i] = lseek (i, 0, SEEK_END);
       if (progress.in_folder[i == STDERR_FILENO && plan->join ? STDOUT_FILENO : i] &&
           prepared->path_entries[i])
         *prepared->path_entries[i] = prepared->in_folder_entries[i];
@@ -243,7 +246,9 @@ static void
 conclude (HelmStart *self)
 {
   HelmReport outcome = { .stdout_path = get_opened_path (self, STDOUT_FILENO),
-                         .stderr_path = get_opened_path (self, STDERR_FILENO) };
+                         .stderr_path = get_opened_path (self, STDERR_FILENO),
+                         .stdout_from = MAX (self->progress.sizes[STDOUT_FILENO], 0),
+                         .stderr_from = MAX (self->progress.sizes[STDERR_FILENO], 0) };
   g_autofree char *reason = NULL;
 
   /* Without a word from the child, it was killed on the way. */

@@ -39,7 +39,7 @@ void helm_plan_clear (HelmPlan *self);
 
 typedef struct HelmStart HelmStart;
 
-/* @outcome has the output paths and, if the program was not reached, end, failed and reason.
+/* @outcome has the output paths and offsets and, if the program was not reached, end, failed and reason.
  * The HelmStart is freed afterwards. */
 typedef void (*HelmStartedFunc) (const HelmReport *outcome, gpointer user_data);
 

@@ -19,6 +19,7 @@
 #include <fcntl.h>
 #include <glib/gi18n-lib.h>
 #include <math.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #define LONGEST_SWEEP_MS 500
@@ -46,6 +47,25 @@ write_to_error_file (const HelmShare *self, const char *sentence)
     helm_write_file (self->report->stderr_path, O_APPEND | O_NONBLOCK, line, strlen (line));
 }
 
+static gint64
+get_size (const char *path)
+{
+  struct stat file;
+
+  return path && stat (path, &file) == 0 ? file.st_size : 0;
+}
+
+/* Only the output of a job on several hosts is searched for errors. One that was deleted may have hung on the
+ * file server. */
+static void
+mark_end_of_output (const HelmShare *self)
+{
+  if (self->deleted || !self->launch->allotment || !self->launch->allotment[1])
+    return;
+  self->report->stdout_to = get_size (self->report->stdout_path);
+  self->report->stderr_to = get_size (self->report->stderr_path);
+}
+
 static void
 finish (HelmShare *self)
 {
@@ -58,6 +78,7 @@ finish (HelmShare *self)
   if (helm_phases_send_results (self->phases))
     return;
   helm_phases_conclude (self->phases);
+  mark_end_of_output (self);
   helm_observer_stop (self);
   helm_steps_abort (self->steps);
   helm_capture_finish (self->capture);
@@ -312,6 +333,8 @@ on_main_started (const HelmReport *outcome, gpointer data)
   self->start = NULL;
   self->report->stdout_path = g_strdup (outcome->stdout_path);
   self->report->stderr_path = g_strdup (outcome->stderr_path);
+  self->report->stdout_from = outcome->stdout_from;
+  self->report->stderr_from = outcome->stderr_from;
   if (!outcome->reason)
     announce (self);
   else if (!self->ending)

@@ -30,6 +30,7 @@ typedef struct
   HelmAccount *account; /* of the attempt, when the request came */
   gint64 task;
   gint64 deadline_ms;
+  HelmReport *extent; /* of its output in the files */
   GString *output;
   gboolean reading;
   gboolean unread; /* a part of the output could not be read */
@@ -41,6 +42,7 @@ inquest_clear (gpointer data)
   Inquest *self = data;
 
   helm_account_free (self->account);
+  g_clear_pointer (&self->extent, helm_report_free);
   g_string_free (self->output, TRUE);
 }
 
@@ -223,49 +225,58 @@ finish_when_ready (gpointer data)
   return G_SOURCE_REMOVE;
 }
 
+/* A piece of what the attempt itself wrote to a file, which other jobs may have appended to as well. */
 typedef struct
 {
   Inquest *inquest;
   const char *path; /* the account's */
-  gint64 offset;
+  gint64 from;
+  gint64 to; /* 0 for the file's end */
+  gboolean is_tail;
 } Excerpt;
 
-static void read_excerpt (Inquest *self, const char *path, gint64 offset);
+static void read_excerpt (Excerpt excerpt);
 
 static void
 on_excerpt_read (GVariant *body, const GError *error, gpointer data)
 {
   g_autofree Excerpt *excerpt = data;
   Inquest *self = excerpt->inquest;
+  const HelmAccount *account = self->account;
   g_autoptr (GVariant) bytes = body ? g_variant_lookup_value (body, "data", G_VARIANT_TYPE_BYTESTRING) : NULL;
-  gint64 size = body ? helm_dict_get_int (body, "size") : 0;
+  gint64 to = excerpt->to || !body ? excerpt->to : helm_dict_get_int (body, "size");
+  gint64 length = bytes && excerpt->from >= 0 && to > excerpt->from
+                      ? MIN ((gint64) g_variant_get_size (bytes), to - excerpt->from)
+                      : 0;
 
   self->unread |= error != NULL;
-  if (bytes && g_variant_get_size (bytes) > 0)
-    g_string_append_len (self->output, g_variant_get_data (bytes), (gssize) g_variant_get_size (bytes));
-  if (excerpt->offset == 0 && size > EXCERPT_BYTES)
-    read_excerpt (self, excerpt->path, MAX (size - EXCERPT_BYTES, EXCERPT_BYTES));
-  else if (excerpt->path == self->account->stdout_path && self->account->stderr_path &&
-           !g_str_equal (excerpt->path, self->account->stderr_path))
+  if (length > 0)
+    g_string_append_len (self->output, g_variant_get_data (bytes), length);
+  if (!excerpt->is_tail && length > 0 && excerpt->from + length < to)
+    read_excerpt (
+        (Excerpt){ self, excerpt->path, MAX (to - EXCERPT_BYTES, excerpt->from + length), to, TRUE });
+  else if (excerpt->path == account->stdout_path && account->stderr_path &&
+           !g_str_equal (excerpt->path, account->stderr_path))
     {
       g_string_append_c (self->output, '\n');
-      read_excerpt (self, self->account->stderr_path, 0);
+      read_excerpt (
+          (Excerpt){ self, account->stderr_path, self->extent->stderr_from, self->extent->stderr_to });
     }
   else
     self->reading = FALSE;
   g_rc_box_release_full (self, inquest_clear);
 }
 
-/* Goes on to the file's end, and then to the error file: Open MPI complains in both. */
+/* Goes on to the output's end, and then to the error file: Open MPI complains in both. */
 static void
-read_excerpt (Inquest *self, const char *path, gint64 offset)
+read_excerpt (Excerpt excerpt)
 {
+  Inquest *self = g_rc_box_acquire (excerpt.inquest);
   const HelmAccount *account = self->account;
   g_autofree char *lead = g_strndup (account->hosts, strcspn (account->hosts, ","));
   GVariant *body =
-      helm_dict_new ("path", helm_variant_new_string (path), "offset", g_variant_new_int64 (offset), "length",
-                     g_variant_new_int64 (EXCERPT_BYTES), NULL);
-  Excerpt excerpt = { g_rc_box_acquire (self), path, offset };
+      helm_dict_new ("path", helm_variant_new_string (excerpt.path), "offset",
+                     g_variant_new_int64 (excerpt.from), "length", g_variant_new_int64 (EXCERPT_BYTES), NULL);
 
   self->reading = TRUE;
   helm_host_call (helm_hosts_find (self->grid, lead, NULL), "read-file",
@@ -273,8 +284,20 @@ read_excerpt (Inquest *self, const char *path, gint64 offset)
                   g_memdup2 (&excerpt, sizeof excerpt));
 }
 
-/* A script may end well although its mpirun did not. But files that the user named may hold the errors of
- * earlier jobs, and those are not held against a job that succeeded. */
+static void
+read_output (Inquest *self)
+{
+  g_autoptr (GVariant) dossier = dup_dossier (self);
+
+  self->extent = dossier ? helm_dict_dup_record (dossier, "output", helm_report_type (), NULL) : NULL;
+  if (!self->extent)
+    self->extent = helm_report_new ();
+  read_excerpt (
+      (Excerpt){ self, self->account->stdout_path, self->extent->stdout_from, self->extent->stdout_to });
+}
+
+/* A script may end well although its mpirun did not. But files that the user named may be written by other
+ * jobs at the same time, and their errors are not held against a job that succeeded. */
 static gboolean
 may_have_mpi_errors (const HelmAccount *account, const HelmJobSpec *spec)
 {
@@ -323,7 +346,7 @@ helm_op_job_diagnose (HelmEngine *engine, HelmRequest *request, GError **error)
                          helm_steady_ms () + (account->ended_ms ? PATIENCE_MS : PATIENCE_WHILE_RUNNING_MS),
                      .output = g_string_new (NULL) };
   if (may_have_mpi_errors (account, job->spec))
-    read_excerpt (self, account->stdout_path, 0);
+    read_output (self);
   g_timeout_add (RECHECK_MS, finish_when_ready, self);
   return NULL;
 }

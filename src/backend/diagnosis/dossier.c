@@ -68,20 +68,27 @@ pack_part (HelmGrid *grid, const HelmAttempt *attempt, guint part, GVariant *sen
 GVariant *
 helm_dossier_pack (HelmGrid *grid, const HelmAttempt *attempt)
 {
-  g_autoptr (GVariantBuilder) parts = NULL;
+  const HelmReport *lead = attempt->parts[0].usage;
+  GVariantBuilder parts = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
 
+  if (!lead || (!lead->evidence && helm_attempt_count_parts (attempt) == 1))
+    return NULL;
   for (guint i = 0; i < helm_attempt_count_parts (attempt); i++)
     {
       g_autoptr (GVariant) sent = dup_observations (&attempt->parts[i]);
 
       if (i == 0 && !sent)
-        return NULL;
-      parts = parts ? parts : g_variant_builder_new (G_VARIANT_TYPE ("aa{sv}"));
+        break;
       if (sent)
-        g_variant_builder_add_value (parts, pack_part (grid, attempt, i, sent));
+        g_variant_builder_add_value (&parts, pack_part (grid, attempt, i, sent));
     }
   return helm_dict_new ("attempt", g_variant_new_int64 (attempt->number), "parts",
-                        g_variant_builder_end (parts), NULL);
+                        g_variant_builder_end (&parts), "output",
+                        helm_report_pack (&(HelmReport){ .stdout_from = lead->stdout_from,
+                                                         .stdout_to = lead->stdout_to,
+                                                         .stderr_from = lead->stderr_from,
+                                                         .stderr_to = lead->stderr_to }),
+                        NULL);
 }
 
 void
