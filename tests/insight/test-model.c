@@ -303,6 +303,22 @@ test_old_and_disturbed_runs (void)
   assert_near (predict (model, equal, 8).seconds, 12.5, 1e-6);
 }
 
+/* If the scheduler went by the first curve, no job would get the ranks that show it to be wrong. */
+static void
+test_one_slow_run_is_no_level (void)
+{
+  static const Program program = { TRUE, TRUE, 100, .feed_s = 30 };
+  g_autoptr (HelmModel) from_one = learn (&program, equal, 2, 5, NULL);
+  g_autoptr (HelmModel) from_two = learn (&program, equal, 2, 6, NULL);
+  g_autoptr (HelmModel) just_reached = learn (&(Program){ TRUE, TRUE, 120, .feed_s = 40 }, equal, 2, 5, NULL);
+
+  assert_near (helm_model_get_summary (from_one)->feed_s, 30, 1e-6);
+  g_assert_false (helm_model_get_summary (from_one)->trusted);
+  g_assert_cmpfloat (predict (from_one, equal, 8).low_seconds, <, 100.0 / 7);
+  g_assert_true (helm_model_get_summary (from_two)->trusted);
+  g_assert_true (helm_model_get_summary (just_reached)->trusted);
+}
+
 /* With noise of up to 2%, from 2 to 5 ranks to 6 and 7. */
 static void
 test_noisy_programs (void)
@@ -422,6 +438,7 @@ main (int argc, char **argv)
   g_test_add_func ("/model/cost-for-each-rank", test_a_cost_for_each_rank_during_the_work);
   g_test_add_func ("/model/too-little", test_too_little);
   g_test_add_func ("/model/old-and-disturbed-runs", test_old_and_disturbed_runs);
+  g_test_add_func ("/model/one-slow-run", test_one_slow_run_is_no_level);
   g_test_add_func ("/model/noisy-programs", test_noisy_programs);
   g_test_add_func ("/model/any-runs", test_any_runs_give_sane_numbers);
   g_test_add_func ("/model/rank-counts", test_rank_counts);

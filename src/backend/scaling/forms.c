@@ -22,6 +22,7 @@
 #define IGNORED_START_UP_COST 5.0
 #define CONFIDENCE 0.95
 #define MAX_FED_CHOICES 8
+#define NEARLY_FED 0.95
 #define SINGULAR_RATIO 1e-7
 
 #define N_START_UP_TERMS (HELM_N_TERMS - HELM_TERM_PER_RANK)
@@ -93,6 +94,22 @@ helm_form_get_time (const HelmForm *self, const HelmCrew *crew)
 
   get_fitted_row (self, crew, row);
   return multiply (row, self->terms);
+}
+
+gboolean
+helm_form_has_lone_feed (const HelmForm *self, const HelmPoint *points, guint n_points)
+{
+  int n_level = 0;
+
+  for (guint i = 0; i < n_points; i++)
+    {
+      double factors[HELM_N_TERMS];
+
+      get_factors (self, &points[i].crew, factors);
+      n_level +=
+          self->terms[HELM_TERM_FEED] > NEARLY_FED * self->terms[HELM_TERM_WORK] * get_feed_ratio (factors);
+    }
+  return n_level == 1;
 }
 
 double

@@ -59,5 +59,7 @@ typedef struct
 GArray *helm_forms_fit (const HelmPoint *points, guint n_points, HelmScatter scatter);
 
 double helm_form_get_time (const HelmForm *self, const HelmCrew *crew);
+/* Whether the curve levels off on the word of just one of @points, which a disturbed run would also give. */
+gboolean helm_form_has_lone_feed (const HelmForm *self, const HelmPoint *points, guint n_points);
 /* How far a run may lie from that time, given how much less likely the form is than @best. */
 double helm_form_get_margin (const HelmForm *self, const HelmForm *best, const HelmCrew *crew);

@@ -23,6 +23,7 @@ struct HelmModel
   GArray *counts;
   GArray *levels; /* the different speeds of the runs' hosts, the fastest first */
   GArray *forms;  /* NULL without a curve */
+  gboolean lone_feed;
   HelmModelSummary summary;
 };
 
@@ -230,6 +231,7 @@ fit (HelmModel *self)
       return;
     }
   best = get_form (self, 0);
+  self->lone_feed = helm_form_has_lone_feed (best, (const HelmPoint *) points->data, points->len);
   self->summary = (HelmModelSummary){
     .sharing = (char *) name_sharing (self),
     .collector = best->collector,
@@ -240,7 +242,7 @@ fit (HelmModel *self)
     .per_rank_s = best->terms[HELM_TERM_PER_RANK],
     .exchange_s = best->terms[HELM_TERM_EXCHANGE],
     .error = best->sigma,
-    .trusted = self->counts->len >= TRUSTED_COUNTS && best->sigma <= TRUSTED_ERROR,
+    .trusted = self->counts->len >= TRUSTED_COUNTS && best->sigma <= TRUSTED_ERROR && !self->lone_feed,
   };
 }
 
@@ -333,6 +335,13 @@ helm_model_predict (const HelmModel *self, const GArray *layout, HelmPrediction 
   for (guint i = 0; i < self->forms->len; i++)
     widen (prediction, helm_form_get_time (get_form (self, i), &crew),
            helm_form_get_margin (get_form (self, i), get_form (self, 0), &crew));
+  if (self->lone_feed)
+    {
+      HelmForm unfed = *get_form (self, 0);
+
+      unfed.terms[HELM_TERM_FEED] = 0;
+      widen (prediction, helm_form_get_time (&unfed, &crew), helm_form_get_margin (&unfed, &unfed, &crew));
+    }
   return TRUE;
 }
 
