@@ -298,9 +298,36 @@ test_old_and_disturbed_runs (void)
     for (int n = 2; n <= 5; n++)
       add_run (runs, equal, n, (round < 3 || (round == 5 && n == 4) ? 500.0 : 100.0) / n);
   model = helm_model_new (runs);
-  g_assert_cmpuint (helm_model_get_runs (model)->len, ==, 12);
+  g_assert_cmpuint (helm_model_get_runs (model)->len, ==, 20);
   g_assert_true (helm_model_get_summary (model)->trusted);
   assert_near (predict (model, equal, 8).seconds, 12.5, 1e-6);
+}
+
+static void
+test_which_runs_count (void)
+{
+  static const struct
+  {
+    double works_s[7]; /* the oldest first */
+    double taken_s;
+  } cases[] = {
+    { { 90, 95, 95, 105, 105, 105 }, 101 },
+    { { 100, 100, 100, 200, 200 }, 200 },
+    { { 200, 200, 100, 100 }, 100 },
+    { { 100, 100, 100, 100, 200 }, 100 },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (HelmModel) model = NULL;
+      GArray *runs = new_runs ();
+
+      for (const double *work_s = cases[i].works_s; *work_s > 0; work_s++)
+        for (int n = 2; n <= 5; n++)
+          add_run (runs, equal, n, *work_s / n);
+      model = helm_model_new (runs);
+      assert_near (predict (model, equal, 8).seconds, cases[i].taken_s / 8, 1e-6);
+    }
 }
 
 /* If the scheduler went by the first curve, no job would get the ranks that show it to be wrong. */
@@ -438,6 +465,7 @@ main (int argc, char **argv)
   g_test_add_func ("/model/cost-for-each-rank", test_a_cost_for_each_rank_during_the_work);
   g_test_add_func ("/model/too-little", test_too_little);
   g_test_add_func ("/model/old-and-disturbed-runs", test_old_and_disturbed_runs);
+  g_test_add_func ("/model/which-runs-count", test_which_runs_count);
   g_test_add_func ("/model/one-slow-run", test_one_slow_run_is_no_level);
   g_test_add_func ("/model/noisy-programs", test_noisy_programs);
   g_test_add_func ("/model/any-runs", test_any_runs_give_sane_numbers);

@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-#define RUNS_PER_COUNT 3 /* odd, so that the median of that many is one of them */
+#define RUNS_PER_COUNT 5
+#define DECIDING_RUNS 3 /* odd, so that the median of that many is one of them */
 #define MAX_RUNS 96
 #define SHORTEST_RUN_S 0.001
 #define USUAL_SPEED 100
@@ -145,12 +146,13 @@ is_same_crew (const HelmCrew *a, const HelmCrew *b)
          fabs (a->sum - b->sum) < 1e-9 * a->n_ranks;
 }
 
-/* Runs on like hosts make one point. A run that is far from their median was disturbed, and is left out; of
- * just two, nothing tells which. */
+/* Runs on like hosts make one point. A run that is far from the median of the newest was disturbed, or is
+ * from before the program changed, and is left out; of just two, nothing tells which. */
 static void
 average (GArray *times, HelmPoint *point, HelmScatter *scatter)
 {
-  double median = find_median (times);
+  g_autoptr (GArray) newest = g_array_set_size (g_array_copy (times), MIN (times->len, DECIDING_RUNS));
+  double median = find_median (newest);
   double sum = 0, sum_of_squares = 0;
 
   for (guint i = 0; i < times->len; i++)
