@@ -257,6 +257,32 @@ test_a_cost_for_each_rank_during_the_work (void)
   assert_near (predict (model, equal, 10).seconds, 38, 1e-6);
 }
 
+/* As in examples/primes: a number costs its 0.4th power, and each worker has a range from either end. So the
+ * busiest has 5 to 6% more than its share, unless it is alone. That is no serial part. */
+static double
+time_paired_ranges (int n_workers)
+{
+  double step = 0.5 / n_workers;
+
+  return 100 * (pow (0.5 + step, 1.4) - pow (0.5 - step, 1.4));
+}
+
+static void
+test_slightly_uneven_shares (void)
+{
+  for (int n_rounds = 1; n_rounds <= 5; n_rounds++)
+    {
+      g_autoptr (HelmModel) model = NULL;
+      GArray *runs = new_runs ();
+
+      for (int run = 0; run < 4 * n_rounds; run++)
+        add_run (runs, equal, 2 + run % 4, time_paired_ranges (1 + run % 4));
+      model = helm_model_new (runs);
+      assert_near (predict (model, equal, 8).seconds, time_paired_ranges (7), 0.02);
+      g_assert_cmpfloat (predict (model, equal, 2).low_seconds, <, time_paired_ranges (1));
+    }
+}
+
 static void
 test_too_little (void)
 {
@@ -463,6 +489,7 @@ main (int argc, char **argv)
   g_test_add_func ("/model/observed-start-up", test_observed_start_up);
   g_test_add_func ("/model/start-up-as-seen", test_start_up_is_taken_as_seen);
   g_test_add_func ("/model/cost-for-each-rank", test_a_cost_for_each_rank_during_the_work);
+  g_test_add_func ("/model/slightly-uneven-shares", test_slightly_uneven_shares);
   g_test_add_func ("/model/too-little", test_too_little);
   g_test_add_func ("/model/old-and-disturbed-runs", test_old_and_disturbed_runs);
   g_test_add_func ("/model/which-runs-count", test_which_runs_count);

@@ -13,6 +13,10 @@
  * hit a few points exactly would beat every simpler one. */
 #define PRIOR_SIGMA 0.025
 #define PRIOR_FREEDOM 4
+/* How far the true time with one count may lie off any form, which no number of runs evens out. A lone worker
+ * is furthest off: it has nobody to wait for, or to share memory with. */
+#define QUIRK_SIGMA 0.01
+#define LONE_WORKER_SIGMA 0.05
 #define TERM_COST 1.5
 #define RARE_FORM_COST 2.0
 #define PLAUSIBLE_SCORE 4.0
@@ -32,9 +36,8 @@ typedef struct
 {
   const HelmPoint *points;
   guint n_points;
-  HelmScatter scatter;
+  HelmScatter scatter; /* with the prior */
   GArray *forms;
-
 } Fitting;
 
 /* What each term is multiplied by, before it is decided whether the work or the feed is the limit. */
@@ -96,6 +99,21 @@ helm_form_get_time (const HelmForm *self, const HelmCrew *crew)
   return multiply (row, self->terms);
 }
 
+static double
+get_quirk (const HelmForm *form, const HelmCrew *crew)
+{
+  return crew->n_ranks - form->collector <= 1 ? LONE_WORKER_SIGMA : QUIRK_SIGMA;
+}
+
+/* How many runs' worth of evidence for or against @form the point is. */
+static double
+weigh (const Fitting *self, const HelmForm *form, const HelmPoint *point)
+{
+  double run_variance = self->scatter.sum_of_squares / self->scatter.freedom;
+
+  return 1 / (1 / point->n_runs + pow (get_quirk (form, &point->crew), 2) / run_variance);
+}
+
 gboolean
 helm_form_has_lone_feed (const HelmForm *self, const HelmPoint *points, guint n_points)
 {
@@ -115,7 +133,8 @@ helm_form_has_lone_feed (const HelmForm *self, const HelmPoint *points, guint n_
 double
 helm_form_get_margin (const HelmForm *self, const HelmForm *best, const HelmCrew *crew)
 {
-  double variance = pow (helm_form_get_time (self, crew), 2);
+  double variance =
+      pow (helm_form_get_time (self, crew), 2) * (1 + pow (get_quirk (self, crew) / self->sigma, 2));
   double row[HELM_N_TERMS];
   double start_up_s = 0;
 
@@ -178,26 +197,30 @@ fit_start_up (const Fitting *self, HelmForm *form)
 static void
 rate (const Fitting *self, HelmForm *form, guint mask)
 {
-  double known_freedom = PRIOR_FREEDOM + self->scatter.freedom;
-  double sum_of_squares = PRIOR_FREEDOM * PRIOR_SIGMA * PRIOR_SIGMA + self->scatter.sum_of_squares;
+  double known_freedom = self->scatter.freedom;
+  double sum_of_squares = self->scatter.sum_of_squares;
+  double leeway_cost = 0; /* a form must not win by taking more points lightly */
   int n_rare = form->any_speed + HAS (mask, HELM_TERM_FEED) + HAS (mask, HELM_TERM_EXCHANGE) +
                HAS (mask, HELM_TERM_FIXED);
   int n_fed = 0;
 
   for (const HelmPoint *point = self->points; point < self->points + self->n_points; point++)
     {
+      double weight = weigh (self, form, point);
       double row[HELM_N_TERMS];
 
       get_fitted_row (form, &point->crew, row);
-      sum_of_squares += point->n_runs * pow (multiply (row, form->terms) / point->seconds - 1, 2);
+      sum_of_squares += weight * pow (multiply (row, form->terms) / point->seconds - 1, 2);
+      leeway_cost -= log (weight);
       n_fed += row[HELM_TERM_WORK] == 0;
     }
   /* The feed can match any one slow point, and would then deny all gain from more ranks. */
   n_rare += n_fed == 1;
   form->freedom = known_freedom + self->n_points - form->n_axes;
   form->sigma = sqrt (sum_of_squares / form->freedom);
-  form->score = (known_freedom + self->n_points) * 2 * log (form->sigma) + TERM_COST * form->n_axes +
-                RARE_FORM_COST * n_rare + (form->start_up_seen ? 0 : IGNORED_START_UP_COST);
+  form->score = (known_freedom + self->n_points) * 2 * log (form->sigma) + leeway_cost +
+                TERM_COST * form->n_axes + RARE_FORM_COST * n_rare +
+                (form->start_up_seen ? 0 : IGNORED_START_UP_COST);
 }
 
 /* For the time that the terms which @form has already leave over. Errors count as shares of each run's time.
@@ -209,7 +232,7 @@ fill_equations (const Fitting *self, const HelmForm *form, const HelmTerm *used,
   for (guint i = 0; i < self->n_points; i++)
     {
       const HelmPoint *point = &self->points[i];
-      double weight = sqrt (point->n_runs) / point->seconds;
+      double weight = sqrt (weigh (self, form, point)) / point->seconds;
       double row[HELM_N_TERMS];
 
       get_row (form, &point->crew, fed_ratio, row);
@@ -316,6 +339,8 @@ helm_forms_fit (const HelmPoint *points, guint n_points, HelmScatter scatter)
   const HelmForm *forms;
   guint n_plausible = 0;
 
+  self.scatter.sum_of_squares += PRIOR_FREEDOM * PRIOR_SIGMA * PRIOR_SIGMA;
+  self.scatter.freedom += PRIOR_FREEDOM;
   for (int any_speed = 0; any_speed <= have_speeds_varied (points, n_points); any_speed++)
     for (int shape = 0; shape < 4; shape++)
       try_shape (&self,
