@@ -27,10 +27,10 @@ def roomy(grid):
     return grid
 
 
-def set_times(grid, factor=1):
+def set_times(grid, factor=1, times=PUBLISHED):
     grid.ctl("stop")
     with contextlib.closing(sqlite3.connect(grid.home / "default/grid.db")) as database, database:
-        for ranks, seconds in PUBLISHED.items():
+        for ranks, seconds in times.items():
             database.execute("UPDATE runs SET seconds = ? WHERE ranks = ?", (seconds * factor, ranks))
 
 
@@ -76,6 +76,14 @@ def test_study_predicts_and_guides_the_scheduler(roomy):
     assert expected_ms == pytest.approx(1000 * predictions[6]["seconds"], abs=1)
     assert re.search(r"\d s left|past the expected 4\.1", grid.ctl("job", "list").stdout)
     assert grid.json("scaling", "show", job)["best_ranks"] == 6
+
+
+def test_one_slow_run_does_not_cap_a_range(roomy):
+    grid = roomy
+    study = int(grid.ctl("scaling", "run", "--ranks", "2-5", "--wait", "job.sh").stdout)
+    set_times(grid, times={2: 120, 3: 60, 4: 40, 5: 36})
+    assert "Study more counts to be sure" in grid.json("scaling", "show", study)["message"]
+    assert granted(grid, "-pe", "mpi", "2-16", "job.sh") == 12
 
 
 def test_too_little_data_and_refusals(roomy):

@@ -265,10 +265,14 @@ add_curve (GVariantDict *reply, const HelmModel *model, const HelmSizing *sizing
   if (best == first + predictions->len - 1)
     message = g_strdup_printf (_ ("The best count of those shown is the highest, %d, which takes about %s."),
                                (int) best->ranks, time);
+  else if (!helm_model_get_summary (model)->trusted)
+    message = g_strdup_printf (
+        _ ("So far the best count of ranks is %d, which takes about %s. Study more counts to be sure."),
+        (int) best->ranks, time);
   else
-    message =
-        g_strdup_printf (_ ("The best count of ranks is %d, which takes about %s. Any more gain under 2%%."),
-                         (int) best->ranks, time);
+    message = g_strdup_printf (
+        _ ("The best count of ranks is %d, which takes about %s. More would save under 2%%."),
+        (int) best->ranks, time);
   g_variant_dict_insert_value (reply, "model", helm_model_summary_pack (helm_model_get_summary (model)));
   g_variant_dict_insert_value (reply, "predictions", helm_table_builder_end (rows));
   g_variant_dict_insert (reply, "best_ranks", "x", best->ranks);
